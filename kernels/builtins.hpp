@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tuner/spec/host.hpp"
+#include "tuner/spec/spec.hpp"
+
+namespace ktune {
+
+/// A Spec that is compiled into the programs, with its host code.
+struct Builtin {
+    std::string name;
+    SpecFiles files;
+    HostFunction reference = nullptr;  ///< Accumulates in higher precision.
+    HostFunction plain = nullptr;  ///< The loop that a programmer would write; `bench` times it.
+};
+
+/// All of them, by name.
+[[nodiscard]] const std::vector<Builtin>& builtins();
+
+/// Null when no built-in has that name.
+[[nodiscard]] const Builtin* find_builtin(std::string_view name);
+
+}  // namespace ktune

@@ -1,0 +1,1 @@
+ktune_room(ktune_expr fmt::fmt)

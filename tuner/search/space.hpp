@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tuner/spec/domain.hpp"
+
+namespace ktune {
+
+/// Part `index` (from 0) of `count` disjoint parts of a Space.
+struct Shard {
+    std::uint32_t index = 0;
+    std::uint32_t count = 1;
+};
+
+/// The Configs that the constraints and the device allow for a Problem. A small Space is listed,
+/// and a large one sampled. It never changes, and copies are cheap.
+class Space {
+public:
+    /// Throws InputError (`empty_space`), naming the rule, when the Domain allows nothing.
+    explicit Space(Domain domain, Shard shard = {});
+
+    /// Just these Configs, which all have the same params. The first is the default.
+    explicit Space(const std::vector<Config>& candidates);
+
+    [[nodiscard]] const std::vector<Param>& params() const;
+
+    /// The whole Space's default, which a Shard may not contain.
+    [[nodiscard]] Config default_config() const;
+
+    [[nodiscard]] bool contains(const Config& config) const;
+
+    /// The number of Configs: exact where the Space is listed, else an estimate.
+    [[nodiscard]] double size() const;
+    [[nodiscard]] bool listed() const;
+
+private:
+    struct Content;
+    std::shared_ptr<const Content> content_;
+};
+
+}  // namespace ktune

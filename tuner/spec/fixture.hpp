@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "tuner/spec/spec.hpp"
+
+namespace ktune {
+
+/// How one `out` or `inout` buffer is compared with its expected values.
+struct Check {
+    enum class Compare { each, sum, sorted };
+
+    std::size_t buffer = 0;  ///< Its place in the Plan.
+    Compare compare = Compare::each;
+    double atol = 0;
+    double rtol = 0;
+    std::int64_t mismatches = 0;
+    std::int64_t count = 0;  ///< How many elements are compared, from the first.
+};
+
+/// One for each `out` and `inout` buffer.
+[[nodiscard]] std::vector<Check> make_checks(const Spec& spec, const Problem& problem,
+                                             const Device& device, const Config& config);
+
+/// Writes the whole of a buffer. The same Spec and Problem give the same bytes.
+using Fill = std::function<void(std::span<std::byte> content)>;
+
+/// Where a Job's inputs and expected values come from. The vectors follow the Plan's buffers.
+struct Fixture {
+    std::vector<Fill> fills;    ///< Set for `in` and `inout` buffers.
+    std::vector<Fill> expects;  ///< Set for buffers with `expect`.
+    Plan setup;                 ///< Runs once after the fills; may have no launches.
+    Plan reference;             ///< `[[reference]]`; may have no launches.
+    bool fixed_data = false;    ///< Some buffer comes from a file, so no other size can be tried.
+};
+
+/// Set-up and reference launches see the params of `config`, which is the default Config. Set-up
+/// launches that would overwrite one of `inputs` are left out.
+[[nodiscard]] Fixture make_fixture(const Spec& spec, const Problem& problem, const Device& device,
+                                   const Config& config, const Inputs& inputs);
+
+}  // namespace ktune

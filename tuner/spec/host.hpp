@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <span>
+#include <string>
+
+#include "tuner/spec/trial.hpp"
+
+namespace ktune {
+
+/// What a built-in's host code works on: every buffer but scratch, with the inputs filled in.
+struct HostData {
+    Problem problem;
+    std::map<std::string, std::span<std::byte>> buffers;
+    std::map<std::string, std::vector<Value>> scalars;
+
+    template <class Element>
+    [[nodiscard]] std::span<Element> buffer(const std::string& name) const {
+        const auto bytes = buffers.at(name);
+        return {reinterpret_cast<Element*>(bytes.data()), bytes.size() / sizeof(Element)};
+    }
+};
+
+/// Computes the `out` and `inout` buffers on the host.
+using HostFunction = void (*)(const HostData&);
+
+}  // namespace ktune

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "tuner/expr/error.hpp"
+#include "tuner/spec/device.hpp"
+#include "tuner/spec/domain.hpp"
+#include "tuner/spec/plan.hpp"
+
+namespace ktune {
+
+/// A `.npy` file: the hash of its content, and where this process finds it.
+struct DataFile {
+    std::string hash;
+    std::filesystem::path path;
+};
+
+/// The user's own data, by the name of the buffer that it fills.
+using Inputs = std::map<std::string, DataFile>;
+
+/// Everything that a Spec is read from. Keys are normal paths from the TOML file's folder.
+struct SpecFiles {
+    std::string main;  ///< The TOML file's key in `texts`.
+    std::map<std::string, std::string> texts;
+    std::map<std::string, DataFile> data;
+};
+
+/// A size or a choice of the Problem.
+struct ProblemKey {
+    std::string name;
+    std::vector<Value> choices;  ///< Empty for a size.
+    std::string default_text;
+};
+
+/// The parsed tables of a Spec, private to this room.
+struct SpecBody;
+
+/// A kernel's description. It never changes, so threads may share it.
+struct Spec {
+    std::string name;
+    std::string description;
+    std::string hash;  ///< With the name, the kernel's identity in results.
+    std::string id;    ///< Of all the files' content: differs after any edit but of line ends.
+    SpecFiles files;   ///< Just those that were read.
+    std::vector<ProblemKey> problem;
+    std::vector<Param> params;
+    std::vector<Problem> usual;  ///< `usual`: the Problems of `tune --all` and `bench`, as written.
+    bool check = true;
+    bool cold_cache = false;
+    std::shared_ptr<const SpecBody> body;
+};
+
+/// A file that a Spec may need, and that was neither given nor said to be absent.
+class MissingFile : public InputError {
+public:
+    MissingFile(const std::string& message, std::string path, bool is_data)
+        : InputError(message, "missing_file"), path(std::move(path)), is_data(is_data) {}
+
+    std::string path;
+    bool is_data;
+};
+
+/// Reads a Spec and all that it names from disk. Throws InputError (`bad_spec`).
+[[nodiscard]] Spec load_spec(const std::filesystem::path& path);
+
+/// Reads a Spec from `files`, opening no path but those of its DataFiles. Where `absent` is given,
+/// a file that is in neither throws MissingFile; otherwise such a file does not exist.
+[[nodiscard]] Spec parse_spec(const SpecFiles& files,
+                              const std::set<std::string>* absent = nullptr);
+
+/// The one form in which a Problem is a key: defaults filled in, sizes integers (also from "2^20"
+/// or 1e6), choices spelled as the Spec has them, and sizes that `inputs` fix taken from those.
+/// Throws InputError (`bad_problem`). Every function below takes a Problem in this form.
+[[nodiscard]] Problem canonical_problem(const Spec& spec, const Problem& given,
+                                        const Inputs& inputs = {});
+
+/// The params with the constraints and the device's limits. Throws InputError when the device
+/// lacks a type that the Problem needs.
+[[nodiscard]] Domain make_domain(const Spec& spec, const Problem& problem, const Device& device);
+
+/// Throws InputError (`too_large`), naming the buffer, unless the buffers that a caller binds fit
+/// the device. Returns their bytes in all.
+std::int64_t require_fit(const Spec& spec, const Problem& problem, const Device& device);
+
+[[nodiscard]] Plan make_plan(const Spec& spec, const Problem& problem, const Device& device,
+                             const Config& config);
+
+/// The values of `[metrics]`.
+[[nodiscard]] std::map<std::string, double> make_metrics(const Spec& spec, const Problem& problem,
+                                                         const Device& device,
+                                                         const Config& config);
+
+}  // namespace ktune

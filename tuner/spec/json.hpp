@@ -3,6 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "tuner/spec/device.hpp"
+#include "tuner/spec/plan.hpp"
 #include "tuner/spec/trial.hpp"
 
 /// The JSON forms of the tuner's plain data, as the protocol, the worker's pipe and the database
@@ -26,5 +27,9 @@ void from_json(const Json& json, DeviceIdentity& identity);
 /// The identity's fields and the limits, in one object.
 void to_json(Json& json, const Device& device);
 void from_json(const Json& json, Device& device);
+
+/// Versioned, as docs/spec.md describes it. The reader throws InputError for another version.
+void to_json(Json& json, const Plan& plan);
+void from_json(const Json& json, Plan& plan);
 
 }  // namespace ktune

@@ -5,34 +5,17 @@
 #include <string>
 #include <vector>
 
+#include "tuner/expr/type.hpp"
 #include "tuner/expr/value.hpp"
 
 namespace ktune {
 
-/// An OpenCL scalar or vector type.
-struct Type {
-    enum class Kind { signed_integer, unsigned_integer, floating };
-
-    Kind kind = Kind::floating;
-    std::size_t lane_bytes = 4;
-    std::size_t lanes = 1;  ///< 1, 2, 3, 4, 8 or 16. Three lanes take the room of four.
-
-    [[nodiscard]] std::size_t size_bytes() const { return lane_bytes * (lanes == 3 ? 4 : lanes); }
-
-    friend bool operator==(const Type&, const Type&) = default;
-};
-
-/// `float4`
-[[nodiscard]] std::string to_text(const Type& type);
-
-/// Throws InputError for a word that is no OpenCL type.
-[[nodiscard]] Type parse_type(std::string_view word);
-
-/// The bytes of a kernel argument, from one value for each lane or one for all. Throws InputError
-/// for a value that the type cannot hold.
-[[nodiscard]] std::vector<std::byte> to_bytes(const Type& type, const std::vector<Value>& lanes);
-
 enum class Role { in, out, inout, scratch };
+
+[[nodiscard]] std::string to_text(Role role);
+
+/// Throws InputError for a word that is no role.
+[[nodiscard]] Role parse_role(std::string_view word);
 
 struct Program {
     std::string source;  ///< Whole: its #includes are already inside.

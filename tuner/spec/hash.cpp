@@ -1,0 +1,43 @@
+#include "tuner/spec/hash.hpp"
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <vector>
+
+#include "tuner/spec/file.hpp"
+
+namespace ktune {
+
+ContentHash::ContentHash()
+    : state_(XXH3_createState(), [](XXH3_state_t* state) { XXH3_freeState(state); }) {
+    if (XXH3_128bits_reset(state_.get()) != XXH_OK) throw std::bad_alloc();
+}
+
+void ContentHash::add(std::string_view bytes) {
+    XXH3_128bits_update(state_.get(), bytes.data(), bytes.size());
+}
+
+std::string ContentHash::text() const {
+    const auto digest = XXH3_128bits_digest(state_.get());
+    return fmt::format("{:016x}{:016x}", digest.high64, digest.low64);
+}
+
+std::string content_hash(std::string_view bytes) {
+    ContentHash hash;
+    hash.add(bytes);
+    return hash.text();
+}
+
+DataFile hash_file(const std::filesystem::path& path) {
+    auto file = open_regular_file(path);
+    ContentHash hash;
+    std::vector<char> block(1 << 18);
+    while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
+        hash.add({block.data(), static_cast<std::size_t>(file.gcount())});
+    }
+    if (file.bad()) throw InputError("cannot read " + path.string());
+    return {.hash = hash.text(), .path = std::filesystem::absolute(path)};
+}
+
+}  // namespace ktune

@@ -1,0 +1,1 @@
+ktune_room(ktune_search ktune_spec fmt::fmt)

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "tuner/search/random.hpp"
 #include "tuner/spec/domain.hpp"
 
 namespace ktune {
@@ -19,7 +20,8 @@ struct Shard {
 /// and a large one sampled. It never changes, and copies are cheap.
 class Space {
 public:
-    /// Throws InputError (`empty_space`), naming the rule, when the Domain allows nothing.
+    /// Throws InputError (`empty_space`), naming the rule, when the Domain allows nothing. A Shard
+    /// may be empty.
     explicit Space(Domain domain, Shard shard = {});
 
     /// Just these Configs, which all have the same params. The first is the default.
@@ -34,7 +36,21 @@ public:
 
     /// The number of Configs: exact where the Space is listed, else an estimate.
     [[nodiscard]] double size() const;
+
+    /// Whether every Config has a number. Params that no rule ties together cost no memory, so a
+    /// listed Space may still be far too large to try in full.
     [[nodiscard]] bool listed() const;
+
+    /// Strategies work on Points, which index the values of params().
+    [[nodiscard]] Config config(const Point& point) const;
+    [[nodiscard]] std::optional<Point> find(const Config& config) const;
+    [[nodiscard]] bool allows(const Point& point) const;
+
+    /// Point `number`, from 0 to size() - 1, of a listed Space.
+    [[nodiscard]] Point at(std::uint64_t number) const;
+
+    /// A random Point: uniform in a listed Space. Nothing if a Shard has none to be found.
+    [[nodiscard]] std::optional<Point> sample(Random& random) const;
 
 private:
     struct Content;

@@ -47,6 +47,7 @@ struct SearchOptions {
 [[nodiscard]] std::vector<std::string> strategy_names();
 
 /// Every strategy hands out the default Config first.
-[[nodiscard]] std::unique_ptr<Strategy> make_strategy(const Space& space, SearchOptions options);
+[[nodiscard]] std::unique_ptr<Strategy> make_strategy(const Space& space,
+                                                      const SearchOptions& options);
 
 }  // namespace ktune

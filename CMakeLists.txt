@@ -11,6 +11,7 @@ option(KTUNE_TESTS "Build the tests and the examples" ON)
 option(KTUNE_WERROR "Make warnings errors" OFF)
 
 include(cmake/targets.cmake)
+include(cmake/embed.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(service/protocol)

@@ -1,0 +1,14 @@
+#include "kernels/host_code.hpp"
+
+namespace ktune {
+
+HostCode axpy_host() {
+    return host_code([]<class Item, class Wide>(const HostData& data) {
+        const auto x = data.buffer<const Item>("x");
+        const auto y = data.buffer<Item>("y");
+        const Wide alpha = static_cast<Item>(data.scalars.at("alpha").front().number());
+        each_index<Item, Wide>(y.size(), [=](std::size_t i) { y[i] = alpha * x[i] + y[i]; });
+    });
+}
+
+}  // namespace ktune

@@ -1,0 +1,39 @@
+#include "kernels/builtins.hpp"
+
+#include <algorithm>
+
+#include "kernels/host_code.hpp"
+
+namespace ktune {
+
+/// The embedded files, by their paths from `kernels/`.
+std::map<std::string, std::string> builtin_texts();
+
+namespace {
+
+std::vector<Builtin> make_builtins() {
+    const auto texts = builtin_texts();
+    std::vector<Builtin> all;
+    for (const auto& [name, code] : host_codes()) {
+        SpecFiles files{.main = name + ".toml"};
+        for (const auto& [path, text] : texts) {
+            files.texts[std::filesystem::path(path).lexically_relative(name)] = text;
+        }
+        all.push_back({name, std::move(files), code.reference, code.plain});
+    }
+    return all;
+}
+
+}  // namespace
+
+const std::vector<Builtin>& builtins() {
+    static const auto all = make_builtins();
+    return all;
+}
+
+const Builtin* find_builtin(std::string_view name) {
+    const auto found = std::ranges::find(builtins(), name, &Builtin::name);
+    return found == builtins().end() ? nullptr : &*found;
+}
+
+}  // namespace ktune

@@ -1,0 +1,118 @@
+// Folds values into one with `op`, in one launch or two: each group of the first leaves one
+// partial result, and a single group of `fold` then folds those.
+//
+// A group owns a run of tpb * share vectors. Neither tpb nor share is compiled in, so trying
+// another costs no build.
+//
+//   op      sum, min or max. A NaN among the values makes the result NaN.
+//   access  strided: neighbouring work-items take neighbouring vectors, so a GPU's loads coalesce
+//           blocked: a work-item's vectors follow each other, as a CPU's prefetcher expects
+
+#include "vectors.cl"
+
+#ifdef dtype_int
+#define LOWEST INT_MIN
+#define HIGHEST INT_MAX
+#else
+#define LOWEST (-INFINITY)
+#define HIGHEST INFINITY
+#endif
+
+#if defined(op_min)
+#define NEUTRAL ((dtype)HIGHEST)
+#define COMBINE(a, b) ((a) < (b) || (a) != (a) ? (a) : (b))
+#elif defined(op_max)
+#define NEUTRAL ((dtype)LOWEST)
+#define COMBINE(a, b) ((a) > (b) || (a) != (a) ? (a) : (b))
+#else
+#define NEUTRAL ((dtype)0)
+#define COMBINE(a, b) ((a) + (b))
+#endif
+
+dtype combine(dtype a, dtype b) { return COMBINE(a, b); }
+Vector combine_vectors(Vector a, Vector b) { return COMBINE(a, b); }
+
+dtype fold_lanes(Vector vector) {
+    Lanes lanes = {vector};
+#pragma unroll
+    for (uint span = vec / 2; span > 0; span /= 2) {
+#pragma unroll
+        for (uint k = 0; k < vec / 2; ++k) {
+            if (k < span) lanes.lane[k] = combine(lanes.lane[k], lanes.lane[k + span]);
+        }
+    }
+    return lanes.lane[0];
+}
+
+// The vectors of one work-item: from `first` to below `end`, `step` apart, all counted in values.
+typedef struct {
+    ulong first, end;
+    uint step;
+} Share;
+
+Share own_share(ulong n, ulong share) {
+    const ulong whole = n - n % vec;
+#ifdef access_blocked
+    const ulong first = get_global_id(0) * share * vec;
+    return (Share){first, min(whole, first + share * vec), vec};
+#else
+    const uint step = get_local_size(0) * vec;
+    const ulong start = get_group_id(0) * share * step;
+    return (Share){start + get_local_id(0) * vec, min(whole, start + share * step), step};
+#endif
+}
+
+// The values at `at`, or their products with those of y. Once inlined, `product` is a constant.
+Vector term(global const dtype* x, global const dtype* y, bool product, ulong at) {
+    return product ? load_vector(x + at) * load_vector(y + at) : load_vector(x + at);
+}
+
+// This work-item's part of x, or with `product` of x * y.
+__attribute__((always_inline)) dtype fold_share(global const dtype* x, global const dtype* y,
+                                                bool product, ulong n, ulong share) {
+    const Share own = own_share(n, share);
+    Vector total = NEUTRAL;
+    ulong at = own.first;
+    // Four loads are in flight at once, and a sum's rounding errors grow four times more slowly.
+    for (; at + 3 * own.step < own.end; at += 4 * own.step) {
+        const Vector a = term(x, y, product, at);
+        const Vector b = term(x, y, product, at + own.step);
+        const Vector c = term(x, y, product, at + 2 * own.step);
+        const Vector d = term(x, y, product, at + 3 * own.step);
+        total = combine_vectors(total, combine_vectors(combine_vectors(a, b), combine_vectors(c, d)));
+    }
+#pragma unroll 1
+    for (; at < own.end; at += own.step) total = combine_vectors(total, term(x, y, product, at));
+
+    dtype value = fold_lanes(total);
+    if (get_global_id(0) == 0) {
+#pragma unroll 1
+        for (at = n - n % vec; at < n; ++at) value = combine(value, product ? x[at] * y[at] : x[at]);
+    }
+    return value;
+}
+
+// Writes the fold of the group's values to its place in `out`. `values` has room for them all.
+// Two steps of up to 32 take two barriers, where a tree would take ten.
+void fold_group(dtype value, global dtype* out, local dtype* values) {
+    const uint item = get_local_id(0);
+    const uint items = get_local_size(0);
+    values[item] = value;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item < 32) {
+        dtype column = values[item];
+        for (uint k = item + 32; k < items; k += 32) column = combine(column, values[k]);
+        values[item] = column;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (item == 0) {
+        dtype total = values[0];
+        for (uint k = 1; k < min(items, 32U); ++k) total = combine(total, values[k]);
+        out[get_group_id(0)] = total;
+    }
+}
+
+kernel void fold(global dtype* restrict out, global const dtype* restrict x, ulong n, ulong share,
+                 local dtype* values) {
+    fold_group(fold_share(x, x, false, n, share), out, values);
+}

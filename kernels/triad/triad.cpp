@@ -1,0 +1,16 @@
+#include "kernels/host_code.hpp"
+
+namespace ktune {
+
+HostCode triad_host() {
+    return host_code([]<class Item, class Wide>(const HostData& data) {
+        const auto b = data.buffer<const Item>("b");
+        const auto c = data.buffer<const Item>("c");
+        const auto d = data.buffer<const Item>("d");
+        const auto a = data.buffer<Item>("a");
+        each_index<Item, Wide>(a.size(),
+                               [=](std::size_t i) { a[i] = a[i] + (b[i] + Wide{c[i]} * d[i]); });
+    });
+}
+
+}  // namespace ktune

@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "clients/cli/command.hpp"
+#include "clients/cli/daemon.hpp"
+#include "clients/cli/terminal.hpp"
+#include "clients/cli/text.hpp"
+#include "tuner/expr/error.hpp"
+
+namespace ktune::cli {
+namespace {
+
+Json run_devices(const Arguments& /*arguments*/) {
+    auto result = Daemon::start().call("devices", {{"refresh", true}});
+    if (result.at("devices").empty()) {
+        throw Error(
+            "no OpenCL platform has a device; install a driver (pocl-opencl-icd runs on any CPU), "
+            "or ask `ktune doctor`",
+            "no_devices");
+    }
+    return result;
+}
+
+void print_devices(const Json& result, const Arguments& /*arguments*/) {
+    Table table({">#", "device", "type", ">units", ">memory", "fp64", "driver", ""});
+    for (const auto& device : result.at("devices")) {
+        table.add({device.at("index").dump(), device_text(device), device.at("type"),
+                   device.at("compute_units").dump(), bytes_text(device.at("global_mem_size")),
+                   device.at("fp64") ? "yes" : "no", device.at("driver"),
+                   device.at("default") ? "default" : ""});
+    }
+    table.print();
+}
+
+}  // namespace
+
+Command devices_command() {
+    return {.name = "devices",
+            .topic = Topic::daemon,
+            .summary = "List the OpenCL devices",
+            .details = "`--device` takes a number from the first column, or a part of a name.",
+            .examples = {"ktune devices"},
+            .run = run_devices,
+            .print = print_devices};
+}
+
+}  // namespace ktune::cli

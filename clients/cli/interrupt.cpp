@@ -1,0 +1,47 @@
+#include "clients/cli/interrupt.hpp"
+
+#include <pthread.h>
+
+#include <exception>
+
+#include "clients/cli/terminal.hpp"
+
+namespace ktune::cli {
+namespace {
+
+sigset_t interrupt_signal() {
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    return signals;
+}
+
+void await_interrupt(const std::stop_token& stop, const std::function<void()>& action) {
+    const auto signals = interrupt_signal();
+    const timespec tick{.tv_nsec = 20'000'000};
+    while (sigtimedwait(&signals, nullptr, &tick) != SIGINT) {
+        if (stop.stop_requested()) return;
+    }
+    pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
+    try {
+        action();
+    } catch (const std::exception& error) {
+        tell(std::string("ktune: ") + error.what());
+    }
+    while (!stop.stop_requested()) nanosleep(&tick, nullptr);
+}
+
+}  // namespace
+
+OnInterrupt::OnInterrupt(std::function<void()> action) {
+    const auto signals = interrupt_signal();
+    pthread_sigmask(SIG_BLOCK, &signals, &before_);
+    waiter_ = std::jthread(await_interrupt, std::move(action));
+}
+
+OnInterrupt::~OnInterrupt() {
+    waiter_ = {};
+    pthread_sigmask(SIG_SETMASK, &before_, nullptr);
+}
+
+}  // namespace ktune::cli

@@ -1,0 +1,113 @@
+#include "clients/cli/progress.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <nlohmann/json.hpp>
+
+#include "clients/cli/interrupt.hpp"
+#include "clients/cli/terminal.hpp"
+#include "clients/cli/text.hpp"
+#include "tuner/expr/error.hpp"
+
+namespace ktune::cli {
+namespace {
+
+/// How much of the Job is done, by the clock where the time left is known, else by Trials.
+std::optional<double> share_done(const Json& job) {
+    if (has_field(job, "left_s")) {
+        const double elapsed_s = job.at("elapsed_s");
+        return elapsed_s / std::max(elapsed_s + job.at("left_s").get<double>(), 1e-3);
+    }
+    if (!has_field(job, "planned")) return std::nullopt;
+    return job.at("trials").get<double>() / std::max(job.at("planned").get<double>(), 1.0);
+}
+
+std::string bar_text(double share) {
+    constexpr int cells = 20;
+    std::string bar;
+    for (int cell = 1; cell <= cells; ++cell) bar += cell <= share * cells + 0.5 ? "█" : "░";
+    return bar + ' ';
+}
+
+std::string stage_text(const Json& job) {
+    return job.at("state") == "running" ? job.at("phase") : job.at("state");
+}
+
+std::string progress_text(const Json& job) {
+    auto text = stage_text(job);
+    if (text == "queued" || text == "preparing") return text;
+    if (text == "searching") {
+        const double trials = job.at("trials");
+        text = has_field(job, "planned")
+                   ? count_text(trials) + '/' + count_text(job.at("planned"), "Trial")
+                   : count_text(trials, "Trial");
+        if (has_field(job, "left_s")) text += ", " + duration_text(job.at("left_s")) + " left";
+    }
+    if (!has_field(job, "best")) return text;
+    const double best_us = job.at("best").at("time_us");
+    text += ", best " + time_text(best_us);
+    if (has_field(job, "default_time_us")) {
+        text += fmt::format(" ({:.2f}x)", job.at("default_time_us").get<double>() / best_us);
+    }
+    return text + ' ' + values_text(job.at("best").at("config"));
+}
+
+/// One line that is redrawn on a terminal and wiped at the end. A log gets a line for each stage,
+/// and one every few seconds.
+class ProgressLine {
+public:
+    ProgressLine() = default;
+    ProgressLine(const ProgressLine&) = delete;
+    ProgressLine& operator=(const ProgressLine&) = delete;
+    ~ProgressLine() {
+        if (live_) std::fputs("\r\x1b[K", stderr);
+    }
+
+    void show(const Json& job) {
+        if (job.at("state") != "queued" && job.at("state") != "running") return;
+        live_ ? redraw(job) : log(job);
+    }
+
+private:
+    void redraw(const Json& job) {
+        const auto share = share_done(job);
+        // The estimate moves both ways, and a bar should not.
+        if (share) share_ = std::max(share_, *share);
+        const auto line = (share ? bar_text(share_) : "") + progress_text(job);
+        fmt::print(stderr, "\r{}\x1b[K", shortened(line, terminal_columns(STDERR_FILENO) - 1));
+    }
+
+    void log(const Json& job) {
+        const auto now = std::chrono::steady_clock::now();
+        if (std::exchange(stage_, stage_text(job)) == stage_text(job) && now < next_line_) return;
+        next_line_ = now + std::chrono::seconds(3);
+        tell(fmt::format("Job {}: {}", job.at("job").get<std::int64_t>(), progress_text(job)));
+    }
+
+    bool live_ = is_terminal(STDERR_FILENO);
+    double share_ = 0;
+    std::string stage_;
+    Deadline next_line_;
+};
+
+}  // namespace
+
+Json watch_job(Daemon& daemon, std::int64_t job) {
+    ProgressLine line;
+    return daemon.call("watch", {{"job", job}}, [&](const Json& state) { line.show(state); });
+}
+
+Json run_job(Daemon& daemon, std::string_view method, Json params) {
+    params["detach"] = true;
+    const auto job = daemon.call(method, params);
+    const std::int64_t number = job.at("job");
+    const OnInterrupt cancel([&] {
+        if (auto other = Daemon::find(daemon.socket())) other->call("cancel", {{"job", number}});
+    });
+    tell(fmt::format("Tuning {} on {}", subject_text(job), device_text(job.at("device"))));
+    return watch_job(daemon, number);
+}
+
+}  // namespace ktune::cli

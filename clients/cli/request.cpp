@@ -1,0 +1,108 @@
+#include "clients/cli/request.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <nlohmann/json.hpp>
+
+#include "tuner/spec/json.hpp"
+
+namespace ktune::cli {
+namespace {
+
+std::map<std::string, std::string> split_assignments(std::span<const std::string> words,
+                                                     std::string_view form) {
+    std::map<std::string, std::string> assigned;
+    for (const auto& typed : words) {
+        const auto word = boost::trim_copy(typed);
+        const auto sign = word.find('=');
+        if (sign == std::string::npos || sign == 0 || sign + 1 == word.size()) {
+            throw InputError(fmt::format("\"{}\" is not of the form {}", word, form));
+        }
+        if (!assigned.emplace(word.substr(0, sign), word.substr(sign + 1)).second) {
+            throw InputError(fmt::format("{} is given more than once", word.substr(0, sign)));
+        }
+    }
+    return assigned;
+}
+
+}  // namespace
+
+Option device_option() {
+    return {.name = "device",
+            .value = "DEVICE",
+            .help =
+                "a row of `ktune devices`, or a part of a name (default: the first GPU, else "
+                "the first device)"};
+}
+
+Option in_option() {
+    return {.name = "in",
+            .value = "BUFFER=FILE",
+            .help = "fill a buffer from a .npy file; may be repeated",
+            .repeats = true};
+}
+
+Option set_option() {
+    return {.name = "set",
+            .value = "PARAM=VALUE",
+            .help = "give a param this value; may be repeated",
+            .repeats = true};
+}
+
+bool is_spec_path(const std::string& kernel) {
+    return boost::iends_with(kernel, ".toml");
+}
+
+Values read_values(std::span<const std::string> words) {
+    Values values;
+    for (const auto& [name, word] : split_assignments(words, "NAME=VALUE")) {
+        values[name] = name == "data" ? Value(word) : parse_value(word);
+    }
+    return values;
+}
+
+Problem read_problem(const Arguments& arguments) {
+    return read_values(std::span(arguments.words).subspan(1));
+}
+
+Inputs read_inputs(const Arguments& arguments) {
+    Inputs inputs;
+    for (const auto& [buffer, file] : split_assignments(arguments.all("in"), "BUFFER=FILE")) {
+        if (!std::filesystem::is_regular_file(file)) {
+            throw InputError(fmt::format("--in {}: there is no file {}", buffer, file));
+        }
+        inputs[buffer].path = std::filesystem::absolute(file);
+    }
+    return inputs;
+}
+
+Json device_params(const Arguments& arguments) {
+    const auto device = arguments.text("device");
+    if (!device) return Json::object();
+    // A longer number is a part of a name, such as 4090.
+    const bool is_row = device->size() <= 2 && boost::all(*device, boost::is_digit());
+    return {{"device", is_row ? Json(std::stoi(*device)) : Json(*device)}};
+}
+
+std::string register_spec(Daemon& daemon, const Spec& spec) {
+    auto data = Json::object();
+    for (const auto& [name, file] : spec.files.data) data[name] = daemon.upload(file.path);
+    Json params{{"main", spec.files.main}, {"files", spec.files.texts}, {"data", data}};
+    return daemon.call("register", params).at("spec");
+}
+
+Json request_params(Daemon& daemon, const Arguments& arguments) {
+    auto params = device_params(arguments);
+    params["problem"] = read_problem(arguments);
+    const auto& kernel = arguments.words.front();
+    if (is_spec_path(kernel)) {
+        params["spec"] = register_spec(daemon, load_spec(kernel));
+    } else {
+        params["kernel"] = kernel;
+    }
+    return params;
+}
+
+}  // namespace ktune::cli

@@ -1,0 +1,1 @@
+ktune_room(ktune_opencl ktune_spec OpenCL::OpenCL PkgConfig::xxhash Threads::Threads)

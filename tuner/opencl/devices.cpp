@@ -1,0 +1,90 @@
+#include "tuner/opencl/devices.hpp"
+
+#include <fmt/core.h>
+
+#include <CL/opencl.hpp>
+#include <algorithm>
+#include <cctype>
+#include <iterator>
+#include <sstream>
+
+#include "tuner/opencl/handle.hpp"
+
+namespace ktune {
+namespace {
+
+std::string without_padding(const std::string& text) {
+    constexpr std::string_view padding(" \t\r\n\0", 5);
+    const auto first = text.find_first_not_of(padding);
+    if (first == std::string::npos) return {};
+    return text.substr(first, text.find_last_not_of(padding) + 1 - first);
+}
+
+/// One spelling for each vendor. PoCL gives the CPU's, such as `AuthenticAMD`.
+std::string make_of(std::string vendor) {
+    for (auto& letter : vendor) letter = std::tolower(static_cast<unsigned char>(letter));
+    if (vendor.starts_with("advanced micro")) return "amd";
+    for (const auto* make : {"nvidia", "amd", "intel", "apple", "qualcomm"}) {
+        if (vendor.find(make) != std::string::npos) return make;
+    }
+    return vendor.substr(0, vendor.find_first_of(" ,("));
+}
+
+std::string device_type_word(cl_device_type type) {
+    if ((type & CL_DEVICE_TYPE_GPU) != 0) return "gpu";
+    return (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "accelerator";
+}
+
+}  // namespace
+
+std::vector<cl_device_id> all_devices() {
+    // Both queries fail, rather than give an empty list, when there is nothing to list.
+    std::vector<cl::Platform> platforms;
+    cl::Platform::get(&platforms);
+    std::vector<cl_device_id> ids;
+    for (const auto& platform : platforms) {
+        std::vector<cl::Device> devices;
+        platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+        for (const auto& device : devices) ids.push_back(device());
+    }
+    return ids;
+}
+
+Device describe_device(cl_device_id id) {
+    cl_platform_id platform = nullptr;
+    require_success(clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(void*), &platform, nullptr),
+                    "describing the device");
+    const cl::Device source(id, true);
+    Device device;
+    device.identity = {
+        .platform = without_padding(cl::Platform(platform).getInfo<CL_PLATFORM_NAME>()),
+        .vendor = without_padding(source.getInfo<CL_DEVICE_VENDOR>()),
+        .name = without_padding(source.getInfo<CL_DEVICE_NAME>()),
+        .compute_units = source.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
+        .driver = without_padding(source.getInfo<CL_DRIVER_VERSION>())};
+    device.type = device_type_word(source.getInfo<CL_DEVICE_TYPE>());
+    device.make = make_of(device.identity.vendor);
+    device.max_work_group_size = source.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>();
+    auto item_sizes = source.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
+    item_sizes.resize(device.max_work_item_sizes.size(), 1);
+    std::copy(item_sizes.begin(), item_sizes.end(), device.max_work_item_sizes.begin());
+    device.local_mem_size = source.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+    device.global_mem_size = source.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
+    device.max_alloc_size = source.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
+    device.fp64 = source.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0;
+    std::istringstream extensions(source.getInfo<CL_DEVICE_EXTENSIONS>());
+    device.extensions.assign(std::istream_iterator<std::string>(extensions), {});
+    return device;
+}
+
+cl_device_id find_device(const DeviceIdentity& identity) {
+    for (auto* id : all_devices()) {
+        if (describe_device(id).identity == identity) return id;
+    }
+    throw Error(fmt::format("no OpenCL driver offers \"{}\" with driver version {}; "
+                            "`ktune devices` lists what there is",
+                            identity.name, identity.driver),
+                "no_devices");
+}
+
+}  // namespace ktune

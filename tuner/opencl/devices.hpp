@@ -1,0 +1,19 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <vector>
+
+#include "tuner/spec/device.hpp"
+
+namespace ktune {
+
+/// The devices of every platform, in the loader's order. None where there is no driver.
+[[nodiscard]] std::vector<cl_device_id> all_devices();
+
+[[nodiscard]] Device describe_device(cl_device_id id);
+
+/// The first device with that identity. Throws Error (`no_devices`) when it is gone.
+[[nodiscard]] cl_device_id find_device(const DeviceIdentity& identity);
+
+}  // namespace ktune

@@ -1,0 +1,154 @@
+#include "tuner/opencl/launcher.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+namespace ktune {
+namespace {
+
+bool is_out_of_order(cl_command_queue queue) {
+    cl_command_queue_properties properties = 0;
+    require_success(
+        clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr),
+        "reading the queue's properties");
+    return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+}
+
+std::string extent_text(const std::vector<std::size_t>& extent) {
+    std::string text;
+    for (const auto size : extent) text += (text.empty() ? "" : " x ") + std::to_string(size);
+    return text;
+}
+
+}  // namespace
+
+Launcher::Launcher(Plan plan, std::span<const cl_program> programs)
+    : plan_(std::move(plan)),
+      buffer_slots_(plan_.buffers.size()),
+      scalar_slots_(plan_.scalars.size()),
+      bound_(plan_.buffers.size()) {
+    for (std::size_t i = 0; i < plan_.launches.size(); ++i) {
+        prepare_launch(i, programs[plan_.launches[i].program]);
+    }
+    for (std::size_t i = 0; i < plan_.scalars.size(); ++i) {
+        set_scalar(i, to_bytes(plan_.scalars[i].type, plan_.scalars[i].lanes));
+    }
+    for (std::size_t i = 0; i < plan_.buffers.size(); ++i) {
+        if (plan_.buffers[i].clear && plan_.buffers[i].size > 0) cleared_.push_back(i);
+    }
+}
+
+void Launcher::prepare_launch(std::size_t index, cl_program program) {
+    const auto& launch = plan_.launches[index];
+    kernels_.push_back(
+        create_handle(fmt::format("finding kernel \"{}\" in the source", launch.kernel),
+                      clCreateKernel, program, launch.kernel.c_str()));
+    cl_uint count = 0;
+    clGetKernelInfo(kernels_.back().get(), CL_KERNEL_NUM_ARGS, sizeof count, &count, nullptr);
+    if (count != launch.arguments.size()) {
+        throw Error(fmt::format("kernel \"{}\" takes {} arguments, but its `args` has {}",
+                                launch.kernel, count, launch.arguments.size()));
+    }
+    for (cl_uint place = 0; place < count; ++place) {
+        const auto& argument = launch.arguments[place];
+        const Slot slot{index, place};
+        if (argument.kind == Argument::Kind::buffer) {
+            buffer_slots_.at(argument.index).push_back(slot);
+        } else if (argument.kind == Argument::Kind::scalar) {
+            scalar_slots_.at(argument.index).push_back(slot);
+        } else if (argument.kind == Argument::Kind::local) {
+            set_argument(slot, std::max<std::size_t>(argument.local_bytes, 1), nullptr);
+        } else {
+            const auto bytes = to_bytes(argument.type, argument.lanes);
+            set_argument(slot, bytes.size(), bytes.data());
+        }
+    }
+}
+
+void Launcher::set_argument(Slot slot, std::size_t size_bytes, const void* value) {
+    const auto code = clSetKernelArg(kernels_[slot.launch].get(), slot.place, size_bytes, value);
+    if (code == CL_SUCCESS) return;
+    fail_driver(code,
+                fmt::format("setting argument {} of kernel \"{}\" (has it the kernel's type?)",
+                            slot.place + 1, plan_.launches[slot.launch].kernel));
+}
+
+void Launcher::set_buffer(std::size_t index, cl_mem memory) {
+    bound_.at(index) = memory;
+    for (const auto slot : buffer_slots_[index]) set_argument(slot, sizeof(void*), &memory);
+}
+
+void Launcher::set_scalar(std::size_t index, std::span<const std::byte> value) {
+    for (const auto slot : scalar_slots_.at(index)) set_argument(slot, value.size(), value.data());
+}
+
+void Launcher::allocate_scratch(cl_context context) {
+    scratch_.clear();
+    for (std::size_t i = 0; i < plan_.buffers.size(); ++i) {
+        const auto& buffer = plan_.buffers[i];
+        if (buffer.role != Role::scratch) continue;
+        scratch_.push_back(create_handle(fmt::format("allocating \"{}\"", buffer.name),
+                                         clCreateBuffer, context, CL_MEM_READ_WRITE,
+                                         std::max<std::size_t>(buffer.size_bytes(), 1), nullptr));
+        set_buffer(i, scratch_.back().get());
+    }
+}
+
+std::size_t Launcher::commands() const {
+    return std::max<std::size_t>(cleared_.size() + kernels_.size(), 1);
+}
+
+void Launcher::enqueue_command(std::size_t index, cl_command_queue queue,
+                               std::span<const cl_event> after, cl_event* event) const {
+    const auto* events = after.empty() ? nullptr : after.data();
+    if (index < cleared_.size()) {
+        static constexpr std::array<std::byte, 128> zeros{};
+        const auto& buffer = plan_.buffers[cleared_[index]];
+        require_success(clEnqueueFillBuffer(queue, bound_[cleared_[index]], zeros.data(),
+                                            buffer.type.size_bytes(), 0, buffer.size_bytes(),
+                                            after.size(), events, event),
+                        "clearing a buffer");
+        return;
+    }
+    if (kernels_.empty()) {
+        require_success(clEnqueueMarkerWithWaitList(queue, after.size(), events, event),
+                        "enqueueing a marker");
+        return;
+    }
+    index -= cleared_.size();
+    const auto& launch = plan_.launches[index];
+    const auto code = clEnqueueNDRangeKernel(
+        queue, kernels_[index].get(), launch.global.size(), nullptr, launch.global.data(),
+        launch.local.empty() ? nullptr : launch.local.data(), after.size(), events, event);
+    if (code == CL_SUCCESS) return;
+    fail_driver(
+        code,
+        fmt::format("launching kernel \"{}\" on {} work-items{}", launch.kernel,
+                    extent_text(launch.global),
+                    launch.local.empty() ? "" : " in groups of " + extent_text(launch.local)));
+}
+
+void Launcher::enqueue(cl_command_queue queue, std::span<const cl_event> after,
+                       Handle<cl_event>* last, Handle<cl_event>* first) const {
+    const auto count = commands();
+    const bool chained = count > 1 && is_out_of_order(queue);
+    Handle<cl_event> newest;
+    for (std::size_t i = 0; i < count; ++i) {
+        const bool gives_first = i == 0 && first != nullptr;
+        const bool gives_last = i + 1 == count && last != nullptr;
+        cl_event previous = newest.get();
+        if (i > 0) after = {&previous, chained ? 1U : 0U};
+        cl_event event = nullptr;
+        enqueue_command(i, queue, after, chained || gives_first || gives_last ? &event : nullptr);
+        newest.reset(event);
+        if (gives_first) {
+            clRetainEvent(event);
+            first->reset(event);
+        }
+    }
+    if (last != nullptr) *last = std::move(newest);
+}
+
+}  // namespace ktune

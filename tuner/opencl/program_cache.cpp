@@ -1,0 +1,156 @@
+#include "tuner/opencl/program_cache.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <fstream>
+#include <sstream>
+#include <vector>
+
+#include "tuner/opencl/devices.hpp"
+
+namespace ktune {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t digest_length = 32;
+
+std::string digest_of(std::string_view bytes) {
+    const auto hash = XXH3_128bits(bytes.data(), bytes.size());
+    return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+std::string cache_file_name(cl_device_id device, const Program& program) {
+    const auto identity = describe_device(device).identity;
+    return digest_of(fmt::format("{}\n{}\n{}\n{}\n{}\n{}", identity.platform, identity.vendor,
+                                 identity.name, identity.driver, digest_of(program.options),
+                                 program.source)) +
+           ".bin";
+}
+
+/// A file is a digest and the binary. Drivers trust binaries, and crash on a damaged one.
+Handle<cl_program> load_binary(cl_context context, cl_device_id device, const Program& program,
+                               const fs::path& path) {
+    std::ostringstream stream;
+    stream << std::ifstream(path, std::ios::binary).rdbuf();
+    const auto content = std::move(stream).str();
+    if (content.size() <= digest_length) return {};
+    const auto binary = std::string_view(content).substr(digest_length);
+    if (!content.starts_with(digest_of(binary))) return {};
+
+    const auto size = binary.size();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+    Handle<cl_program> built(
+        clCreateProgramWithBinary(context, 1, &device, &size, &bytes, nullptr, nullptr));
+    if (!built || clBuildProgram(built.get(), 1, &device, program.options.c_str(), nullptr,
+                                 nullptr) != CL_SUCCESS) {
+        return {};
+    }
+    std::error_code ignored;
+    fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+    return built;
+}
+
+/// Empty if the driver gives none. A program has a slot for each device of its context.
+std::string binary_of(cl_program program) {
+    cl_uint count = 0;
+    clGetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, nullptr);
+    std::vector<std::size_t> sizes(count);
+    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof(std::size_t), sizes.data(),
+                     nullptr);
+    const auto built = std::max_element(sizes.begin(), sizes.end());
+    if (built == sizes.end() || *built == 0) return {};
+    std::string binary(*built, '\0');
+    std::vector<char*> slots(count);
+    slots[built - sizes.begin()] = binary.data();
+    const auto code = clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof(char*),
+                                       slots.data(), nullptr);
+    return code == CL_SUCCESS ? binary : std::string();
+}
+
+void store_binary(cl_program program, const fs::path& path) {
+    const auto binary = binary_of(program);
+    if (binary.empty()) return;
+    std::error_code ignored;
+    fs::create_directories(path.parent_path(), ignored);
+    const auto draft = fmt::format("{}.{}", path.string(), gettid());
+    std::ofstream(draft, std::ios::binary) << digest_of(binary) << binary;
+    fs::rename(draft, path, ignored);
+}
+
+std::string build_log(cl_program program, cl_device_id device) {
+    std::size_t size = 0;
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+    std::string log(size, '\0');
+    clGetProgramBuildInfo(program, device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+    log.erase(log.find_last_not_of(std::string_view(" \n\0", 3)) + 1);
+    return log;
+}
+
+Handle<cl_program> compile_source(cl_context context, cl_device_id device, const Program& program) {
+    const auto* text = program.source.c_str();
+    auto built =
+        create_handle("creating a program", clCreateProgramWithSource, context, 1, &text, nullptr);
+    const auto code =
+        clBuildProgram(built.get(), 1, &device, program.options.c_str(), nullptr, nullptr);
+    if (code == CL_INVALID_BUILD_OPTIONS) {
+        throw BuildError(fmt::format("the compiler refuses the options `{}`\n{}", program.options,
+                                     build_log(built.get(), device)));
+    }
+    if (code != CL_SUCCESS) {
+        if (const auto log = build_log(built.get(), device); !log.empty()) throw BuildError(log);
+        fail_driver(code, "building a program");
+    }
+    return built;
+}
+
+}  // namespace
+
+Handle<cl_program> build_program(cl_context context, cl_device_id device, const Program& program,
+                                 const ProgramCache& cache) {
+    if (cache.folder.empty()) return compile_source(context, device, program);
+    const auto path = cache.folder / cache_file_name(device, program);
+    if (auto loaded = load_binary(context, device, program, path)) return loaded;
+    auto built = compile_source(context, device, program);
+    store_binary(built.get(), path);
+    if (cache.max_bytes > 0) trim_cache(cache.folder, cache.max_bytes);
+    return built;
+}
+
+bool trim_cache(const fs::path& folder, std::int64_t max_bytes) {
+    struct File {
+        std::pair<std::int64_t, std::int64_t> used;
+        std::int64_t size_bytes;
+        fs::path path;
+    };
+    std::vector<File> files;
+    std::int64_t total_bytes = 0;
+    std::error_code error;
+    for (fs::recursive_directory_iterator entry(folder, error), end; entry != end;
+         entry.increment(error)) {
+        struct stat status {};
+        if (lstat(entry->path().c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
+        files.push_back({{status.st_mtim.tv_sec, status.st_mtim.tv_nsec}, status.st_size, *entry});
+        total_bytes += status.st_size;
+    }
+    if (total_bytes <= max_bytes) return false;
+
+    std::sort(files.begin(), files.end(), [](auto& a, auto& b) { return a.used < b.used; });
+    for (const auto& file : files) {
+        if (total_bytes <= max_bytes) break;
+        total_bytes -= file.size_bytes;
+        // The folders that this empties go too, but a driver needs the top one of its cache.
+        auto path = file.path;
+        fs::remove(path, error);
+        do {
+            path = path.parent_path();
+        } while (path.lexically_relative(folder).has_parent_path() && fs::remove(path, error));
+    }
+    return true;
+}
+
+}  // namespace ktune

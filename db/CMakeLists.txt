@@ -1,0 +1,1 @@
+ktune_room(ktune_db ktune_spec SQLite::SQLite3)

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "db/sqlite.hpp"
+#include "tuner/spec/spec.hpp"
+
+namespace ktune {
+
+enum class KernelKind { builtin, spec, study, imported };
+
+[[nodiscard]] std::string to_text(KernelKind kind);
+
+/// One version of a kernel. Versions with the same name and hash share their results. Built-ins
+/// are not stored, though their results are.
+struct KernelRecord {
+    std::string spec;  ///< The id of this version.
+    std::string name;
+    std::string hash;
+    KernelKind kind = KernelKind::spec;
+    SpecFiles files;            ///< Empty where there is no Spec. Of data, the hashes are stored.
+    std::vector<Param> params;  ///< With the constraints, only where there is no Spec.
+    std::vector<std::string> constraints;
+    std::int64_t registered_us = 0;
+};
+
+/// Adds a version, or replaces the one with its id.
+void store_kernel(Sqlite& database, const KernelRecord& kernel);
+
+/// Imported versions first, then by date, so the last of a name is the one that the name means.
+[[nodiscard]] std::vector<KernelRecord> stored_kernels(Sqlite& database);
+
+/// Removes every version of that name.
+void remove_kernel(Sqlite& database, const std::string& name);
+
+}  // namespace ktune

@@ -1,0 +1,78 @@
+#include "db/problems.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "db/devices.hpp"
+#include "tuner/spec/json.hpp"
+
+namespace ktune {
+
+std::string stored_text(const Values& values) {
+    return Json(values).dump();
+}
+
+Values stored_values(const std::string& text) {
+    return Json::parse(text).get<Values>();
+}
+
+std::optional<ProblemRow> find_problem_row(Sqlite& database, const ResultKey& key) {
+    return database.integer(
+        "SELECT id FROM problems WHERE (kernel, hash, problem, device) = (?, ?, ?, ?)", key.kernel,
+        key.hash, stored_text(key.problem), find_device_row(database, key.device));
+}
+
+ProblemRow problem_row(Sqlite& database, const ResultKey& key) {
+    if (const auto row = find_problem_row(database, key)) return *row;
+    database.run("INSERT INTO problems (kernel, hash, problem, device) VALUES (?, ?, ?, ?)",
+                 key.kernel, key.hash, stored_text(key.problem), device_row(database, key.device));
+    return database.last_row_id();
+}
+
+void each_standing(Sqlite& database, const StandingFilter& filter,
+                   const std::function<void(Standing&&)>& visit) {
+    const auto identities = stored_identities(database);
+    const std::string select =
+        "SELECT p.id, kernel, hash, device, p.problem, pin, config, time_us, default_time_us, "
+        "checked_against, p.exact_only, date_us FROM problems p LEFT JOIN races r ON r.id = "
+        "p.race ";
+    auto rows = filter.row      ? database.query(select + "WHERE p.id = ?", filter.row)
+                : filter.kernel ? database.query(select + "WHERE kernel = ?", filter.kernel)
+                                : database.query(select);
+    while (rows.next()) {
+        Standing standing{.row = rows.integer(0),
+                          .kernel = rows.text(1),
+                          .hash = rows.text(2),
+                          .device = identities.at(rows.integer(3)),
+                          .problem = rows.text(4)};
+        if (!rows.is_null(5)) standing.pin = rows.text(5);
+        if (!rows.is_null(6)) {
+            standing.winner = Winner{.config = rows.text(6),
+                                     .time_us = rows.real(7),
+                                     .checked_against = rows.text(9),
+                                     .exact_only = rows.integer(10) != 0,
+                                     .date_us = rows.integer(11)};
+            if (!rows.is_null(8)) standing.winner->default_time_us = rows.real(8);
+        }
+        visit(std::move(standing));
+    }
+}
+
+void store_pin(Sqlite& database, ProblemRow row, const std::optional<Config>& config) {
+    database.run("UPDATE problems SET pin = ? WHERE id = ?",
+                 config ? std::optional(stored_text(*config)) : std::nullopt, row);
+}
+
+void store_inputs(Sqlite& database, ProblemRow row, const InputHashes& inputs) {
+    database.run("UPDATE problems SET inputs = ? WHERE id = ?", Json(inputs).dump(), row);
+}
+
+InputHashes stored_inputs(Sqlite& database, ProblemRow row) {
+    auto rows = database.query("SELECT inputs FROM problems WHERE id = ? AND inputs NOT NULL", row);
+    return rows.next() ? Json::parse(rows.text(0)).get<InputHashes>() : InputHashes{};
+}
+
+void remove_problem(Sqlite& database, ProblemRow row) {
+    database.run("DELETE FROM problems WHERE id = ?", row);
+}
+
+}  // namespace ktune

@@ -2,6 +2,8 @@
 # `HostCode NAME_host()`. The .cl files of this folder are shared: `#include "../vectors.cl"`.
 
 ktune_room(ktune_kernels ktune_expr Threads::Threads)
+# A reference must round as it is written, on every processor.
+target_compile_options(ktune_kernels PRIVATE -ffp-contract=off)
 
 file(GLOB host_sources CONFIGURE_DEPENDS */*.cpp)
 target_sources(ktune_kernels PRIVATE ${host_sources})

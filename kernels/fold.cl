@@ -44,21 +44,21 @@ dtype fold_lanes(Vector vector) {
     return lanes.lane[0];
 }
 
-// The vectors of one work-item: from `first` to below `end`, `step` apart, all counted in values.
+// The pieces of one work-item: from `first` to below `end`, `step` apart, all counted in values.
 typedef struct {
     ulong first, end;
     uint step;
 } Share;
 
-Share own_share(ulong n, ulong share) {
-    const ulong whole = n - n % vec;
+// Of n values in pieces of `piece`, each work-item takes `share` pieces.
+Share own_share(ulong n, uint piece, ulong share) {
 #ifdef access_blocked
-    const ulong first = get_global_id(0) * share * vec;
-    return (Share){first, min(whole, first + share * vec), vec};
+    const ulong first = get_global_id(0) * share * piece;
+    return (Share){first, min(n, first + share * piece), piece};
 #else
-    const uint step = get_local_size(0) * vec;
+    const uint step = get_local_size(0) * piece;
     const ulong start = get_group_id(0) * share * step;
-    return (Share){start + get_local_id(0) * vec, min(whole, start + share * step), step};
+    return (Share){start + get_local_id(0) * piece, min(n, start + share * step), step};
 #endif
 }
 
@@ -70,7 +70,7 @@ Vector term(global const dtype* x, global const dtype* y, bool product, ulong at
 // This work-item's part of x, or with `product` of x * y.
 __attribute__((always_inline)) dtype fold_share(global const dtype* x, global const dtype* y,
                                                 bool product, ulong n, ulong share) {
-    const Share own = own_share(n, share);
+    const Share own = own_share(n - n % vec, vec, share);
     Vector total = NEUTRAL;
     ulong at = own.first;
     // Four loads are in flight at once, and a sum's rounding errors grow four times more slowly.

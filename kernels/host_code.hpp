@@ -20,6 +20,12 @@ struct HostCode {
 /// That of every built-in, by name. The build makes it from the folders.
 [[nodiscard]] std::map<std::string, HostCode> host_codes();
 
+/// A scalar argument, rounded as the kernel gets it.
+template <class Item>
+[[nodiscard]] Item scalar_of(const HostData& data, const std::string& name) {
+    return static_cast<Item>(data.scalars.at(name).front().number());
+}
+
 /// Calls `work` on ranges that together make 0 to `count`, on all cores when there is much to do.
 void split_among_cores(std::size_t count,
                        const std::function<void(std::size_t begin, std::size_t end)>& work);

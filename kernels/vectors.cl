@@ -22,6 +22,7 @@ typedef VECTOR_OF(dtype) Vector;
 // A GPU makes one wide load only of a vector that it knows to be aligned. On a CPU a buffer may be
 // the caller's own array, aligned no better than its values.
 #if defined(__x86_64__) || defined(__aarch64__)
+#define ANY_ALIGNMENT
 typedef Vector __attribute__((aligned(sizeof(dtype)))) StoredVector;
 #else
 typedef Vector StoredVector;
@@ -34,6 +35,14 @@ typedef union {
 
 // `from` is a multiple of `vec` values into its buffer.
 Vector load_vector(global const dtype* from) { return *(global const StoredVector*)from; }
+
+Vector load_unaligned(global const dtype* from) {
+#if vec == 1 || defined(ANY_ALIGNMENT)
+    return load_vector(from);
+#else
+    return JOIN(vload, vec)(0, from);
+#endif
+}
 
 void store_vector(global dtype* to, Vector value) {
 #if defined(store_streaming) && defined(__x86_64__)

@@ -6,7 +6,7 @@ HostCode axpy_host() {
     return host_code([]<class Item, class Wide>(const HostData& data) {
         const auto x = data.buffer<const Item>("x");
         const auto y = data.buffer<Item>("y");
-        const Wide alpha = static_cast<Item>(data.scalars.at("alpha").front().number());
+        const Wide alpha = scalar_of<Item>(data, "alpha");
         each_index<Item, Wide>(y.size(), [=](std::size_t i) { y[i] = alpha * x[i] + y[i]; });
     });
 }

@@ -1,0 +1,78 @@
+// y[i] = the sum of WEIGHT(k) * x[i - BEFORE + k], for k from 0 to BEFORE + AFTER. The file that
+// includes this defines those three, and `filter_end`, for outputs near either end of x.
+//
+// A work-item makes vpt vectors that follow each other, so that most of its inputs serve several
+// outputs.
+//
+//   tpb    work-items in a group
+//   vpt    vectors for each work-item
+//   reuse  where an input waits between its uses:
+//          registers  the work-item loads all that it needs once, in aligned vectors
+//          local      the same, from a tile that its group has loaded into local memory
+//          cache      each tap is an unaligned vector load, which suits a CPU's SIMD unit
+
+#include "vectors.cl"
+
+#define TAPS (BEFORE + 1 + AFTER)
+#define RUN (vpt * vec)
+// The inputs on either side of a run, in whole vectors.
+#define LEAD ((BEFORE + vec - 1) / vec)
+#define TRAIL ((AFTER + vec - 1) / vec)
+
+dtype filter_end(global const dtype* x, constant dtype* weights, long n, long i);
+
+// With reuse=local, `tile` has room for the group's outputs, LEAD and TRAIL.
+__attribute__((always_inline)) void filter(global dtype* y, global const dtype* x,
+                                           constant dtype* weights, long n, local Vector* tile) {
+    const long first = get_global_id(0) * RUN;
+#ifdef reuse_local
+    const long origin = get_group_id(0) * get_local_size(0) * RUN - LEAD * vec;
+    const uint items = get_local_size(0);
+    for (uint k = get_local_id(0); k < LEAD + items * vpt + TRAIL; k += items) {
+        const long at = origin + k * vec;
+        if (at >= 0 && at + vec <= n) tile[k] = load_vector(x + at);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    if (first < LEAD * vec || first + RUN + TRAIL * vec > n) {
+#pragma unroll 1
+        for (long i = first; i < min(n, first + RUN); ++i) y[i] = filter_end(x, weights, n, i);
+        return;
+    }
+
+#ifdef reuse_cache
+    Vector sums[vpt] = {0};
+#pragma unroll
+    for (int k = 0; k < TAPS; ++k) {
+#pragma unroll
+        for (int v = 0; v < vpt; ++v) {
+            sums[v] += WEIGHT(k) * load_unaligned(x + first + (v * vec - BEFORE + k));
+        }
+    }
+#pragma unroll
+    for (int v = 0; v < vpt; ++v) store_vector(y + first + v * vec, sums[v]);
+#else
+    Lanes held[LEAD + vpt + TRAIL];
+#pragma unroll
+    for (int v = 0; v < LEAD + vpt + TRAIL; ++v) {
+#ifdef reuse_local
+        held[v].vector = tile[get_local_id(0) * vpt + v];
+#else
+        held[v].vector = load_vector(x + first + (v - LEAD) * vec);
+#endif
+    }
+#pragma unroll
+    for (int v = 0; v < vpt; ++v) {
+        Lanes sums = {0};
+#pragma unroll
+        for (int j = 0; j < vec; ++j) {
+#pragma unroll
+            for (int k = 0; k < TAPS; ++k) {
+                const int place = (LEAD + v) * vec + j - BEFORE + k;
+                sums.lane[j] += WEIGHT(k) * held[place / vec].lane[place % vec];
+            }
+        }
+        store_vector(y + first + v * vec, sums.vector);
+    }
+#endif
+}

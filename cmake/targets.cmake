@@ -60,3 +60,15 @@ function(ktune_test name)
     add_test(NAME ${name} COMMAND test_${name})
     set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endfunction()
+
+# Makes the shared library TARGET public as libFILE.so and ktune::NAME, with this folder's include/
+# as its headers. It exports what this folder's exports.map lists.
+function(ktune_library target file name)
+    set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    add_library(ktune::${name} ALIAS ${target})
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} EXPORT_NAME ${name}
+        VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})
+    target_link_options(${target} PRIVATE LINKER:--version-script=${exports},--as-needed)
+    target_include_directories(${target} PUBLIC
+        $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+endfunction()

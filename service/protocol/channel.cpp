@@ -82,6 +82,11 @@ std::string Channel::read_line(Deadline deadline) {
     }
 }
 
+bool Channel::readable() const {
+    pollfd watched{.fd = socket_.get(), .events = POLLIN};
+    return poll(&watched, 1, 0) > 0;
+}
+
 void Channel::wait_for(short events, Deadline deadline) const {
     using std::chrono::milliseconds;
     pollfd watched{.fd = socket_.get(), .events = events};

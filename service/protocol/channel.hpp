@@ -31,6 +31,9 @@ public:
     /// The next line, without its newline. After a time-out it may be called again.
     [[nodiscard]] std::string read_line(Deadline deadline);
 
+    /// Whether the daemon has sent more, or has gone. Never waits.
+    [[nodiscard]] bool readable() const;
+
 private:
     void wait_for(short events, Deadline deadline) const;
 

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+
+namespace ktune {
+
+/// A daemon's generation counter, plus the changes that the client has noticed by itself. `read`
+/// may be called by any thread at any time; the rest need a lock.
+class Generation {
+public:
+    explicit Generation(std::filesystem::path path) : path_(std::move(path)) {}
+    Generation(const Generation&) = delete;
+    Generation& operator=(const Generation&) = delete;
+    ~Generation();
+
+    /// Differs from all earlier values once an Answer may have changed. Makes no system call.
+    [[nodiscard]] std::uint64_t read() const {
+        const auto* counter = counter_.load(std::memory_order_acquire);
+        const auto shared = counter == nullptr ? 0 : __atomic_load_n(counter, __ATOMIC_ACQUIRE);
+        return shared + noticed_.load(std::memory_order_acquire);
+    }
+
+    void raise() { ++noticed_; }
+
+    /// Maps the file if it has appeared, or if the home was deleted and made again.
+    void follow_file();
+
+    [[nodiscard]] bool mapped() const { return !mappings_.empty(); }
+
+private:
+    std::filesystem::path path_;
+    std::atomic<const std::uint64_t*> counter_ = nullptr;
+    std::atomic<std::uint64_t> noticed_ = 0;
+    std::vector<void*> mappings_;  ///< Earlier ones stay, as a thread may be reading them.
+    ino_t inode_ = 0;
+};
+
+}  // namespace ktune

@@ -1,0 +1,207 @@
+#include "clients/c/snapshot.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cstring>
+
+#include "clients/c/question.hpp"
+#include "service/protocol/descriptor.hpp"
+
+namespace ktune {
+namespace {
+
+/// What follows the first `part` in `text`, or null. memmem is several times faster than `find`.
+const char* after(std::string_view text, std::string_view part) {
+    const void* found = memmem(text.data(), text.size(), part.data(), part.size());
+    return found == nullptr ? nullptr : static_cast<const char*>(found) + part.size();
+}
+
+bool has_element(const Json& line, const char* list, const Json& element) {
+    const auto found = line.find(list);
+    return found != line.end() && std::find(found->begin(), found->end(), element) != found->end();
+}
+
+/// With sizes that were given as text turned into numbers, and nothing else changed.
+Json with_numbers(Json problem) {
+    for (const auto& entry : problem.items()) {
+        auto& value = entry.value();
+        if (entry.key() == "data" || !value.is_string()) continue;
+        if (const auto size = whole_number(read_word(plain_text(value)))) value = *size;
+    }
+    return problem;
+}
+
+bool same_kernel(const Json& line, const Json& params) {
+    if (params.contains("spec")) return has_element(line, "specs", params["spec"]);
+    return line.at("kernel") == params.at("kernel") && line.value("latest", true);
+}
+
+bool same_problem(const Json& line, const Json& asked) {
+    std::size_t matched = 0;
+    for (const auto& entry : line.at("problem").items()) {
+        const auto given = asked.find(entry.key());
+        if (given == asked.end()) {
+            if (!has_element(line, "optional", entry.key())) return false;
+        } else if (*given == entry.value() || plain_text(*given) == plain_text(entry.value())) {
+            ++matched;
+        } else {
+            return false;
+        }
+    }
+    return matched == asked.size();
+}
+
+bool same_identity(const Json& a, const Json& b) {
+    const auto fields = {"platform", "vendor", "name", "driver"};
+    return a.value("compute_units", 0) == b.value("compute_units", 0) &&
+           std::all_of(fields.begin(), fields.end(),
+                       [&](const char* field) { return a.value(field, "") == b.value(field, ""); });
+}
+
+bool is_label(const Json& device) {
+    return device.value("platform", "").empty();
+}
+
+/// The one element that passes, or null if there are none or several.
+template <class Elements, class Test>
+const Json* only(const Elements& elements, const Test& passes) {
+    if (std::count_if(elements.begin(), elements.end(), passes) != 1) return nullptr;
+    return &*std::find_if(elements.begin(), elements.end(), passes);
+}
+
+}  // namespace
+
+Snapshot::Snapshot(std::filesystem::path path) : path_(std::move(path)) {
+    try {
+        read();
+    } catch (const std::system_error& error) {
+        fault_ = error.code().message();
+        return;
+    }
+    std::string_view rest = text_;
+    const auto next_line = [&] {
+        const auto line = rest.substr(0, rest.find('\n'));
+        rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+        return line;
+    };
+    auto header = Json::parse(next_line(), nullptr, false);
+    if (!header.contains("snapshot")) {
+        fault_ = "not a ktune snapshot";
+    } else if (header["snapshot"] != snapshot_version) {
+        fault_ = "written by a newer ktune; upgrade libktune";
+    } else {
+        devices_ = std::move(header["devices"]);
+        while (!rest.empty()) index(next_line());
+    }
+}
+
+// The file is copied, not mapped: one that is overwritten in place must neither change the Answers
+// nor raise SIGBUS.
+void Snapshot::read() {
+    const Descriptor file(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+    struct stat status {};
+    if (!file || fstat(file.get(), &status) != 0) {
+        throw std::system_error(errno, std::generic_category());
+    }
+    text_.resize(status.st_size);
+    for (std::size_t done = 0; done < text_.size();) {
+        const auto got = ::read(file.get(), &text_[done], text_.size() - done);
+        if (got > 0) done += got;
+        if (got == 0) text_.resize(done);
+        if (got < 0 && errno != EINTR) throw std::system_error(errno, std::generic_category());
+    }
+}
+
+void Snapshot::index(std::string_view line) {
+    lines_.push_back(line);
+    const char* at = after(line, R"("problem":{)");
+    if (at == nullptr) return unindexed_.push_back(line);
+    for (bool quoted = false; at < line.end() && (quoted || *at != '}'); ++at) {
+        if (*at == '\\') {
+            ++at;
+        } else if (*at == '"') {
+            quoted = !quoted;
+        } else if (*at == ':' && !quoted) {
+            std::int64_t size = 0;
+            const char* digits = at + 1 + (at[1] == '"');
+            if (digits < line.end()) std::from_chars(digits, line.end(), size);
+            if (size > 0) sizes_.push_back({size, lines_.size() - 1});
+        }
+    }
+}
+
+std::vector<std::string_view> Snapshot::candidates(const Json& problem) const {
+    std::int64_t largest = 0;
+    for (const auto& value : problem) largest = std::max(largest, whole_number(value).value_or(0));
+    if (largest == 0) return lines_;
+    auto found = unindexed_;
+    auto last = lines_.size();
+    for (const auto& size : sizes_) {
+        if (size.value == largest && std::exchange(last, size.line) != size.line) {
+            found.push_back(lines_[size.line]);
+        }
+    }
+    return found;
+}
+
+const Json* Snapshot::listed_device(const Json& asked) const {
+    if (asked.is_object()) return &asked;
+    const auto word = plain_text(asked);
+    const Json* found = nullptr;
+    for (const auto& row : devices_) {
+        if (asked.is_null() && row.value("default", false)) return &row;
+        if (asked.is_number() && row.at("index") == asked) return &row;
+    }
+    for (const auto& row : devices_) {
+        if (!asked.is_string() || !strcasestr(row.value("name", "").c_str(), word.c_str()))
+            continue;
+        if (found != nullptr && !same_identity(*found, row)) return nullptr;
+        found = &row;
+    }
+    return found;
+}
+
+const Json* Snapshot::on_device(const std::vector<Json>& lines, const Json& asked) const {
+    const auto* labelled = only(lines, [&](const Json& line) {
+        return is_label(line.at("device")) && line.at("device").at("name") == asked;
+    });
+    if (labelled != nullptr) return labelled;
+    if (const auto* device = listed_device(asked)) {
+        for (const auto& line : lines) {
+            if (same_identity(line.at("device"), *device)) return &line;
+        }
+    }
+    if (!asked.is_null()) return nullptr;
+    return only(lines, [](const Json& line) {
+        return is_label(line.at("device")) ||
+               line.at("answer").value("checked_against", "") == "client";
+    });
+}
+
+ktune_answer Snapshot::find(const Json& params) const {
+    const auto miss = [&](const std::string& why) {
+        return no_answer("unavailable", path_.string() + ": " + why);
+    };
+    if (!fault_.empty()) return miss(fault_);
+    try {
+        const auto problem = with_numbers(params.value("problem", Json::object()));
+        const auto quoted_name = params.at(params.contains("spec") ? "spec" : "kernel").dump();
+        std::vector<Json> matches;
+        for (const auto text : candidates(problem)) {
+            if (after(text, quoted_name) == nullptr) continue;
+            auto line = Json::parse(text, nullptr, false);
+            if (line.is_object() && same_kernel(line, params) && same_problem(line, problem)) {
+                matches.push_back(std::move(line));
+            }
+        }
+        const auto* line = on_device(matches, params.value("device", Json()));
+        return line == nullptr ? miss("no exact match") : read_answer(line->at("answer"));
+    } catch (const Json::exception& error) {
+        return miss(error.what());
+    }
+}
+
+}  // namespace ktune

@@ -1,15 +1,10 @@
 #include "tuner/search/point_strategy.hpp"
 
 #include <algorithm>
-#include <cmath>
+
+#include "tuner/search/ranking.hpp"
 
 namespace ktune {
-
-double speed_of(const Trial& trial) {
-    if (trial.status != Status::ok || std::isnan(trial.time_us)) return 0;
-    // A coarse clock may give a time of 0.
-    return 1 / std::max(trial.time_us, 1e-9);
-}
 
 PointStrategy::PointStrategy(const Space& space, const SearchOptions& options)
     : space_(space), random_(options.seed) {

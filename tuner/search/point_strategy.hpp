@@ -53,7 +53,4 @@ private:
     std::size_t told_at_gain_ = 0;
 };
 
-/// One over the Trial's time, and 0 for a failure.
-[[nodiscard]] double speed_of(const Trial& trial);
-
 }  // namespace ktune

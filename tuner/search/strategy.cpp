@@ -6,6 +6,7 @@
 
 #include "tuner/expr/error.hpp"
 #include "tuner/expr/suggest.hpp"
+#include "tuner/search/model.hpp"
 #include "tuner/search/point_strategy.hpp"
 
 namespace ktune {
@@ -43,7 +44,7 @@ struct StrategyKind {
 constexpr StrategyKind strategy_kinds[] = {
     {"exhaustive", make_kind<ExhaustiveStrategy>},
     {"random", make_kind<RandomStrategy>},
-    {"model", make_kind<RandomStrategy>},
+    {"model", make_model},
 };
 
 const StrategyKind& strategy_kind(const Space& space, const SearchOptions& options) {

@@ -71,6 +71,14 @@ InputHashes stored_inputs(Sqlite& database, ProblemRow row) {
     return rows.next() ? Json::parse(rows.text(0)).get<InputHashes>() : InputHashes{};
 }
 
+std::set<std::string> all_stored_inputs(Sqlite& database) {
+    std::set<std::string> hashes;
+    auto rows =
+        database.query("SELECT value FROM problems, json_each(inputs) WHERE inputs NOT NULL");
+    while (rows.next()) hashes.insert(rows.text(0));
+    return hashes;
+}
+
 void remove_problem(Sqlite& database, ProblemRow row) {
     database.run("DELETE FROM problems WHERE id = ?", row);
 }

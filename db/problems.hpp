@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "db/sqlite.hpp"
@@ -39,6 +40,8 @@ struct Winner {
     std::string checked_against;
     bool exact_only = false;
     std::int64_t date_us = 0;
+
+    friend bool operator==(const Winner&, const Winner&) = default;
 };
 
 /// What one key has to serve. Problems and Configs stay as stored text, because the daemon reads
@@ -69,6 +72,9 @@ using InputHashes = std::map<std::string, std::string>;
 
 void store_inputs(Sqlite& database, ProblemRow row, const InputHashes& inputs);
 [[nodiscard]] InputHashes stored_inputs(Sqlite& database, ProblemRow row);
+
+/// The hashes that any row's inputs name.
+[[nodiscard]] std::set<std::string> all_stored_inputs(Sqlite& database);
 
 /// Removes the row with its Trials, races and pin.
 void remove_problem(Sqlite& database, ProblemRow row);

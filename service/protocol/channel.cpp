@@ -35,8 +35,13 @@ Channel::Channel(const std::filesystem::path& socket, Deadline deadline)
 Json Channel::call(std::string_view method, const Json& params, Deadline deadline,
                    const std::function<void(const Json&)>& notified) {
     const auto id = ++last_id_;
-    write(to_line({{"jsonrpc", "2.0"}, {"id", id}, {"method", method}, {"params", params}}),
-          deadline);
+    try {
+        write(to_line({{"jsonrpc", "2.0"}, {"id", id}, {"method", method}, {"params", params}}),
+              deadline);
+    } catch (const std::system_error& error) {
+        // A daemon that turns a client away says why before it hangs up.
+        if (error.code() != std::errc::broken_pipe) throw;
+    }
     while (true) {
         auto message = Json::parse(read_line(deadline));
         if (!message.contains("id")) {

@@ -18,6 +18,7 @@ struct WorkerSetup {
     std::filesystem::path cache;    ///< Built programs and the drivers' own caches.
     std::int64_t cache_bytes = 0;   ///< The cache is trimmed to this.
     int builders = 0;               ///< Processes that build ahead; 0 chooses from the cores.
+    std::size_t twin = 0;  ///< Which of several identical devices, in the order of the list.
 };
 
 /// Asks a worker. With no OpenCL platform the list is empty. Throws Error if the worker fails.

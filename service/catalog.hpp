@@ -1,0 +1,73 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "db/kernels.hpp"
+
+namespace ktune::service {
+
+/// One version of a kernel: a Spec, or the params alone of a Study or of another tuner's results.
+class KnownKernel {
+public:
+    /// A stored version. Its Spec is parsed at first use, with its data in `data_folder`.
+    KnownKernel(KernelRecord record, const std::filesystem::path& data_folder);
+    KnownKernel(Spec spec, KernelKind kind);
+
+    [[nodiscard]] const KernelRecord& record() const { return record_; }
+    [[nodiscard]] const std::string& name() const { return record_.name; }
+    [[nodiscard]] bool has_spec() const { return !record_.files.main.empty(); }
+
+    /// Throws InputError where there is none.
+    [[nodiscard]] const std::shared_ptr<const Spec>& spec() const;
+
+    [[nodiscard]] const std::vector<Param>& params() const;
+    [[nodiscard]] Problem canonical(const Problem& given, const Inputs& inputs = {}) const;
+
+    /// Whether this entry of a Problem is a size rather than a choice.
+    [[nodiscard]] bool is_size(const std::string& name, const Value& value) const;
+
+    /// A Spec needs the device's limits; otherwise `device` may be null.
+    [[nodiscard]] Domain domain(const Problem& problem, const Device* device) const;
+
+private:
+    KernelRecord record_;
+    mutable std::mutex parsing_;
+    mutable std::shared_ptr<const Spec> spec_;
+};
+
+using KernelPointer = std::shared_ptr<const KnownKernel>;
+
+/// Every kernel that the daemon knows. A change makes a new Catalog, so readers need no lock.
+class Catalog {
+public:
+    /// The built-ins.
+    Catalog();
+
+    /// Makes it the version that its name means, unless that is a built-in's.
+    void add(const KernelPointer& kernel);
+
+    /// Null if unknown.
+    [[nodiscard]] KernelPointer find_name(const std::string& name) const;
+    [[nodiscard]] KernelPointer find_id(const std::string& id) const;
+
+    /// Throw InputError (`unknown_kernel`).
+    [[nodiscard]] KernelPointer by_name(const std::string& name) const;
+    [[nodiscard]] KernelPointer by_id(const std::string& id) const;
+
+    /// The version that each name means.
+    [[nodiscard]] const std::map<std::string, KernelPointer>& latest() const { return by_name_; }
+
+    /// Every version, by id.
+    [[nodiscard]] const std::map<std::string, KernelPointer>& versions() const { return by_id_; }
+
+private:
+    std::map<std::string, KernelPointer> by_name_;
+    std::map<std::string, KernelPointer> by_id_;
+};
+
+}  // namespace ktune::service

@@ -1,0 +1,148 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "service/methods/methods.hpp"
+#include "service/miss.hpp"
+#include "service/stored_answers.hpp"
+
+namespace ktune::service {
+namespace {
+
+/// A Job's results are filed under a driver version, so the list of devices must be this fresh.
+constexpr double rescan_for_job_s = 60;
+constexpr std::int64_t most_shards = 100'000;
+constexpr double longest_time_limit_s = 1e8;
+
+void refresh_devices(Service& service) {
+    service.scanner.request(service.store.devices()->present.empty() ? 0 : rescan_for_job_s);
+    service.scanner.wait();
+}
+
+std::optional<double> read_time_limit(const Params& params, const char* name) {
+    const auto time_s = params.positive(name);
+    if (time_s > longest_time_limit_s) Params::refuse(name, "at most three years");
+    return time_s;
+}
+
+Shard read_shard(const Params& params) {
+    const auto* shard = params.array("shard");
+    if (shard == nullptr) return {};
+    const auto is_whole = [](const Json& part) {
+        return part.is_number_unsigned() && part <= most_shards;
+    };
+    if (shard->size() != 2 || !std::ranges::all_of(*shard, is_whole) ||
+        (*shard)[0] >= (*shard)[1]) {
+        Params::refuse("shard",
+                       fmt::format("[index, count], with index < count <= {}", most_shards));
+    }
+    return {(*shard)[0], (*shard)[1]};
+}
+
+JobOrder read_job_order(const Target& target, const Params& params, bool fresh) {
+    auto order = plain_order(target);
+    const auto search = read_search(params);
+    order.strategy = search.strategy;
+    order.seed = search.seed;
+    order.budget_trials = search.budget;
+    order.budget_s = read_time_limit(params, "budget_s");
+    order.timeout_s = read_time_limit(params, "timeout_s");
+    order.shard = read_shard(params);
+    order.fresh = fresh;
+    return order;
+}
+
+void start_job(const Call& call, bool fresh) {
+    auto& service = call.service;
+    refresh_devices(service);
+    Inputs inputs;
+    for (const auto& [buffer, hash] : call.params.values("inputs")) {
+        inputs[buffer] = uploaded_file(service.home.data(), hash.text());
+    }
+    const auto target = read_target(service.store, call.params, inputs);
+    const auto& spec = *target.kernel->spec();
+    if (!inputs.empty() && !target.problem.contains("data")) {
+        throw InputError(
+            "results on your own data are kept apart under a label; add data=LABEL to the Problem",
+            "bad_problem");
+    }
+    auto order = read_job_order(target, call.params, fresh);
+    for (const auto& [buffer, file] : inputs) order.inputs[buffer] = file.hash;
+    // A caller that detaches should hear of these too.
+    require_fit(spec, target.problem, *target.limits());
+    std::ignore = default_config(target.domain());
+
+    const bool detach = call.params.flag("detach");
+    const bool with_progress = call.params.flag("progress");
+    const auto job = service.scheduler.submit(std::move(order));
+    if (detach && job->state() != Job::State::failed) return call.reply.result(job->status());
+    job->watch(call.reply, with_progress);
+}
+
+void retune_stored(const Call& call) {
+    auto& service = call.service;
+    service.scanner.request(0);
+    service.scanner.wait();
+    const bool stale_alone = call.params.flag("stale");
+    const auto problem = call.params.values("problem");
+    std::vector<JobOrder> orders;
+    for (const auto& [standing, target, stale] : stored_answers(service.store, call.params)) {
+        if (!standing.winner || !target.kernel->has_spec() || !target.index) continue;
+        if (stale_alone && !stale) continue;
+        if (!problem.empty() && target.problem != target.kernel->canonical(problem)) continue;
+        // An imported Spec runs only when somebody names it.
+        const bool named =
+            call.params.find("kernel") != nullptr || call.params.find("spec") != nullptr;
+        if (target.kernel->record().kind == KernelKind::imported && !named) continue;
+        orders.push_back(read_job_order(target, call.params, true));
+        orders.back().inputs = service.store.with_database(
+            [row = standing.row](Sqlite& database) { return stored_inputs(database, row); });
+    }
+    auto jobs = Json::array();
+    for (auto& order : orders) jobs.push_back(service.scheduler.submit(std::move(order))->status());
+    call.reply.result({{"jobs", jobs}});
+}
+
+void set_paused(const Call& call, bool paused) {
+    call.service.scheduler.set_paused(paused);
+    call.reply.result({{"paused", paused}});
+}
+
+}  // namespace
+
+void tune_method(const Call& call) {
+    start_job(call, false);
+}
+
+void retune_method(const Call& call) {
+    const auto& params = call.params;
+    const bool named = params.find("kernel") != nullptr || params.find("spec") != nullptr;
+    named && !params.flag("all") && !params.flag("stale") ? start_job(call, true)
+                                                          : retune_stored(call);
+}
+
+void jobs_method(const Call& call) {
+    auto jobs = Json::array();
+    for (const auto& job : call.service.scheduler.jobs()) jobs.push_back(job->status());
+    call.reply.result({{"jobs", jobs}});
+}
+
+void watch_method(const Call& call) {
+    call.service.scheduler.find(call.params.required_whole("job"))->watch(call.reply, true);
+}
+
+void cancel_method(const Call& call) {
+    const auto job = call.service.scheduler.find(call.params.required_whole("job"));
+    call.service.scheduler.cancel(job);
+    job->report_end(call.reply);
+}
+
+void pause_method(const Call& call) {
+    set_paused(call, true);
+}
+
+void resume_method(const Call& call) {
+    set_paused(call, false);
+}
+
+}  // namespace ktune::service

@@ -1,0 +1,130 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "db/trials.hpp"
+#include "service/methods/methods.hpp"
+#include "service/stored_answers.hpp"
+
+namespace ktune::service {
+namespace {
+
+/// A kernel's rows, of every version and driver. What is not given does not narrow them.
+std::vector<Standing> standings_of(Sqlite& database, const std::string& kernel,
+                                   const std::optional<DeviceIdentity>& model,
+                                   const std::optional<Problem>& problem) {
+    const auto text = problem ? stored_text(*problem) : "";
+    std::vector<Standing> standings;
+    each_standing(database, {.kernel = kernel}, [&](Standing&& standing) {
+        if ((!model || same_model(*model, standing.device)) &&
+            (!problem || standing.problem == text)) {
+            standings.push_back(std::move(standing));
+        }
+    });
+    return standings;
+}
+
+}  // namespace
+
+void list_method(const Call& call) {
+    auto answers = Json::array();
+    for (const auto& [standing, target, stale] : stored_answers(call.service.store, call.params)) {
+        auto answer = answer_of(standing);
+        if (stale) answer.source = Source::stale;
+        auto row = answer.json();
+        const auto& measured = answer.measured;
+        row["device"] = standing.device;
+        row["default_time_us"] =
+            measured && measured->default_time_us ? Json(*measured->default_time_us) : Json();
+        row["exact_only"] = !measured || measured->exact_only;
+        row["date_us"] = measured ? Json(measured->date_us) : Json();
+        row["metrics"] = target.metrics(stored_values(answer.config));
+        answers.push_back(std::move(row));
+    }
+    call.reply.result({{"answers", std::move(answers)}});
+}
+
+void show_method(const Call& call) {
+    auto& store = call.service.store;
+    const auto target = read_target(store, call.params);
+    const auto answer = target.answer(store);
+    Json result;
+    result["kernel"] = target.kernel->name();
+    result["problem"] = target.problem;
+    result["device"] = target.identity;
+    result["params"] = params_json(target.kernel->params());
+    result["default_config"] = default_config(target.domain());
+    result["metrics"] = target.metrics(stored_values(answer.config));
+    result["answer"] = answer.json();
+    result["race"] = nullptr;
+    result["trials"] = Json::array();
+    store.with_database([&](Sqlite& database) {
+        const auto row = find_problem_row(database, target.key());
+        if (!row) return;
+        result["trials"] = stored_trials(database, *row);
+        if (const auto race = newest_race(database, *row)) result["race"] = *race;
+    });
+    call.reply.result(result);
+}
+
+void pin_method(const Call& call) {
+    auto& store = call.service.store;
+    const auto target = read_target(store, call.params);
+    const auto config = target.amended(target.answer(store), call.params.values("config"));
+    const auto key = target.key();
+    store.change_rows([&](Sqlite& database) {
+        std::vector rows{problem_row(database, key)};
+        for (const auto& trial : stored_trials(database, rows[0])) {
+            if (trial.config != config || trial.status == Status::ok ||
+                trial.status == Status::timeout)
+                continue;
+            throw InputError(fmt::format(
+                "{} cannot be pinned: its Trial ended as `{}`; `ktune show` has the evidence",
+                to_text(config), to_text(trial.status)));
+        }
+        // A pin holds under every driver, so one made under another must go.
+        for (const auto& standing : standings_of(database, key.kernel, key.device, key.problem)) {
+            if (standing.hash != key.hash) continue;
+            store_pin(database, standing.row, std::nullopt);
+            rows.push_back(standing.row);
+        }
+        store_pin(database, rows[0], config);
+        return rows;
+    });
+    call.reply.result_text(target.answer(store).text());
+}
+
+void forget_method(const Call& call) {
+    auto& store = call.service.store;
+    const auto kernel = read_kernel(store, call.params);
+    const bool pins_alone = call.params.flag("pins");
+    std::optional<DeviceIdentity> model;
+    if (call.params.find("device") != nullptr)
+        model = read_device(store, call.params, kernel).identity;
+    std::optional<Problem> problem;
+    if (const auto given = call.params.values("problem"); !given.empty())
+        problem = kernel->canonical(given);
+
+    std::int64_t trials = 0;
+    std::int64_t answers = 0;
+    std::int64_t pins = 0;
+    store.change_all([&](Sqlite& database) {
+        for (const auto& standing : standings_of(database, kernel->name(), model, problem)) {
+            pins += standing.pin.has_value();
+            if (pins_alone) {
+                store_pin(database, standing.row, std::nullopt);
+                continue;
+            }
+            trials += count_trials(database, standing.row);
+            answers += standing.winner.has_value();
+            remove_problem(database, standing.row);
+        }
+        if (!pins_alone && !model && !problem && kernel->record().kind == KernelKind::imported) {
+            remove_kernel(database, kernel->name());
+        }
+    });
+    call.service.scheduler.forget_misses();
+    call.reply.result({{"trials", trials}, {"answers", answers}, {"pins", pins}});
+}
+
+}  // namespace ktune::service

@@ -1,0 +1,181 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "service/methods/methods.hpp"
+#include "tuner/spec/hash.hpp"
+
+namespace ktune::service {
+namespace {
+
+constexpr std::size_t longest_study_word = 256;
+constexpr std::size_t most_study_params = 64;
+constexpr std::size_t most_study_values = 65'536;
+constexpr std::size_t longest_evidence = 8192;
+
+void require_study_word(const char* what, const std::string& word) {
+    const bool has_control =
+        std::ranges::any_of(word, [](unsigned char byte) { return byte < ' '; });
+    if (word.empty() || word.size() > longest_study_word || has_control) {
+        throw InputError(fmt::format("a Study's {} must be one line of 1 to {} bytes", what,
+                                     longest_study_word));
+    }
+}
+
+void require_param_count(std::size_t count) {
+    if (count == 0 || count > most_study_params) {
+        throw InputError(fmt::format("a Study has 1 to {} params", most_study_params),
+                         count == 0 ? "bad_input" : "limit");
+    }
+}
+
+std::vector<Param> read_study_params(const Json& lists) {
+    require_param_count(lists.size());
+    std::vector<Param> params;
+    for (const auto& list : lists.items()) {
+        require_study_word("param name", list.key());
+        if (!list.value().is_array() || list.value().empty() ||
+            list.value().size() > most_study_values) {
+            Params::refuse("params." + list.key(),
+                           fmt::format("a list of 1 to {} values", most_study_values));
+        }
+        params.push_back({list.key()});
+        std::set<Value> seen;
+        for (const auto& value : list.value()) {
+            if (seen.insert(value.get<Value>()).second)
+                params.back().values.push_back(value.get<Value>());
+        }
+    }
+    return params;
+}
+
+std::vector<Config> read_candidates(const Json& rows, const Params& params) {
+    const auto* columns = params.array("columns");
+    if (columns == nullptr ||
+        !std::ranges::all_of(*columns, [](const Json& name) { return name.is_string(); })) {
+        Params::refuse("columns", "the list of the candidates' param names");
+    }
+    require_param_count(columns->size());
+    const auto names = columns->get<std::vector<std::string>>();
+    for (const auto& name : names) require_study_word("param name", name);
+    if (std::set(names.begin(), names.end()).size() != names.size())
+        Params::refuse("columns", "distinct");
+    if (rows.empty()) throw InputError("\"candidates\" is empty", "empty_space");
+    std::vector<Config> candidates;
+    for (const auto& row : rows) {
+        if (!row.is_array() || row.size() != names.size()) {
+            Params::refuse(fmt::format("candidates[{}]", candidates.size()),
+                           fmt::format("a list of {} values, one for each column", names.size()));
+        }
+        auto& config = candidates.emplace_back();
+        for (std::size_t i = 0; i < names.size(); ++i) config[names[i]] = row[i].get<Value>();
+    }
+    return candidates;
+}
+
+std::vector<std::string> read_study_constraints(const Params& params) {
+    const auto* constraints = params.array("constraints");
+    if (constraints == nullptr) return {};
+    if (!std::ranges::all_of(*constraints, [](const Json& text) { return text.is_string(); })) {
+        Params::refuse("constraints", "a list of expressions, each a string");
+    }
+    return constraints->get<std::vector<std::string>>();
+}
+
+/// Results are keyed by the name, the version and the params' names. The id covers the rest too.
+void identify_study(KernelRecord& record, const Params& params) {
+    std::set<std::string> names;
+    for (const auto& param : record.params) names.insert(param.name);
+    const auto* version = params.find("version");
+    if (version != nullptr && version->is_structured())
+        Params::refuse("version", "a string or a number");
+    record.hash = content_hash(
+        Json::array({"study 1", version == nullptr ? "" : version->get<Value>().text(), names})
+            .dump());
+    record.spec = content_hash(
+        Json::array({record.name, record.hash, params_json(record.params), record.constraints})
+            .dump());
+}
+
+/// Text is a label as it stands, and not a part of a name.
+DeviceIdentity read_study_device(const Store& store, const Params& params) {
+    const auto* device = params.find("device");
+    auto identity = device != nullptr && device->is_string()
+                        ? DeviceIdentity{.name = *device}
+                        : read_device(store, params, nullptr).identity;
+    require_study_word("device", identity.name);
+    return identity;
+}
+
+std::shared_ptr<Study> use_study(const Call& call) {
+    const auto number = call.params.required_whole("study");
+    auto study = call.service.studies.use(number, call.peer);
+    call.peer->studies.insert(number);
+    return study;
+}
+
+}  // namespace
+
+void study_open_method(const Call& call) {
+    auto& service = call.service;
+    const auto& params = call.params;
+    KernelRecord record{.name = params.required_text("name"), .kind = KernelKind::study};
+    require_study_word("name", record.name);
+    if (const auto named = service.store.catalog()->find_name(record.name);
+        named && named->has_spec()) {
+        throw InputError(
+            fmt::format("\"{}\" is a Spec's name; give the Study another", record.name));
+    }
+    std::optional<Space> space;
+    if (const auto* rows = params.array("candidates")) {
+        if (params.find("params") != nullptr)
+            throw InputError(R"(give "params" or "candidates", not both)");
+        space.emplace(read_candidates(*rows, params));
+        record.params = space->params();
+    } else if (const auto* lists = params.object("params")) {
+        record.params = read_study_params(*lists);
+        record.constraints = read_study_constraints(params);
+    } else {
+        throw InputError(R"(a Study needs "params", or "columns" and "candidates")");
+    }
+    identify_study(record, params);
+
+    const auto kernel = std::make_shared<const KnownKernel>(std::move(record), service.home.data());
+    auto target = make_target(service.store, kernel, read_study_device(service.store, params),
+                              kernel->canonical(params.values("problem")));
+    if (!space) space.emplace(target.domain());
+    const StudyOptions options{read_search(params), params.flag("fresh"), params.flag("any_size")};
+    const auto study = std::make_shared<Study>(service.store, std::move(target), *space, options);
+    service.store.add_kernel(kernel);
+    const auto number = service.studies.add(study, call.peer, service.settings()->max_studies);
+    call.reply.result({{"study", number},
+                       {"space_size", space_size_json(space->size())},
+                       {"stored", study->stored()}});
+}
+
+void study_ask_method(const Call& call) {
+    call.reply.result(use_study(call)->ask());
+}
+
+void study_tell_method(const Call& call) {
+    const auto& params = call.params;
+    const auto study = use_study(call);
+    Trial trial{.status = parse_status(params.text("status").value_or("ok")),
+                .evidence = params.text("evidence").value_or("").substr(0, longest_evidence)};
+    if (trial.status == Status::ok) {
+        const auto time_us = params.positive("time_us");
+        if (!time_us) throw InputError(R"(tell a "time_us", or the "status" of a failure)");
+        trial.time_us = *time_us;
+    }
+    call.reply.result(study->tell(params.required_whole("trial"), std::move(trial)));
+}
+
+void study_close_method(const Call& call) {
+    const auto result = use_study(call)->close();
+    const auto number = call.params.required_whole("study");
+    call.service.studies.remove(number);
+    call.peer->studies.erase(number);
+    call.reply.result(result);
+}
+
+}  // namespace ktune::service

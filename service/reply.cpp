@@ -1,0 +1,65 @@
+#include "service/reply.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tuner/spec/spec.hpp"
+
+namespace ktune::service {
+namespace {
+
+std::string without_newline(std::string line) {
+    line.pop_back();
+    return line;
+}
+
+}  // namespace
+
+void Reply::result(const Json& result) const {
+    send("result", without_newline(to_line(result)));
+}
+
+void Reply::result_text(const std::string& json) const {
+    send("result", json);
+}
+
+void Reply::error(const Json& error) const {
+    send("error", without_newline(to_line(error)));
+}
+
+void Reply::progress(const Json& job) const {
+    if (const auto peer = peer_.lock()) {
+        peer->send_notification(
+            to_line({{"jsonrpc", "2.0"}, {"method", "progress"}, {"params", job}}));
+    }
+}
+
+void Reply::send(const char* field, const std::string& json) const {
+    const auto peer = peer_.lock();
+    if (!peer || !expected()) return;
+    peer->send_reply(
+        fmt::format("{{\"jsonrpc\":\"2.0\",\"id\":{},\"{}\":{}}}\n", id_, field, json));
+}
+
+Json describe_error(const std::exception& error) {
+    auto code = ErrorCode::failed;
+    Json data{{"kind", "failed"}};
+    if (const auto* rpc = dynamic_cast<const RpcError*>(&error)) {
+        code = rpc->code;
+        data["kind"] = rpc->kind;
+    } else if (const auto* ours = dynamic_cast<const Error*>(&error)) {
+        if (dynamic_cast<const InputError*>(ours) != nullptr) code = ErrorCode::bad_input;
+        data["kind"] = ours->kind();
+    } else if (dynamic_cast<const Json::exception*>(&error) != nullptr) {
+        code = ErrorCode::bad_input;
+        data["kind"] = "bad_input";
+    }
+    if (const auto* missing = dynamic_cast<const MissingFile*>(&error)) {
+        data["path"] = missing->path;
+        data["is_data"] = missing->is_data;
+    }
+    return {{"code", code}, {"message", error.what()}, {"data", data}};
+}
+
+}  // namespace ktune::service

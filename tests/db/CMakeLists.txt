@@ -1,0 +1,1 @@
+ktune_test(db ktune_db)

@@ -1,0 +1,53 @@
+#include "tests/support/specs.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace ktune {
+
+std::string register_twice(const TestHome& home, int dummies, const std::string& top) {
+    const std::string source = R"(
+kernel void twice(global float* y, global const float* x, uint n) {
+    if (get_global_id(0) < n) y[get_global_id(0)] = 2 * x[get_global_id(0)];
+})";
+    const std::string spec = top + R"toml(
+name = "twice"
+source = "twice.cl"
+[problem]
+n = 1024
+dtype = ["float", "other"]
+[params]
+tpb = [8, 16]
+dummy = { values = "range()toml" +
+                             std::to_string(dummies) + R"toml()" }
+[buffers]
+x = { role = "in", type = "float", size = "n" }
+y = { role = "out", type = "float", size = "n" }
+[[launch]]
+kernel = "twice"
+args = ["y", "x", "uint(n)"]
+groups = ["ceil_div(n, tpb)"]
+local = ["tpb"]
+[[reference]]
+kernel = "twice"
+args = ["y", "x", "uint(n)"]
+groups = ["ceil_div(n, 8)"]
+local = [8]
+)toml";
+    home.folder.write("twice.cl", source);
+    home.folder.write("twice.toml", spec);
+    return home
+        .call("register",
+              {{"main", "twice.toml"}, {"files", {{"twice.toml", spec}, {"twice.cl", source}}}})
+        .at("spec");
+}
+
+std::string error_kind(const TestHome& home, const std::string& method, const Json& params) {
+    try {
+        home.call(method, params);
+    } catch (const RpcError& error) {
+        return error.kind;
+    }
+    return "no error";
+}
+
+}  // namespace ktune

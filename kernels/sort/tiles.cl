@@ -102,6 +102,12 @@ void stage_keys(local Key* staged, const Key* own, uint pass, local uint* places
     }
 }
 
+void store_key(global Key* target, local const Key* staged, local const uint* moves, uint at,
+               uint pass) {
+    const Key key = staged[at];
+    target[moves[digit_of(key, pass)] + at] = key;
+}
+
 #ifdef method_look_back
 
 // `table` has a word for each tile and digit: 0, or a count of keys with one of these marks. Passes
@@ -260,10 +266,11 @@ kernel GROUP void scatter_tiles(global Key* restrict target, global const Key* r
     if (has_digit) moves[item] = run_start(table, pass, start, count) - first;
     barrier(CLK_LOCAL_MEM_FENCE);
 
+    if (left >= TILE) {
 #pragma unroll
-    for (uint k = 0; k < vpt; ++k) {
-        const uint at = k * tpb + item;
-        const Key key = staged[at];
-        if (at < left) target[moves[digit_of(key, pass)] + at] = key;
+        for (uint k = 0; k < vpt; ++k) store_key(target, staged, moves, k * tpb + item, pass);
+    } else {
+#pragma unroll 1
+        for (uint at = item; at < left; at += tpb) store_key(target, staged, moves, at, pass);
     }
 }

@@ -1,2 +1,2 @@
 ktune_test(end_to_end ktune_db)
-add_dependencies(test_end_to_end ktune ktuned ktune-worker example_lookup)
+add_dependencies(test_end_to_end ktune ktuned example_lookup)

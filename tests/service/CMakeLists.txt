@@ -1,2 +1,2 @@
 ktune_test(service ktune_service)
-add_dependencies(test_service ktuned ktune-worker)
+add_dependencies(test_service ktuned)

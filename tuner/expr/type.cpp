@@ -95,14 +95,15 @@ std::vector<std::byte> to_bytes(const Type& type, const std::vector<Value>& lane
     }
     std::vector<std::byte> bytes(type.size_bytes());
     for (std::size_t lane = 0; lane < type.lanes; ++lane) {
-        const auto& value = lanes[lane % lanes.size()];
-        const auto bits = lane_bits(type, value);
-        if (!bits) {
-            throw InputError(fmt::format("{} does not fit in {}", value.text(), to_text(type)));
-        }
-        std::memcpy(&bytes[lane * type.lane_bytes], &*bits, type.lane_bytes);
+        store_lane(type, lanes[lane % lanes.size()], &bytes[lane * type.lane_bytes]);
     }
     return bytes;
+}
+
+void store_lane(const Type& type, const Value& value, std::byte* lane) {
+    const auto bits = lane_bits(type, value);
+    if (!bits) throw InputError(fmt::format("{} does not fit in {}", value.text(), to_text(type)));
+    std::memcpy(lane, &*bits, type.lane_bytes);
 }
 
 std::uint16_t to_half(double number) {

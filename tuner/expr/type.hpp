@@ -36,6 +36,9 @@ struct Type {
 /// for a value that the type cannot hold.
 [[nodiscard]] std::vector<std::byte> to_bytes(const Type& type, const std::vector<Value>& lanes);
 
+/// Writes one lane, likewise.
+void store_lane(const Type& type, const Value& value, std::byte* lane);
+
 /// The bits of the nearest `half`, and the number that such bits stand for.
 [[nodiscard]] std::uint16_t to_half(double number);
 [[nodiscard]] double from_half(std::uint16_t bits);

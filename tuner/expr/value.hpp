@@ -27,6 +27,12 @@ public:
     [[nodiscard]] bool is_float() const { return std::holds_alternative<double>(held_); }
     [[nodiscard]] bool is_string() const { return std::holds_alternative<std::string>(held_); }
 
+    /// Null unless the Value is of just that kind.
+    template <class Held>
+    [[nodiscard]] const Held* get_if() const {
+        return std::get_if<Held>(&held_);
+    }
+
     /// As in Python: zero and the empty string are false.
     [[nodiscard]] bool truth() const;
     /// An integer, a boolean or a whole float. Throws InputError for anything else.

@@ -24,6 +24,8 @@ struct Rule {
     std::string text;                 ///< How a message names it.
     std::vector<std::size_t> params;  ///< The only places of a Point that `allows` reads.
     std::function<bool(std::span<const std::uint32_t> point)> allows;
+    /// If set, why a Point is not allowed: `tpb=1024 vpt=8`, `division by zero, with vpt=0`.
+    std::function<std::string(std::span<const std::uint32_t> point)> explain;
 };
 
 /// What a Space is made from.
@@ -43,6 +45,16 @@ struct Domain {
 
 /// Nothing unless `config` has exactly the Domain's params, each with one of its values.
 [[nodiscard]] std::optional<Point> to_point(const Domain& domain, const Config& config);
+
+/// The place in `values` of what a user means by `given`: 2 finds 2.0, 1 finds true, and "Float"
+/// finds "float".
+[[nodiscard]] std::optional<std::size_t> find_value(const std::vector<Value>& values,
+                                                    const Value& given);
+
+/// `config` with `changes`, which a user typed, spelled as the params have them. Throws InputError
+/// for an unknown param or value.
+[[nodiscard]] Config change_config(const std::vector<Param>& params, Config config,
+                                   const Values& changes);
 
 /// Why `config` is outside the Domain, or nothing if it is inside.
 [[nodiscard]] std::optional<std::string> objection(const Domain& domain, const Config& config);

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// As much of OpenCL C as can be read without a compiler.
+namespace ktune {
+
+/// The same text, with each character of a comment but its line ends turned into a space.
+[[nodiscard]] std::string blank_comments(std::string text);
+
+/// Words, numbers, quoted strings and single signs, from a text without comments.
+[[nodiscard]] std::vector<std::string_view> code_tokens(std::string_view code);
+
+struct KernelArgument {
+    std::string name;
+    std::string type;   ///< Without its qualifiers: `unsigned int`.
+    std::string space;  ///< "global", "constant" or "local" for a pointer, else empty.
+    bool read_only = false;
+};
+
+struct KernelSignature {
+    std::string name;
+    std::vector<KernelArgument> arguments;
+    std::vector<std::string> required_local;  ///< Of `reqd_work_group_size`.
+    std::vector<std::string> body;            ///< Its tokens.
+};
+
+/// The kernels that a text without comments or directives defines.
+[[nodiscard]] std::vector<KernelSignature> find_kernels(std::string_view code);
+
+}  // namespace ktune

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -14,6 +15,11 @@ struct HostData {
     Problem problem;
     std::map<std::string, std::span<std::byte>> buffers;
     std::map<std::string, std::vector<Value>> scalars;
+
+    /// A reference calls this where rounding depends on the inputs: a right result in `buffer` may
+    /// be off by `atol` more than the Spec allows.
+    std::function<void(const std::string& buffer, double atol)> allow = [](const std::string&,
+                                                                           double) {};
 
     template <class Element>
     [[nodiscard]] std::span<Element> buffer(const std::string& name) const {

@@ -1,5 +1,5 @@
 // Sums across a warp of 32 work-items, and across a group of `tpb`, of values of the type `Summand`,
-// which the including file defines.
+// a macro that the including file defines. It has 32 bits, but where `dtype` is double.
 //
 // NVIDIA's warps trade registers. Elsewhere the same steps go through local memory, so every
 // work-item of the group must make every call.
@@ -18,24 +18,35 @@ typedef struct {
 uint own_lane(void) { return (uint)get_local_id(0) % WARP; }
 uint own_warp(void) { return (uint)get_local_id(0) / WARP; }
 
+// A Summand's bits, as one word or two. Not through a union, whose array of words a compiler may
+// take for other memory than its float.
+#define CAST_NAME(type) as_##type
+#define CAST_TO(type) CAST_NAME(type)
+#ifdef dtype_double
+#define WORDS 2
+uint2 to_words(Summand value) { return as_uint2(value); }
+Summand from_words(uint2 words) { return CAST_TO(Summand)(words); }
+#else
+#define WORDS 1
+uint2 to_words(Summand value) { return (uint2)(as_uint(value), 0); }
+Summand from_words(uint2 words) { return CAST_TO(Summand)(words.x); }
+#endif
+
 #ifdef __NV_CL_C_VERSION
 
 // Orders the warp's uses of local memory.
 void sync_warp(void) { __asm__ volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }
 
+uint word_from_lane(uint word, uint from) {
+    __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;" : "+r"(word) : "r"(from));
+    return word;
+}
+
 // The `value` of the lane `from`, modulo 32.
 Summand from_lane(Summand value, uint from, local Exchange* exchange) {
-    union {
-        Summand whole;
-        uint words[sizeof(Summand) / 4];
-    } both = {value};
-#pragma unroll
-    for (uint i = 0; i < sizeof(Summand) / 4; ++i) {
-        __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;"
-                     : "+r"(both.words[i])
-                     : "r"(from));
-    }
-    return both.whole;
+    const uint2 words = to_words(value);
+    const uint low = word_from_lane(words.x, from);
+    return from_words((uint2)(low, WORDS == 2 ? word_from_lane(words.y, from) : 0));
 }
 
 #else

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "kernels/host_code.hpp"
+#include "kernels/rounding.hpp"
 
 namespace ktune {
 namespace {
@@ -64,6 +65,15 @@ struct Product {
             }
         });
     }
+
+    /// Partial sums may be far above a result that cancels, but seldom above a random walk.
+    [[nodiscard]] double allowed_error() const {
+        const auto of_a = magnitude_of(a);
+        const auto of_b = magnitude_of(b);
+        const double walk = std::sqrt(static_cast<double>(k)) * of_a.largest * of_b.largest;
+        return rounding_error<Item>(std::max(walk, magnitude_of(c).largest), k,
+                                    of_a.whole && of_b.whole);
+    }
 };
 
 }  // namespace
@@ -78,6 +88,7 @@ HostCode gemm_host() {
             product.compute_plainly();
         } else {
             product.template compute_precisely<Wide>();
+            data.allow("c", product.allowed_error());
         }
     });
 }

@@ -1,4 +1,5 @@
 #include "kernels/host_code.hpp"
+#include "kernels/rounding.hpp"
 
 namespace ktune {
 
@@ -12,6 +13,10 @@ HostCode scan_host() {
             const Wide before = sum;
             sum += x[i];
             y[i] = static_cast<Item>(inclusive ? sum : before);
+        }
+        if constexpr (std::is_floating_point_v<Item> && !std::is_same_v<Item, Wide>) {
+            data.allow("y", rounding_error<Item>(magnitude_of(y).largest, x.size(),
+                                                 magnitude_of(x).whole));
         }
     });
 }

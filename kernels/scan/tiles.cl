@@ -15,7 +15,7 @@
 
 #include "../vectors.cl"
 
-typedef dtype Summand;
+#define Summand dtype
 #include "../warp.cl"
 
 #define TILE (tpb * vpt * vec)
@@ -123,32 +123,22 @@ kernel __attribute__((reqd_work_group_size(tpb, 1, 1))) void scan_spans(
 // A tile's state is one 64-bit word for each 32 bits of its sum, and each word says what kind of
 // sum it is part of. A word is written whole, so no fence is needed.
 enum { not_ready, of_tile, up_to_tile };
-#define WORDS (sizeof(dtype) / 4)
-
-typedef union {
-    dtype sum;
-    uint words[WORDS];
-} Parts;
 
 void publish(volatile global ulong* state, uint kind, dtype sum) {
-    const Parts parts = {sum};
-#pragma unroll
-    for (uint i = 0; i < WORDS; ++i) state[i] = upsample(kind, parts.words[i]);
+    const uint2 words = to_words(sum);
+    state[0] = upsample(kind, words.x);
+    if (WORDS == 2) state[1] = upsample(kind, words.y);
 }
 
+// Returns the kind of the `sum`.
 uint wait_for(volatile global const ulong* state, dtype* sum) {
-    for (;;) {
-        Parts parts;
-        uint kinds[WORDS];
-#pragma unroll
-        for (uint i = 0; i < WORDS; ++i) {
-            const ulong word = state[i];
-            parts.words[i] = (uint)word;
-            kinds[i] = word >> 32;
-        }
-        *sum = parts.sum;
-        if (kinds[0] != not_ready && kinds[0] == kinds[WORDS - 1]) return kinds[0];
-    }
+    ulong low, high;
+    do {
+        low = state[0];
+        high = WORDS == 2 ? state[1] : low;
+    } while (low >> 32 == not_ready || low >> 32 != high >> 32);
+    *sum = from_words((uint2)((uint)low, (uint)high));
+    return low >> 32;
 }
 
 // The sum of all tiles before this group's. `nearest` starts at `window`, and ends as the distance

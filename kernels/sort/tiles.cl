@@ -17,7 +17,7 @@
 
 #include "digits.cl"
 
-typedef uint Summand;
+#define Summand uint
 #include "../warp.cl"
 
 #define TILE (tpb * vpt)

@@ -41,6 +41,9 @@ HostCode spmv_ccsr_host() {
             }
             y[row] = sum;
         });
+        if constexpr (!std::is_same_v<Item, Wide>) {
+            data.allow("y", product_error<Item>(offsets, values, x, y));
+        }
     });
 }
 

@@ -21,6 +21,9 @@ HostCode spmv_csr_host() {
             }
             y[row] = sum;
         });
+        if constexpr (!std::is_same_v<Item, Wide>) {
+            data.allow("y", product_error<Item>(offsets, values, x, y));
+        }
     });
 }
 

@@ -21,8 +21,10 @@ if(PROJECT_IS_TOP_LEVEL)
     # Most of a file's compile time goes to the libraries' templates, so a room is compiled and
     # linted as one unit. File-local names must therefore be unique within a room.
     option(CMAKE_UNITY_BUILD "Compile the files of a room together" ON)
-    set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+else()
+    set(CMAKE_UNITY_BUILD ON)
 endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Gives TARGET the project's include root and warnings.
 function(ktune_configure target)

@@ -8,6 +8,11 @@ namespace {
 /// After a failure, so that a daemon that keeps failing slowly takes little of a hot loop's time.
 constexpr std::chrono::seconds quiet_spell(2);
 
+/// Whether asking again would give the same error until the generation changes.
+bool is_lasting(const RpcError& error) {
+    return error.code == ErrorCode::bad_input ? error.kind != "limit" : error.kind == "no_devices";
+}
+
 }  // namespace
 
 Link::Link(const Home& home, std::chrono::milliseconds timeout)
@@ -40,22 +45,53 @@ void Link::poll() {
     }
 }
 
-ktune_answer Link::ask(const Json& params) {
-    if (!connected()) return ask_snapshot(params);
+template <class Step>
+bool Link::attempt(const Step& step) {
+    if (!connected()) return false;
     try {
-        auto answer = read_answer(call_daemon(params));
+        step();
         snapshot_.reset();
-        return answer;
+        return true;
     } catch (const RpcError& error) {
-        const bool final = error.code == ErrorCode::bad_input && error.kind != "limit";
-        if (final || error.kind == "no_devices") return no_answer(error.kind, error.what());
         give_up(error.what(), false);
     } catch (const std::system_error& error) {
         give_up(error.code().message(), channel_ && error.code() == std::errc::timed_out);
     } catch (const Json::exception&) {
-        give_up("its reply is no Answer", false);
+        give_up("its reply breaks the protocol", false);
     }
-    return ask_snapshot(params);
+    return false;
+}
+
+ktune_answer Link::ask(const Json& params) {
+    ktune_answer answer;
+    const bool answered = attempt([&] {
+        try {
+            answer = read_answer(call_daemon("get", params));
+        } catch (const RpcError& error) {
+            if (!is_lasting(error)) throw;
+            answer = no_answer(error.kind, error.what());
+        }
+    });
+    if (answered) return answer;
+    answer = snapshot().find(params);
+    if (!answer.error.empty()) {
+        answer.error.insert(
+            0, "no daemon answers at " + home_.socket.string() + " (" + trouble_ + "); ");
+    }
+    return answer;
+}
+
+Names Link::kernels(const std::string& prefix) {
+    Names names;
+    const bool answered = attempt([&] {
+        const auto listed = call_daemon("kernels", Json::object());
+        for (const auto& kernel : listed.at("kernels")) {
+            if (std::string name = kernel.at("name"); name.starts_with(prefix)) {
+                names.insert(std::move(name));
+            }
+        }
+    });
+    return answered ? names : snapshot().kernels(prefix);
 }
 
 std::filesystem::path Link::origin() const {
@@ -67,16 +103,16 @@ void Link::connect(Deadline deadline) {
     generation_.follow_file();
 }
 
-Json Link::call_daemon(const Json& params) {
+Json Link::call_daemon(std::string_view method, const Json& params) {
     const auto deadline = std::chrono::steady_clock::now() + timeout_;
     try {
-        return channel_->call("get", params, deadline);
+        return channel_->call(method, params, deadline);
     } catch (const std::system_error& error) {
         if (error.code() == std::errc::timed_out) throw;
     }
     // The connection may be to a daemon that has since been replaced.
     connect(deadline);
-    return channel_->call("get", params, deadline);
+    return channel_->call(method, params, deadline);
 }
 
 void Link::give_up(const std::string& cause, bool hung) {
@@ -86,7 +122,7 @@ void Link::give_up(const std::string& cause, bool hung) {
     quiet_until_ = std::chrono::steady_clock::now() + quiet_spell;
 }
 
-ktune_answer Link::ask_snapshot(const Json& params) {
+const Snapshot& Link::snapshot() {
     std::error_code absent;
     const auto time = std::filesystem::last_write_time(home_.snapshot(), absent);
     const auto generation = generation_.read();
@@ -95,12 +131,7 @@ ktune_answer Link::ask_snapshot(const Json& params) {
         snapshot_time_ = time;
         snapshot_generation_ = generation;
     }
-    auto answer = snapshot_->find(params);
-    if (!answer.error.empty()) {
-        answer.error = "no daemon answers at " + home_.socket.string() + " (" + trouble_ + "); " +
-                       answer.error;
-    }
-    return answer;
+    return *snapshot_;
 }
 
 }  // namespace ktune

@@ -34,14 +34,20 @@ public:
     /// The Answer to the params of a `get`.
     [[nodiscard]] ktune_answer ask(const Json& params);
 
+    [[nodiscard]] Names kernels(const std::string& prefix);
+
     /// The file that Answers come from now.
     [[nodiscard]] std::filesystem::path origin() const;
 
 private:
+    /// Whether `step`, which calls the daemon, was run and succeeded.
+    template <class Step>
+    [[nodiscard]] bool attempt(const Step& step);
+
     void connect(Deadline deadline);
-    [[nodiscard]] Json call_daemon(const Json& params);
+    [[nodiscard]] Json call_daemon(std::string_view method, const Json& params);
     void give_up(const std::string& cause, bool hung);
-    [[nodiscard]] ktune_answer ask_snapshot(const Json& params);
+    [[nodiscard]] const Snapshot& snapshot();
 
     Home home_;
     std::chrono::milliseconds timeout_;

@@ -131,3 +131,13 @@ const char* ktune_error(const ktune_answer* answer) {
 const char* ktune_error_kind(const ktune_answer* answer) {
     return answer == nullptr ? "bad_input" : unless_empty(answer->error_kind);
 }
+
+void ktune_each_kernel(ktune_client* client, const char* prefix,
+                       void (*visit)(const char* kernel, void* context), void* context) try {
+    if (client == nullptr || visit == nullptr) return;
+    for (const auto& name : client->resolver->kernels(prefix == nullptr ? "" : prefix)) {
+        visit(name.c_str(), context);
+    }
+} catch (const std::exception&) {
+    return;
+}

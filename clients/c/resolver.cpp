@@ -106,6 +106,17 @@ Resolver::Resolved Resolver::resolve(const Json& params) {
     return best;
 }
 
+Names Resolver::kernels(const std::string& prefix) {
+    if (frozen_) return frozen_->kernels(prefix);
+    const auto held = lock();
+    Names names;
+    for (const auto& link : session_.load()->links) {
+        link->revive();
+        names.merge(link->kernels(prefix));
+    }
+    return names;
+}
+
 void Resolver::explain(const std::string& line) const {
     if (options_.debug) std::fprintf(stderr, "ktune: %s\n", line.c_str());
 }

@@ -49,6 +49,9 @@ public:
 
     [[nodiscard]] Resolved resolve(const Json& params);
 
+    /// The names with that prefix in all the homes. Takes the lock itself.
+    [[nodiscard]] Names kernels(const std::string& prefix);
+
     /// Writes a line on stderr, if the options ask for that.
     void explain(const std::string& line) const;
 

@@ -204,4 +204,17 @@ ktune_answer Snapshot::find(const Json& params) const {
     }
 }
 
+Names Snapshot::kernels(const std::string& prefix) const {
+    Names names;
+    for (const auto text : lines_) {
+        if (after(text, prefix) == nullptr) continue;
+        const auto line = Json::parse(text, nullptr, false);
+        if (!line.contains("kernel")) continue;
+        if (auto name = plain_text(line["kernel"]); name.starts_with(prefix)) {
+            names.insert(std::move(name));
+        }
+    }
+    return names;
+}
+
 }  // namespace ktune

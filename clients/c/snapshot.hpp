@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,6 +11,8 @@
 #include "clients/c/answer.hpp"
 
 namespace ktune {
+
+using Names = std::set<std::string>;
 
 /// A daemon's snapshot file as it was when read, which docs/protocol.md describes. Parsing every
 /// line would take a second for 100,000 of them, so lines are indexed by their sizes, and only
@@ -23,6 +26,8 @@ public:
 
     /// The exact match for the params of a `get`, or an `unavailable` error.
     [[nodiscard]] ktune_answer find(const Json& params) const;
+
+    [[nodiscard]] Names kernels(const std::string& prefix) const;
 
 private:
     struct Size {

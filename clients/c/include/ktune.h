@@ -90,6 +90,10 @@ const char* ktune_error(const ktune_answer* answer);
 /// The protocol's kind of that error, or "unavailable" if no daemon answered; else null.
 const char* ktune_error_kind(const ktune_answer* answer);
 
+/// Calls `visit` with each name that begins with `prefix` and that a look-up may know.
+void ktune_each_kernel(ktune_client* client, const char* prefix,
+                       void (*visit)(const char* kernel, void* context), void* context);
+
 /// Opens a Study: a tuning whose Trials the caller runs and times. `params` is a JSON object as the
 /// protocol's `study.open` takes it, and a `device` that is not null replaces the one in it. A
 /// Study needs a daemon, and gives one that has answered at all 30 s for each step. It belongs to

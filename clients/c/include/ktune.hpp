@@ -215,6 +215,16 @@ public:
         return prepare(kernel, problem, device).get();
     }
 
+    /// The names that begin with `prefix` and that a look-up may know.
+    [[nodiscard]] std::vector<std::string> kernels(const std::string& prefix = {}) const {
+        std::vector<std::string> names;
+        const auto add = [](const char* name, void* list) {
+            static_cast<decltype(names)*>(list)->emplace_back(name);
+        };
+        ktune_each_kernel(handle(), prefix.c_str(), add, &names);
+        return names;
+    }
+
     [[nodiscard]] ktune_client* handle() const { return client_.get(); }
 
 private:

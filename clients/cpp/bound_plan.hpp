@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "tuner/opencl/launcher.hpp"
+
+namespace ktune {
+
+/// What a caller gives for a buffer or a scalar.
+using Given = std::variant<cl_mem, std::int64_t, std::uint64_t, double, std::vector<double>>;
+
+/// A Plan on the caller's queue, with the caller's arguments, which outlast a change of Plan.
+class BoundPlan {
+public:
+    explicit BoundPlan(cl_command_queue queue);
+
+    [[nodiscard]] cl_device_id device() const { return device_; }
+
+    /// Every Plan must be of the same Spec, and one must be loaded before any call below. If this
+    /// throws, the earlier Plan stays.
+    void load(Plan plan);
+
+    /// Throws InputError for an unknown name, or a value that does not suit it.
+    void set(std::string_view name, const Given& given);
+
+    /// Throws InputError for a buffer that is not set or is too small.
+    void enqueue(std::span<const cl_event> after, cl_event* done);
+
+    [[nodiscard]] std::size_t size_bytes(std::string_view buffer) const;
+
+private:
+    struct Memory {
+        Handle<cl_mem> handle;
+        std::size_t size_bytes = 0;
+    };
+
+    [[nodiscard]] cl_program built(const Program& program);
+    void set_buffer(std::size_t index, cl_mem memory);
+    void require_buffers() const;
+    [[noreturn]] void refuse_name(std::string_view name) const;
+
+    Handle<cl_command_queue> queue_;
+    cl_context context_;
+    cl_device_id device_;
+    bool out_of_order_;
+    std::vector<std::pair<Program, Handle<cl_program>>> programs_;
+    std::optional<Launcher> launcher_;
+    std::vector<Memory> buffers_;
+    std::map<std::size_t, Given> scalars_;
+    Handle<cl_event> scratch_free_;  ///< On an out-of-order queue, the end of the last launch.
+};
+
+}  // namespace ktune

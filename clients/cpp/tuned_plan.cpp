@@ -1,0 +1,116 @@
+#include "clients/cpp/tuned_plan.hpp"
+
+#include <fmt/core.h>
+#include <strings.h>
+
+#include <nlohmann/json.hpp>
+
+#include "kernels/builtins.hpp"
+#include "service/protocol/channel.hpp"
+#include "service/protocol/location.hpp"
+#include "tuner/expr/suggest.hpp"
+#include "tuner/opencl/devices.hpp"
+#include "tuner/spec/json.hpp"
+
+namespace ktune {
+namespace {
+
+/// Only a daemon that has just answered a look-up is waited for so long.
+constexpr std::chrono::milliseconds register_timeout(500);
+
+Spec find_spec(const std::string& kernel) {
+    if (const auto* builtin = find_builtin(kernel)) return parse_spec(builtin->files);
+    const std::filesystem::path path = kernel;
+    if (strcasecmp(path.extension().c_str(), ".toml") == 0) return load_spec(path);
+    std::vector<std::string> names;
+    for (const auto& builtin : builtins()) names.push_back(builtin.name);
+    throw InputError(fmt::format("\"{}\" is neither a built-in nor a .toml file{}", kernel,
+                                 suggest(kernel, names)));
+}
+
+/// Tells the first daemon that takes it of the Spec, so that it can tune it on a miss. Data files
+/// are not uploaded: an application must not wait for that.
+void offer_spec(const Spec& spec) {
+    auto data = Json::object();
+    for (const auto& [name, file] : spec.files.data) data[name] = file.hash;
+    const Json params{{"main", spec.files.main}, {"files", spec.files.texts}, {"data", data}};
+    const auto deadline = std::chrono::steady_clock::now() + register_timeout;
+    for (const auto& home : lookup_homes()) {
+        try {
+            Channel(home.socket, deadline).call("register", params, deadline);
+            return;
+        } catch (const std::exception&) {
+            continue;
+        }
+    }
+}
+
+}  // namespace
+
+TunedPlan::TunedPlan(cl_command_queue queue, const std::string& kernel, const std::string& problem,
+                     ktune_client* client)
+    : client_(client),
+      spec_(find_spec(kernel)),
+      may_register_(find_builtin(kernel) == nullptr),
+      bound_(queue),
+      device_(describe_device(bound_.device())) {
+    turn_to(problem);
+}
+
+void TunedPlan::turn_to(const std::string& problem) {
+    const auto given = Json::parse(problem, nullptr, false);
+    if (given.is_discarded()) throw InputError("the Problem must hold finite numbers and UTF-8");
+    auto canonical = canonical_problem(spec_, given.get<Problem>());
+    const Json params{{"spec", spec_.id}, {"problem", canonical}};
+    Lookup query(ktune_prepare_json(client_, params.dump().c_str(), bound_.device()),
+                 ktune_query_free);
+    const auto* answer = ask(query.get());
+    choice_ = adopt(answer, canonical);
+    problem_ = std::move(canonical);
+    query_ = std::move(query);
+    answer_ = answer;
+}
+
+bool TunedPlan::refresh() {
+    const auto* answer = ask(query_.get());
+    if (answer == answer_) return false;
+    const auto before = std::exchange(choice_, adopt(answer, problem_));
+    answer_ = answer;
+    return choice_.config != before.config;
+}
+
+const ktune_answer* TunedPlan::ask(ktune_query* query) {
+    const auto* answer = ktune_get(query);
+    const char* kind = ktune_error_kind(answer);
+    if (!may_register_ || kind == nullptr || kind != std::string_view("unknown_kernel")) {
+        return answer;
+    }
+    may_register_ = false;
+    offer_spec(spec_);
+    return ktune_get(query);
+}
+
+TunedPlan::Choice TunedPlan::adopt(const ktune_answer* answer, const Problem& problem) {
+    const auto domain = make_domain(spec_, problem, device_);
+    const auto load = [&](const Config& config) {
+        if (query_ && problem == problem_ && config == choice_.config) return;
+        bound_.load(make_plan(spec_, problem, device_, config));
+    };
+    std::string error = ktune_error(answer) == nullptr ? "" : ktune_error(answer);
+    if (error.empty()) {
+        try {
+            auto config = Json::parse(ktune_json(answer)).at("config").get<Config>();
+            if (const auto why = objection(domain, config)) throw Error(*why);
+            load(config);
+            return {std::move(config), ktune_source(answer)};
+        } catch (const std::exception& failure) {
+            error = fmt::format("the {} Config cannot be used: {}", ktune_source(answer),
+                                failure.what());
+        }
+    }
+    auto config = default_config(domain);
+    load(config);
+    return {std::move(config), "default", error};
+}
+
+}  // namespace ktune

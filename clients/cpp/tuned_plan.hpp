@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "clients/c/include/ktune.h"
+#include "clients/cpp/bound_plan.hpp"
+#include "tuner/spec/spec.hpp"
+
+namespace ktune {
+
+/// Keeps a BoundPlan loaded with the best Config that is known for a Spec and a Problem. An Answer
+/// is used only if the Spec allows it here and it builds; the default Config runs otherwise.
+class TunedPlan {
+public:
+    /// `client` must outlive it. Problems are JSON objects.
+    TunedPlan(cl_command_queue queue, const std::string& kernel, const std::string& problem,
+              ktune_client* client);
+
+    [[nodiscard]] BoundPlan& bound() { return bound_; }
+    [[nodiscard]] const Config& config() const { return choice_.config; }
+    [[nodiscard]] const std::string& source() const { return choice_.source; }
+    [[nodiscard]] const std::string& error() const { return choice_.error; }
+
+    /// Whether the Config changed.
+    bool refresh();
+
+    /// If this throws, the earlier Problem stays.
+    void turn_to(const std::string& problem);
+
+private:
+    using Lookup = std::unique_ptr<ktune_query, decltype(&ktune_query_free)>;
+
+    struct Choice {
+        Config config;
+        std::string source;
+        std::string error;
+    };
+
+    [[nodiscard]] const ktune_answer* ask(ktune_query* query);
+    [[nodiscard]] Choice adopt(const ktune_answer* answer, const Problem& problem);
+
+    ktune_client* client_;
+    Spec spec_;
+    bool may_register_;
+    BoundPlan bound_;
+    Device device_;
+    Problem problem_;
+    Lookup query_{nullptr, ktune_query_free};
+    const ktune_answer* answer_ = nullptr;
+    Choice choice_;
+};
+
+}  // namespace ktune

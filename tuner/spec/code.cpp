@@ -52,7 +52,6 @@ std::vector<CodeTokens> split_at_commas(CodeTokens rest) {
 
 KernelArgument read_kernel_argument(CodeTokens rest) {
     KernelArgument argument;
-    bool past_star = false;
     while (!rest.empty() && rest[0] != "[") {
         const auto word = rest[0];
         const auto bare = word.substr(word.starts_with("__") ? 2 : 0);
@@ -63,15 +62,16 @@ KernelArgument read_kernel_argument(CodeTokens rest) {
             argument.space = bare;
             argument.read_only |= bare == "constant";
         } else if (word == "const") {
-            argument.read_only |= !past_star;
+            argument.read_only |= !argument.is_pointer;
         } else if (word == "*") {
-            past_star = true;
+            argument.is_pointer = true;
         } else if (bare != "restrict" && bare != "restrict__" && bare != "private" &&
-                   word != "volatile") {
+                   word != "volatile" && word != "#") {
             argument.type += (argument.type.empty() ? "" : " ") + argument.name;
             argument.name = word;
         }
     }
+    argument.is_pointer |= !rest.empty();
     return argument;
 }
 
@@ -150,7 +150,8 @@ std::vector<KernelSignature> find_kernels(std::string_view code) {
         }
         const auto body = take_group(rest, "{", "}");
         KernelSignature kernel{.required_local = required_local_size(head),
-                               .body = {body.begin(), body.end()}};
+                               .body = {body.begin(), body.end()},
+                               .conditional = std::ranges::count(declarator, "#") != 0};
         while (!declarator.empty()) {
             const auto word = declarator[0];
             declarator = declarator.subspan(1);

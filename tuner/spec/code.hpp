@@ -17,6 +17,7 @@ struct KernelArgument {
     std::string name;
     std::string type;   ///< Without its qualifiers: `unsigned int`.
     std::string space;  ///< "global", "constant" or "local" for a pointer, else empty.
+    bool is_pointer = false;
     bool read_only = false;
 };
 
@@ -25,9 +26,10 @@ struct KernelSignature {
     std::vector<KernelArgument> arguments;
     std::vector<std::string> required_local;  ///< Of `reqd_work_group_size`.
     std::vector<std::string> body;            ///< Its tokens.
+    bool conditional = false;                 ///< An `#if` or the like stands in its head.
 };
 
-/// The kernels that a text without comments or directives defines.
+/// The kernels that a text without comments defines. Its directives are gone, or a bare `#`.
 [[nodiscard]] std::vector<KernelSignature> find_kernels(std::string_view code);
 
 }  // namespace ktune

@@ -71,6 +71,8 @@ public:
                 append(bare.substr(0, bare.find_last_not_of(' ') + 1));
             }
             if (directive.empty()) statements_.append(bare) += '\n';
+            if (directive.starts_with("if") || directive.starts_with("el") || directive == "endif")
+                statements_ += "#\n";
             if (!directive.empty()) follow(words, place);
             // A `#line` in a branch that is skipped does not count, so each branch gets its own.
             const bool ends_branch =
@@ -154,7 +156,7 @@ private:
     const std::vector<std::string>& folders_;
     Source source_;
     ContentHash identity_;
-    std::string statements_;  ///< The code without its directives.
+    std::string statements_;  ///< The code, with a bare `#` for each conditional directive.
     std::vector<std::string> open_;
     std::vector<MacroTest> tests_;
     std::size_t read_bytes_ = 0;
@@ -175,10 +177,9 @@ Source read_source(FileSet& files, const std::vector<std::string>& keys,
     return joiner.finish();
 }
 
-const Definition* find_override(const Source& source, const std::set<std::string>& macros,
-                                const std::set<std::string>& others) {
+const Definition* find_override(const Source& source, const std::set<std::string>& macros) {
     const auto surely_fails = [&](const MacroTest& test) {
-        if (macros.contains(test.name) || others.contains(test.name)) return !test.defined;
+        if (macros.contains(test.name)) return !test.defined;
         // A driver defines names of these kinds, and a string param those that begin with its own.
         const bool may_be_defined =
             test.name.empty() || test.name.starts_with('_') || test.name.starts_with("cl_") ||

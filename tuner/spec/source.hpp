@@ -39,9 +39,8 @@ struct Source {
 [[nodiscard]] Source read_source(FileSet& files, const std::vector<std::string>& keys,
                                  const std::vector<std::string>& folders);
 
-/// The first `#define` that would replace one of `macros`, or null. `others` are defined too.
+/// The first `#define` that would replace one of `macros`, or null.
 [[nodiscard]] const Definition* find_override(const Source& source,
-                                              const std::set<std::string>& macros,
-                                              const std::set<std::string>& others);
+                                              const std::set<std::string>& macros);
 
 }  // namespace ktune

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tuner/expr/expr.hpp"
+#include "tuner/spec/fixture.hpp"
+#include "tuner/spec/rules.hpp"
+#include "tuner/spec/source.hpp"
+#include "tuner/spec/spec.hpp"
+
+/// A Spec's tables as they are read, before a Problem, a device or a Config is known. Private to
+/// this room.
+namespace ktune {
+
+/// An expression with what a message says of it.
+struct Formula {
+    Expr expr;
+    std::string text;
+    std::string place;
+};
+
+/// Where a variable gets its value. As bits, so that a set of them says what a formula may read.
+enum VariableKind : unsigned {
+    of_problem = 1,
+    of_device = 2,
+    of_params = 4,
+    of_pass = 8,
+    of_index = 16,
+};
+
+constexpr unsigned before_config = of_problem | of_device;
+constexpr unsigned with_config = before_config | of_params;
+
+using DeviceReader = Value (*)(const Device& device, std::string_view argument);
+
+struct DeviceVariable {
+    std::size_t slot = 0;
+    DeviceReader read = nullptr;
+    std::string argument;  ///< Of `device.has`.
+};
+
+/// Follows Spec::problem.
+struct ProblemEntry {
+    std::size_t slot = 0;
+    Formula usual;           ///< The default.
+    std::int64_t least = 1;  ///< Of a size.
+};
+
+struct ScalarEntry {
+    std::string name;
+    Formula type;
+    std::vector<Formula> lanes;
+};
+
+/// A `.npy` file that the Spec names.
+struct FixedData {
+    std::string key;
+    std::string place;
+    DataFile file;
+};
+
+struct BufferEntry {
+    std::string name;
+    Role role = Role::in;
+    Formula type;
+    Formula size;
+    bool clear = false;
+
+    std::optional<Formula> fill;  ///< Gives a value for `i`, or the name of a pattern.
+    std::vector<Formula> range;
+    std::optional<FixedData> file;
+
+    std::optional<FixedData> expect;
+    std::optional<Formula> atol;
+    std::optional<Formula> rtol;
+    std::optional<Formula> mismatches;
+    std::optional<Formula> count;
+    Check::Compare compare = Check::Compare::each;
+
+    [[nodiscard]] bool is_input() const { return role == Role::in || role == Role::inout; }
+    [[nodiscard]] bool is_output() const { return role == Role::out || role == Role::inout; }
+};
+
+struct ArgumentEntry {
+    enum class Kind { named, cast, local };
+
+    Kind kind = Kind::named;
+    Formula value;  ///< The name of a buffer or a scalar, the cast's type, or the bytes.
+    std::vector<Formula> lanes;  ///< Of a cast.
+    bool read_only = false;      ///< The kernel's signature says so.
+};
+
+/// A param, a choice or an entry of `defines`.
+struct MacroEntry {
+    std::string name;
+    Formula value;
+    bool always = false;  ///< Defined even where the source does not name it.
+};
+
+struct StepEntry {
+    std::string kernel;
+    std::string place;
+    std::size_t source = 0;
+    std::vector<MacroEntry> macros;
+    std::optional<Formula> when;
+    std::vector<ArgumentEntry> arguments;
+    std::vector<Formula> extent;
+    bool in_groups = false;  ///< `extent` counts groups, not work-items.
+    std::vector<Formula> local;
+};
+
+/// A launch without steps is its own only step.
+struct LaunchEntry {
+    std::optional<Formula> when;
+    std::optional<Formula> repeat;
+    std::vector<StepEntry> steps;
+};
+
+struct SpecBody {
+    Rulebook book;
+    std::size_t index_slot = 0;
+    std::vector<DeviceVariable> device_variables;
+    std::vector<ProblemEntry> problem;
+    std::vector<std::optional<Formula>> default_formulas;  ///< For each param.
+    Point default_places;                                  ///< Of those that have no formula.
+    std::vector<ScalarEntry> scalars;
+    std::vector<BufferEntry> buffers;
+    std::vector<Source> sources;
+    std::vector<Formula> options;  ///< Pieces, to be joined as they are.
+    std::vector<LaunchEntry> setups;
+    std::vector<LaunchEntry> launches;
+    std::vector<LaunchEntry> references;
+    std::vector<std::pair<std::string, Formula>> metrics;
+};
+
+/// Spec::hash, as docs/spec.md describes it.
+[[nodiscard]] std::string kernel_hash(const Spec& spec);
+
+/// Spec::id.
+[[nodiscard]] std::string files_hash(const SpecFiles& files);
+
+}  // namespace ktune

@@ -1,0 +1,175 @@
+#include "tuner/spec/fill.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <future>
+#include <thread>
+
+#include "tuner/spec/hash.hpp"
+
+namespace ktune {
+namespace {
+
+constexpr std::size_t least_share_of_a_thread = 1 << 18;
+
+/// Calls `work(first, last)` for shares of `count` things, on several threads where that pays.
+void share_out(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work) {
+    const auto shares = std::clamp<std::size_t>(count / least_share_of_a_thread, 1,
+                                                std::max(std::thread::hardware_concurrency(), 1U));
+    std::vector<std::future<void>> others;
+    for (std::size_t share = 1; share < shares; ++share) {
+        others.push_back(std::async(std::launch::async, work, count * share / shares,
+                                    count * (share + 1) / shares));
+    }
+    work(0, count / shares);
+    for (auto& other : others) other.get();
+}
+
+/// SplitMix64 at any place of its stream, so that the bytes do not depend on the threads.
+std::uint64_t random_bits(std::uint64_t seed, std::uint64_t place) {
+    auto bits = seed + (place + 1) * 0x9e3779b97f4a7c15;
+    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
+    return bits ^ (bits >> 31);
+}
+
+/// Each lane is `draw` of its own random bits.
+template <class Lane, class Draw>
+Fill drawn_lanes(std::uint64_t seed, Draw draw) {
+    return [=](std::span<std::byte> content) {
+        share_out(content.size() / sizeof(Lane), [&](std::size_t first, std::size_t last) {
+            const auto own_draw = draw;
+            const auto own_seed = seed;
+            auto* const lanes = content.data();
+            for (auto place = first; place < last; ++place) {
+                const auto lane = static_cast<Lane>(own_draw(random_bits(own_seed, place)));
+                std::memcpy(lanes + place * sizeof(Lane), &lane, sizeof(Lane));
+            }
+        });
+    };
+}
+
+/// `draw` gives a lane's bits in the low end of a word.
+template <class Draw>
+Fill drawn_bits(const Type& type, std::uint64_t seed, Draw draw) {
+    switch (type.lane_bytes) {
+        case 1:
+            return drawn_lanes<std::uint8_t>(seed, draw);
+        case 2:
+            return drawn_lanes<std::uint16_t>(seed, draw);
+        case 4:
+            return drawn_lanes<std::uint32_t>(seed, draw);
+        default:
+            return drawn_lanes<std::uint64_t>(seed, draw);
+    }
+}
+
+std::uint64_t bits_of_lane(const Type& type, const Value& value) {
+    std::uint64_t bits = 0;
+    store_lane(type, value, reinterpret_cast<std::byte*>(&bits));
+    return bits;
+}
+
+/// Their sums wander like a random walk, so a float holds them exactly for any length that fits a
+/// device.
+Fill small_integers(const Type& type, std::uint64_t seed) {
+    std::array<std::uint64_t, 8> lanes{};
+    for (int place = 0; place < 8; ++place) {
+        const bool is_negative = place >= 4 && type.kind != Type::Kind::unsigned_integer;
+        lanes.at(place) = bits_of_lane(type, (place % 4 + 1) * (is_negative ? -1 : 1));
+    }
+    return drawn_bits(type, seed, [lanes](std::uint64_t bits) { return lanes[bits >> 61]; });
+}
+
+Fill random_floats(const Type& type, std::uint64_t seed, double low, double high) {
+    const auto within = [=](std::uint64_t bits) {
+        return low + (high - low) *
+                         (static_cast<double>(static_cast<std::int64_t>(bits >> 11)) * 0x1p-53);
+    };
+    // Rounding may reach `high`, which the range leaves out.
+    if (type.lane_bytes == 2) {
+        return drawn_lanes<std::uint16_t>(seed, [=](std::uint64_t bits) {
+            const auto lane = to_half(within(bits));
+            return from_half(lane) < high ? lane : to_half(low);
+        });
+    }
+    if (type.lane_bytes == 4) {
+        return drawn_lanes<float>(seed, [=, top = static_cast<float>(high)](std::uint64_t bits) {
+            const auto lane = static_cast<float>(within(bits));
+            return lane < top ? lane : static_cast<float>(low);
+        });
+    }
+    return drawn_lanes<double>(
+        seed, [=](std::uint64_t bits) { return within(bits) < high ? within(bits) : low; });
+}
+
+Fill random_fill(const SpecScope& scope, const std::vector<Formula>& range, const Type& type,
+                 std::uint64_t seed) {
+    const bool is_floating = type.kind == Type::Kind::floating;
+    if (range.empty() && is_floating) return random_floats(type, seed, 0, 1);
+    if (range.empty()) {
+        const auto unused_bits =
+            64 - 8 * type.lane_bytes + (type.kind == Type::Kind::signed_integer ? 1 : 0);
+        return drawn_bits(type, seed, [=](std::uint64_t bits) { return bits >> unused_bits; });
+    }
+    const auto low = scope.value(range[0]);
+    const auto high = scope.value(range[1]);
+    scope.on_behalf_of(range[0], [&] { return bits_of_lane(type, low); });
+    return scope.on_behalf_of(range[1], [&] {
+        if (!(low.number() <= high.number()) || !std::isfinite(high.number() - low.number())) {
+            throw InputError(
+                fmt::format("a range runs from a number up to a larger one, not from {} to {}",
+                            low.text(), high.text()));
+        }
+        if (is_floating) {
+            bits_of_lane(type, high);
+            return random_floats(type, seed, low.number(), high.number());
+        }
+        if (high.integer() > low.integer()) bits_of_lane(type, high.integer() - 1);
+        const auto first = static_cast<std::uint64_t>(low.integer());
+        const auto span = static_cast<std::uint64_t>(high.integer()) - first;
+        return drawn_bits(type, seed, [=](std::uint64_t bits) {
+            return first + static_cast<std::uint64_t>((__uint128_t{bits} * span) >> 64);
+        });
+    });
+}
+
+Fill computed_fill(const SpecScope& scope, const Formula& formula, const Type& type) {
+    const bool varies = std::ranges::count(formula.expr.reads(), scope.body().index_slot) != 0;
+    return [=](std::span<std::byte> content) {
+        const auto element_bytes = type.size_bytes();
+        share_out(content.size() / element_bytes, [&](std::size_t first, std::size_t last) {
+            auto own = scope;
+            std::uint64_t bits = 0;
+            for (auto index = first; index < last; ++index) {
+                if (varies || index == first) {
+                    own.set(own.body().index_slot, index);
+                    bits = own.on_behalf_of(formula, [&] {
+                        return bits_of_lane(type, formula.expr.evaluate(own.slots()));
+                    });
+                }
+                for (std::size_t offset = 0; offset < element_bytes; offset += type.lane_bytes) {
+                    std::memcpy(&content[index * element_bytes + offset], &bits, type.lane_bytes);
+                }
+            }
+        });
+    };
+}
+
+}  // namespace
+
+Fill make_fill(const SpecScope& scope, const BufferEntry& entry, const Type& type) {
+    const auto seed = std::stoull(content_hash(entry.name).substr(0, 16), nullptr, 16);
+    if (!entry.fill) return random_fill(scope, entry.range, type, seed);
+    const auto first = scope.value(*entry.fill);
+    if (first == "random") return random_fill(scope, entry.range, type, seed);
+    if (first == "integers") return small_integers(type, seed);
+    if (first == "zeros")
+        return [](std::span<std::byte> content) { std::ranges::fill(content, std::byte{}); };
+    return computed_fill(scope, *entry.fill, type);
+}
+
+}  // namespace ktune

@@ -1,0 +1,90 @@
+#include "tuner/spec/fixture.hpp"
+
+#include <fmt/core.h>
+
+#include "tuner/spec/field.hpp"
+#include "tuner/spec/fill.hpp"
+#include "tuner/spec/npy.hpp"
+#include "tuner/spec/scope.hpp"
+
+namespace ktune {
+namespace {
+
+/// Room for another order of summing, and for a fused multiply-add.
+double usual_rtol(const Type& type) {
+    if (type.kind != Type::Kind::floating) return 0;
+    if (type.lane_bytes == 2) return 1e-2;
+    return type.lane_bytes == 4 ? 1e-4 : 1e-10;
+}
+
+double tolerance(const SpecScope& scope, const std::optional<Formula>& formula, double usual) {
+    if (!formula) return usual;
+    const double given = scope.number(*formula);
+    if (!(given >= 0)) scope.fail(*formula, "a tolerance is a number from 0");
+    return given;
+}
+
+Fill file_fill(const DataFile& file, const std::string& name, const Type& type) {
+    return [=](std::span<std::byte> content) { read_npy(file.path, name, type, content); };
+}
+
+Fill fixed_fill(const FixedData& data, const BufferEntry& entry, const Buffer& buffer) {
+    const auto length =
+        at_place(data.place, [&] { return npy_size(data.file.path, data.key, buffer.type); });
+    if (length != buffer.size) {
+        throw SpecError(data.place,
+                        fmt::format("{} has {} values, but the size of {}, \"{}\", is {}; give the "
+                                    "sizes that the file has",
+                                    data.key, length, entry.name, entry.size.text, buffer.size),
+                        "bad_problem");
+    }
+    return file_fill(data.file, data.key, buffer.type);
+}
+
+}  // namespace
+
+std::vector<Check> make_checks(const Spec& spec, const Problem& problem, const Device& device,
+                               const Config& config) {
+    const SpecScope scope(spec, problem, device, config);
+    std::vector<Check> checks;
+    for (std::size_t place = 0; place < spec.body->buffers.size(); ++place) {
+        const auto& entry = spec.body->buffers[place];
+        if (!entry.is_output()) continue;
+        const auto buffer = scope.buffer(entry);
+        checks.push_back({
+            .buffer = place,
+            .compare = entry.compare,
+            .atol = tolerance(scope, entry.atol, usual_rtol(buffer.type) / 10),
+            .rtol = tolerance(scope, entry.rtol, usual_rtol(buffer.type)),
+            .mismatches = entry.mismatches ? scope.count(*entry.mismatches) : 0,
+            .count = entry.count ? std::min(scope.count(*entry.count), buffer.size) : buffer.size,
+        });
+    }
+    return checks;
+}
+
+Fixture make_fixture(const Spec& spec, const Problem& problem, const Device& device,
+                     const Config& config, const Inputs& inputs) {
+    const SpecScope scope(spec, problem, device, config);
+    const auto& body = *spec.body;
+    Fixture fixture{.setup = unroll(scope, body.setups, inputs),
+                    .reference = unroll(scope, body.references),
+                    .fixed_data = !inputs.empty()};
+    for (const auto& entry : body.buffers) {
+        const auto buffer = scope.buffer(entry);
+        auto& fill = fixture.fills.emplace_back();
+        if (const auto input = inputs.find(entry.name); input != inputs.end()) {
+            fill = file_fill(input->second, "the file for " + entry.name, buffer.type);
+        } else if (entry.is_input()) {
+            fill = entry.file ? fixed_fill(*entry.file, entry, buffer)
+                              : make_fill(scope, entry, buffer.type);
+        }
+        // The Spec's expected values belong to the Spec's inputs.
+        fixture.expects.push_back(
+            entry.expect && inputs.empty() ? fixed_fill(*entry.expect, entry, buffer) : Fill());
+        fixture.fixed_data |= entry.file || entry.expect;
+    }
+    return fixture;
+}
+
+}  // namespace ktune

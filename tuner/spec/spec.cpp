@@ -1,0 +1,104 @@
+#include "tuner/spec/spec.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "tuner/spec/reading.hpp"
+
+namespace ktune {
+namespace {
+
+constexpr std::size_t longest_spec_name = 100;
+constexpr std::size_t most_usual_problems = 64;
+constexpr std::size_t most_metrics = 64;
+
+std::string read_spec_name(const Field& field) {
+    auto name = field.text();
+    const auto is_allowed = [](unsigned char c) {
+        return std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
+    };
+    if (name.empty() || name.size() > longest_spec_name || !std::ranges::all_of(name, is_allowed) ||
+        name.starts_with('-') || name.starts_with('.') || name.ends_with(".toml")) {
+        field.fail(fmt::format(
+            "a name is a word of up to {} letters, digits and \"_-.\", such as \"my_kernel\"",
+            longest_spec_name));
+    }
+    return name;
+}
+
+void read_constraints(SpecReading& reading) {
+    for (const auto& field : reading.root.list_at("constraints", most_constraints)) {
+        const auto formula = reading.names.read(field, with_config);
+        reading.body.book.add(
+            {.text = fmt::format("the constraint \"{}\"", formula.text), .test = formula.expr});
+    }
+}
+
+void read_usual(const Field& root, Spec& spec) {
+    for (const auto& table : root.list_at("usual", most_usual_problems)) {
+        auto& problem = spec.usual.emplace_back();
+        for (const auto& entry : table.entries()) problem[entry.key] = entry.value();
+        at_place(table.place, [&] { return canonical_problem(spec, problem); });
+    }
+}
+
+Spec read_spec(FileSet& files) {
+    const auto main = files.read().main;
+    const auto* text = files.text(main);
+    if (text == nullptr)
+        throw InputError(fmt::format("the Spec's files lack {} itself", main), "bad_spec");
+    const auto root = parse_toml(*text, main);
+    root.allow({"name", "description", "source", "include", "options", "constraints", "usual",
+                "check", "cache", "problem", "params", "let", "defines", "scalars", "buffers",
+                "setup", "launch", "reference", "metrics"});
+
+    const auto body = std::make_shared<SpecBody>();
+    Spec spec{.name = read_spec_name(root.at("name", "\"my_kernel\"")), .body = body};
+    if (const auto* description = root.find("description")) spec.description = description->text();
+    if (const auto* check = root.find("check")) spec.check = check->flag();
+    if (const auto* cache = root.find("cache"))
+        spec.cold_cache = cache->one_of({"warm", "cold"}) == 1;
+
+    SpecNames names(root, *body);
+    SpecReading reading{root, files, names, spec, *body};
+    read_problem_table(reading);
+    read_params_table(reading);
+    read_constraints(reading);
+    read_scalars_table(reading);
+    read_buffers_table(reading);
+    read_launch_tables(reading);
+    add_implied_conditions(reading);
+    for (const auto& metric : root.entries_at("metrics", most_metrics)) {
+        body->metrics.emplace_back(metric.key, names.read(metric, with_config));
+    }
+    static_cast<void>(canonical_problem(spec, {}));
+    read_usual(root, spec);
+
+    if (spec.check && std::ranges::none_of(body->buffers, &BufferEntry::is_output)) {
+        const auto* buffers = root.find("buffers");
+        (buffers == nullptr ? root : *buffers)
+            .fail(
+                "no buffer has the role out or inout, so nothing could be checked; give one that "
+                "role, or put check = false at the top");
+    }
+    spec.files = files.read();
+    spec.id = files_hash(spec.files);
+    spec.hash = kernel_hash(spec);
+    return spec;
+}
+
+}  // namespace
+
+Spec load_spec(const std::filesystem::path& path) {
+    FileSet files(path);
+    return read_spec(files);
+}
+
+Spec parse_spec(const SpecFiles& files, const std::set<std::string>* absent) {
+    FileSet given(files, absent);
+    return read_spec(given);
+}
+
+}  // namespace ktune

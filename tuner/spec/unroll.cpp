@@ -1,0 +1,205 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "tuner/spec/field.hpp"
+#include "tuner/spec/scope.hpp"
+
+namespace ktune {
+namespace {
+
+constexpr std::size_t most_plan_launches = 100'000;
+constexpr std::size_t most_plan_programs = 256;
+
+std::string macro_text(const Value& value) {
+    return value.is_bool() ? std::to_string(value.integer()) : value.text();
+}
+
+/// Drivers split build options at spaces, and each has its own idea of quotes.
+bool suits_options(std::string_view text) {
+    return !text.empty() && std::ranges::all_of(text, [](unsigned char c) {
+        return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-' || c == '+';
+    });
+}
+
+/// A Program before its source is copied.
+struct ProgramRecipe {
+    std::size_t source = 0;
+    std::string preamble;
+    std::string options;
+
+    friend bool operator==(const ProgramRecipe&, const ProgramRecipe&) = default;
+};
+
+class Unroller {
+public:
+    Unroller(SpecScope& scope, const Inputs& kept)
+        : scope_(scope), body_(scope.body()), kept_(kept) {
+        for (const auto& entry : body_.buffers) plan_.buffers.push_back(scope.buffer(entry));
+        for (const auto& entry : body_.scalars) {
+            const auto type = scope.type(entry.type);
+            plan_.scalars.push_back({entry.name, type, lanes(type, entry.lanes, false)});
+        }
+        for (const auto& piece : body_.options) options_ += macro_text(scope.value(piece));
+    }
+
+    void add(const LaunchEntry& launch) {
+        if (!scope_.holds(launch.when)) return;
+        const auto passes = launch.repeat ? scope_.count(*launch.repeat) : 1;
+        if (launch.repeat && passes > most_passes) {
+            scope_.fail(*launch.repeat,
+                        fmt::format("a launch may repeat {} times, not {}", most_passes, passes));
+        }
+        for (std::int64_t pass = 0; pass < passes; ++pass) {
+            scope_.set(body_.book.pass_slot, pass);
+            for (const auto& step : launch.steps) {
+                if (scope_.holds(step.when)) add(step);
+            }
+        }
+    }
+
+    [[nodiscard]] Plan finish() && { return std::move(plan_); }
+
+private:
+    void add(const StepEntry& step) {
+        Launch launch{.kernel = step.kernel};
+        for (const auto& side : step.local) launch.local.push_back(scope_.count(side));
+        for (const auto& extent : step.extent) {
+            auto items = scope_.count(extent);
+            if (step.in_groups &&
+                __builtin_mul_overflow(items, launch.local[launch.global.size()], &items)) {
+                scope_.fail(extent, "that is too many groups");
+            }
+            if (items == 0) return;
+            launch.global.push_back(items);
+        }
+        for (const auto& entry : step.arguments) {
+            const auto& made = launch.arguments.emplace_back(argument(entry));
+            if (made.kind == Argument::Kind::buffer && !entry.read_only &&
+                kept_.contains(plan_.buffers[made.index].name))
+                return;
+        }
+        launch.program = program(step);
+        plan_.launches.push_back(std::move(launch));
+        if (plan_.launches.size() > most_plan_launches ||
+            plan_.programs.size() > most_plan_programs) {
+            throw SpecError(step.place,
+                            fmt::format("a Plan may have {} launches of {} programs",
+                                        most_plan_launches, most_plan_programs),
+                            "limit");
+        }
+    }
+
+    /// Values that `type` can hold. A cast drops a fraction, as it does in C.
+    [[nodiscard]] std::vector<Value> lanes(const Type& type, const std::vector<Formula>& formulas,
+                                           bool is_cast) const {
+        std::vector<Value> values;
+        for (const auto& formula : formulas) {
+            auto value = scope_.value(formula);
+            if (is_cast && value.is_float() && type.kind != Type::Kind::floating)
+                value = std::trunc(value.number());
+            values.push_back(scope_.on_behalf_of(formula, [&] {
+                return type.kind == Type::Kind::floating ? Value(value.number())
+                                                         : Value(value.integer());
+            }));
+        }
+        scope_.on_behalf_of(formulas.front(), [&] { return to_bytes(type, values); });
+        values.resize(type.lanes, Value(values.front()));
+        return values;
+    }
+
+    [[nodiscard]] Argument argument(const ArgumentEntry& entry) const {
+        if (entry.kind == ArgumentEntry::Kind::local) {
+            // OpenCL refuses a local argument of no bytes.
+            return {.kind = Argument::Kind::local,
+                    .local_bytes = std::max<std::size_t>(scope_.count(entry.value), 1)};
+        }
+        if (entry.kind == ArgumentEntry::Kind::cast) {
+            const auto type = scope_.type(entry.value);
+            return {.kind = Argument::Kind::constant,
+                    .type = type,
+                    .lanes = lanes(type, entry.lanes, true)};
+        }
+        const auto name = scope_.value(entry.value).text();
+        const std::size_t buffer =
+            std::ranges::find(plan_.buffers, name, &Buffer::name) - plan_.buffers.begin();
+        if (buffer < plan_.buffers.size()) return {.kind = Argument::Kind::buffer, .index = buffer};
+        const std::size_t scalar =
+            std::ranges::find(plan_.scalars, name, &Scalar::name) - plan_.scalars.begin();
+        return {.kind = Argument::Kind::scalar, .index = scalar};
+    }
+
+    /// Only what the source names is defined, so that nothing else causes a rebuild, or meets a
+    /// name in the driver's own headers.
+    void define(const MacroEntry& macro, ProgramRecipe& recipe) const {
+        const auto& names = body_.sources[recipe.source].names;
+        const bool is_named = macro.always || names.contains(macro.name);
+        const auto stem = macro.name + '_';
+        const auto next = names.lower_bound(stem);
+        if (!is_named && (next == names.end() || !next->starts_with(stem))) return;
+
+        const auto value = scope_.value(macro.value);
+        const auto text = macro_text(value);
+        if (is_named && suits_options(text)) {
+            recipe.options += fmt::format(" -D {}={}", macro.name, text);
+        } else if (is_named) {
+            if (std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c == '\\'; }) ||
+                text.find("/*") != std::string::npos) {
+                scope_.fail(macro.value,
+                            "a macro's value cannot hold a line end, a backslash or a comment");
+            }
+            recipe.preamble += fmt::format("#define {} {}\n", macro.name, text);
+        }
+        const auto flag = stem + text;
+        if (value.is_string() && is_name(flag) &&
+            (is_named || names.contains(flag) || names.contains(stem))) {
+            recipe.options += fmt::format(" -D {}=1", flag);
+        }
+    }
+
+    std::size_t program(const StepEntry& step) {
+        ProgramRecipe recipe{.source = step.source};
+        for (const auto& macro : step.macros) define(macro, recipe);
+        recipe.options += options_;
+        recipe.options.erase(0, recipe.options.find_first_not_of(' '));
+        const std::size_t place = std::ranges::find(recipes_, recipe) - recipes_.begin();
+        if (place == recipes_.size()) {
+            plan_.programs.push_back(
+                {recipe.preamble + body_.sources[step.source].text, recipe.options});
+            recipes_.push_back(std::move(recipe));
+        }
+        return place;
+    }
+
+    SpecScope& scope_;
+    const SpecBody& body_;
+    const Inputs& kept_;
+    std::string options_;
+    std::vector<ProgramRecipe> recipes_;  ///< Follows the Plan's programs.
+    Plan plan_;
+};
+
+}  // namespace
+
+Plan unroll(SpecScope scope, const std::vector<LaunchEntry>& launches, const Inputs& kept) {
+    Unroller unroller(scope, kept);
+    for (const auto& launch : launches) unroller.add(launch);
+    return std::move(unroller).finish();
+}
+
+Plan make_plan(const Spec& spec, const Problem& problem, const Device& device,
+               const Config& config) {
+    return unroll({spec, problem, device, config}, spec.body->launches);
+}
+
+std::map<std::string, double> make_metrics(const Spec& spec, const Problem& problem,
+                                           const Device& device, const Config& config) {
+    const SpecScope scope(spec, problem, device, config);
+    std::map<std::string, double> metrics;
+    for (const auto& [name, formula] : spec.body->metrics) metrics[name] = scope.number(formula);
+    return metrics;
+}
+
+}  // namespace ktune

@@ -22,11 +22,12 @@ struct WorkerSetup {
 };
 
 /// Asks a worker. With no OpenCL platform the list is empty. Throws Error if the worker fails.
-[[nodiscard]] std::vector<Device> list_devices(const WorkerSetup& setup, std::stop_token stop);
+[[nodiscard]] std::vector<Device> list_devices(const WorkerSetup& setup,
+                                               const std::stop_token& stop);
 
 /// How busy the device is, from 0 to 1, where its driver tells (NVML). Asks a worker.
 [[nodiscard]] std::optional<double> device_load(const WorkerSetup& setup, const Device& device,
-                                                std::stop_token stop);
+                                                const std::stop_token& stop);
 
 struct TuningRequest {
     std::shared_ptr<const Spec> spec;
@@ -94,7 +95,7 @@ public:
     /// Nothing if stopped, which takes effect at once. Throws InputError for an empty Space or a
     /// Problem that is too large, and Error when the reference fails or no Config is correct.
     std::optional<TuningResult> tune(const TuningRequest& request, TuningListener& listener,
-                                     std::stop_token stop);
+                                     const std::stop_token& stop);
 
 private:
     struct State;

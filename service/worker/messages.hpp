@@ -28,7 +28,7 @@
 ///            for the Trial to find. A process that only builds holds no buffers.
 ///   prepare  files, problem, inputs, default -> Prepared. Makes the buffers, inputs and expected
 ///            values, after releasing those of the last `prepare`. `default` is the default Config.
-///   release  -> null. Frees the buffers and the programs.
+///   release  cache_bytes -> null. Frees the buffers and the programs, and trims the cache.
 ///   trial    config, best_us (0: none yet) -> Outcome. Builds, checks and times.
 ///   check    config -> Outcome. Builds and checks.
 ///   time     config -> Outcome. One short sample, for a race or to notice a disturbance: a median

@@ -1,0 +1,121 @@
+#include "service/tuning/builders.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "tuner/spec/hash.hpp"
+
+namespace ktune::tuning {
+namespace {
+
+constexpr double builder_limit_s = 180;
+constexpr std::int64_t most_builders = 12;
+
+/// About what a context takes of a GPU's memory. The builders may take a quarter of it.
+constexpr std::int64_t context_bytes = 600 << 20;
+
+/// A builder's start costs a few builds, so a tuning with fewer programs starts none.
+constexpr std::size_t least_programs = 6;
+
+std::size_t builder_count(const WorkerSetup& setup, const Device& device) {
+    if (setup.builders > 0) return setup.builders;
+    cpu_set_t allowed{};
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    const std::int64_t cores = CPU_COUNT(&allowed);
+    if (device.type == "cpu") return cores > 1 ? std::min(cores, most_builders) : 0;
+    return std::min({cores - 1, most_builders, device.global_mem_size / 4 / context_bytes});
+}
+
+std::string key_of(const Program& program) {
+    return content_hash(program.options + '\n' + program.source);
+}
+
+}  // namespace
+
+Builders::Builders(const WorkerSetup& setup, const Device& device)
+    : setup_(setup), device_(device), capacity_(builder_count(setup, device)) {}
+
+Builders::~Builders() {
+    for (auto& thread : threads_) thread.request_stop();
+}
+
+bool Builders::add(const std::vector<Program>& programs) {
+    const std::scoped_lock lock(mutex_);
+    const auto known = met_.size();
+    for (const auto& program : programs) {
+        auto key = key_of(program);
+        if (met_.insert(key).second) queue_.push_back({std::move(key), program});
+    }
+    while (met_.size() >= least_programs && threads_.size() < std::min(capacity_, queue_.size())) {
+        ++alive_;
+        threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
+    }
+    changed_.notify_all();
+    return met_.size() > known;
+}
+
+void Builders::claim(const std::vector<Program>& programs, const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    for (const auto& program : programs) {
+        const auto key = key_of(program);
+        std::erase_if(queue_, [&](const Order& order) { return order.key == key; });
+        if (!changed_.wait(lock, stop, [&] { return !building_.contains(key); })) throw Stopped{};
+    }
+}
+
+void Builders::wait_for_quiet(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    const auto quiet = [&] {
+        return !starting_ && building_.empty() && (queue_.empty() || alive_ == 0);
+    };
+    if (!changed_.wait(lock, stop, quiet)) throw Stopped{};
+}
+
+void Builders::clear() {
+    const std::scoped_lock lock(mutex_);
+    queue_.clear();
+    met_.clear();
+}
+
+void Builders::serve(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    // Contexts are made sooner one after another than all at once.
+    if (!changed_.wait(lock, stop, [&] { return !starting_ && !queue_.empty(); })) return;
+    starting_ = true;
+    lock.unlock();
+    std::optional<WorkerProcess> worker;
+    try {
+        worker.emplace(setup_);
+        worker->call({{"method", "open"}, {"device", device_}, {"twin", setup_.twin}},
+                     builder_limit_s, stop);
+    } catch (...) {
+        worker.reset();
+    }
+    lock.lock();
+    starting_ = false;
+    changed_.notify_all();
+    while (worker && changed_.wait(lock, stop, [&] { return !queue_.empty(); })) {
+        const auto order = std::move(queue_.front());
+        queue_.pop_front();
+        const auto place = building_.insert(order.key);
+        lock.unlock();
+        try {
+            const Json program{{"source", order.program.source},
+                               {"options", order.program.options}};
+            worker->call({{"method", "build"}, {"programs", Json::array({program})}},
+                         builder_limit_s, stop);
+        } catch (...) {
+            worker.reset();
+        }
+        lock.lock();
+        building_.erase(place);
+        changed_.notify_all();
+    }
+    --alive_;
+    changed_.notify_all();
+    lock.unlock();
+}
+
+}  // namespace ktune::tuning

@@ -1,0 +1,35 @@
+#include <nlohmann/json.hpp>
+
+#include "service/tuning/tuner.hpp"
+#include "service/tuning/worker_process.hpp"
+
+namespace ktune {
+namespace {
+
+/// A driver that has to wake several cards takes some seconds.
+constexpr double listing_limit_s = 60;
+
+}  // namespace
+
+std::vector<Device> list_devices(const WorkerSetup& setup, const std::stop_token& stop) {
+    try {
+        return tuning::WorkerProcess(setup).call({{"method", "devices"}}, listing_limit_s, stop);
+    } catch (const tuning::Stopped&) {
+        throw Error("the daemon is stopping", "cancelled");
+    }
+}
+
+std::optional<double> device_load(const WorkerSetup& setup, const Device& device,
+                                  const std::stop_token& stop) {
+    try {
+        const auto load = tuning::WorkerProcess(setup, true)
+                              .call({{"method", "load"}, {"device", device}, {"twin", setup.twin}},
+                                    listing_limit_s, stop);
+        if (load.is_number()) return load.get<double>();
+    } catch (const tuning::Stopped&) {
+        // The caller sees the stop too.
+    }
+    return std::nullopt;
+}
+
+}  // namespace ktune

@@ -1,0 +1,135 @@
+#include "service/tuning/race.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ktune::tuning {
+namespace {
+
+/// The fastest few Trials enter, and more of them where they are close to the best.
+constexpr std::size_t least_leaders = 3;
+constexpr std::size_t most_leaders = 8;
+constexpr double leader_ratio = 1.15;
+
+/// Every entrant runs the first rounds. Later ones are for those still close, while time allows.
+constexpr std::size_t least_rounds = 3;
+constexpr std::size_t most_rounds = 15;
+constexpr double close_ratio = 1.1;
+constexpr double later_rounds_s = 0.15;
+
+/// No noise is as large as this, so one sample is enough of such an entrant.
+constexpr double hopeless_ratio = 4;
+
+struct Entrant {
+    Trial trial;
+    std::vector<double> samples_us;
+};
+
+[[noreturn]] void fail_race(const Tuning& tuning) {
+    if (tuning.trials.empty()) {
+        throw InputError("no Config was tried, and none is stored", "empty_space");
+    }
+    auto shown = tuning.trials.find(tuning.space.default_config());
+    if (shown == tuning.trials.end()) shown = tuning.trials.begin();
+    const auto& trial = shown->second;
+    throw Error(fmt::format("none of the {} Configs of {} that were tried is correct; {} is {}: {}",
+                            tuning.trials.size(), tuning.request.spec->name, to_text(trial.config),
+                            to_text(trial.status), trial.evidence),
+                "no_winner");
+}
+
+std::vector<Config> choose_entrants(const Tuning& tuning) {
+    std::vector<const Trial*> ranked;
+    for (const auto& [config, trial] : tuning.trials) {
+        if (trial.status == Status::ok) ranked.push_back(&trial);
+    }
+    std::ranges::sort(ranked, {}, &Trial::time_us);
+
+    std::vector<Config> configs;
+    const auto enter = [&](const Config& config) {
+        const auto known = tuning.trials.find(config);
+        if (known != tuning.trials.end() && known->second.status != Status::ok) return;
+        if (!tuning.space.contains(config)) return;
+        if (std::ranges::find(configs, config) == configs.end()) configs.push_back(config);
+    };
+    enter(tuning.space.default_config());
+    if (tuning.request.served) enter(*tuning.request.served);
+    for (std::size_t place = 0; place < std::min(ranked.size(), most_leaders); ++place) {
+        if (place < least_leaders || ranked[place]->time_us < leader_ratio * ranked[0]->time_us) {
+            enter(ranked[place]->config);
+        }
+    }
+    // The times of shards come from different nodes, so each shard's leaders enter.
+    if (tuning.request.budget_trials == 0) {
+        for (const auto& config : tuning.request.search.first) {
+            if (tuning.trials.contains(config)) enter(config);
+        }
+    }
+    return configs;
+}
+
+/// Records the Trial, and returns false, if it has failed.
+bool passes(Tuning& tuning, const Trial& trial) {
+    if (trial.status != Status::ok) tuning.record(trial);
+    return trial.status == Status::ok;
+}
+
+/// The entrants, fastest first; or none when one of them has failed.
+std::vector<Entrant> run_rounds(Tuning& tuning, const std::vector<Config>& configs) {
+    std::vector<Entrant> entrants;
+    for (const auto& config : configs) entrants.push_back({.trial = {.config = config}});
+    auto later_from = Clock::now();
+    for (std::size_t round = 0; round < most_rounds; ++round) {
+        if (round == least_rounds) later_from = Clock::now();
+        if (round > least_rounds && seconds_since(later_from) > later_rounds_s) break;
+        const double bar_us =
+            entrants.front().trial.time_us * (round < least_rounds ? hopeless_ratio : close_ratio);
+        const auto running = static_cast<std::size_t>(std::ranges::count_if(
+            entrants, [&](const Entrant& entrant) { return entrant.trial.time_us <= bar_us; }));
+        if (running == 1 && round >= least_rounds) break;
+        for (std::size_t turn = 0; turn < running; ++turn) {
+            auto& entrant = entrants[(turn + round) % running];
+            const auto sample = tuning.rig.time(entrant.trial.config);
+            if (!passes(tuning, sample)) return {};
+            entrant.samples_us.push_back(sample.time_us);
+            entrant.trial.time_us = median(entrant.samples_us);
+            entrant.trial.repeats += sample.repeats;
+        }
+        std::ranges::stable_sort(entrants, {},
+                                 [](const Entrant& entrant) { return entrant.trial.time_us; });
+    }
+    return entrants;
+}
+
+}  // namespace
+
+Race race(Tuning& tuning, Sentinel& sentinel) {
+    tuning.enter("racing");
+    // Each pass that goes on has struck a Config out, or has waited for a disturbance to end.
+    while (true) {
+        const auto configs = choose_entrants(tuning);
+        if (configs.empty()) fail_race(tuning);
+        const auto is_correct = [&](const Config& config) {
+            if (tuning.checked.contains(config)) return true;
+            if (!passes(tuning, tuning.rig.check(config))) return false;
+            tuning.checked.insert(config);
+            return true;
+        };
+        if (!std::ranges::all_of(configs, is_correct)) continue;
+        sentinel.adopt(configs.front());
+        const auto entrants = run_rounds(tuning, configs);
+        if (entrants.empty() || sentinel.look() > 1) continue;
+
+        Race result{.checked_against = tuning.rig.checked_against()};
+        for (const auto& entrant : entrants) {
+            result.entries.push_back(entrant.trial);
+            if (entrant.trial.config == tuning.space.default_config()) {
+                result.default_time_us = entrant.trial.time_us;
+            }
+        }
+        return result;
+    }
+}
+
+}  // namespace ktune::tuning

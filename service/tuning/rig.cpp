@@ -1,0 +1,166 @@
+#include "service/tuning/rig.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "service/worker/messages.hpp"
+
+namespace ktune::tuning {
+namespace {
+
+constexpr double default_run_limit_s = 60;
+constexpr double build_limit_s = 180;
+/// For the worker's own work, which no Config can make endless.
+constexpr double housekeeping_limit_s = 1800;
+
+/// Once there is a best time, a run may take this many times as long, or the least limit.
+constexpr double slowest_run_ratio = 100;
+constexpr double least_run_limit_s = 3;
+
+/// A plain reference may be much slower than any Config.
+constexpr double reference_limit_ratio = 5;
+
+double& account_of(TimeSpent& spent, const std::string& stage) {
+    if (stage == "building") return spent.building_s;
+    if (stage == "warming" || stage == "running") return spent.running_s;
+    return stage == "checking" ? spent.checking_s : spent.preparing_s;
+}
+
+}  // namespace
+
+Rig::Rig(std::unique_ptr<WorkerProcess>& worker, const WorkerSetup& setup, const Device& device,
+         const TuningRequest& request, std::stop_token stop)
+    : worker_(worker), setup_(setup), device_(device), request_(request), stop_(std::move(stop)) {}
+
+void Rig::open() {
+    if (worker_) return;
+    worker_ = std::make_unique<WorkerProcess>(setup_, request_.background);
+    prepared_ = false;
+    try {
+        call({{"method", "open"}, {"device", device_}, {"twin", setup_.twin}}, 0);
+    } catch (const Error& error) {
+        worker_.reset();
+        throw Error(fmt::format("cannot use {}: {}", device_.identity.name, error.what()),
+                    error.kind());
+    }
+}
+
+void Rig::prepare(const Problem& problem, const Config& default_config) {
+    problem_ = problem;
+    default_config_ = default_config;
+    prepared_ = false;
+    ready();
+}
+
+void Rig::ready() {
+    // A worker that was up may have died since, through no fault of this Spec.
+    bool may_retry = worker_ != nullptr;
+    while (!worker_ || !prepared_) {
+        open();
+        try {
+            const worker::Prepared prepared =
+                call({{"method", "prepare"},
+                      {"files", request_.spec->files},
+                      {"problem", problem_},
+                      {"inputs", request_.inputs},
+                      {"default", default_config_}},
+                     reference_limit_ratio * request_.timeout_s.value_or(default_run_limit_s));
+            checked_against_ = prepared.checked_against;
+            fixed_data_ = prepared.fixed_data;
+            prepared_ = true;
+            used_ = false;
+        } catch (const WorkerLost& lost) {
+            if (lost.status == Status::crashed && std::exchange(may_retry, false)) continue;
+            throw Error(fmt::format("the set-up or the reference of {} failed: {}",
+                                    request_.spec->name, lost.what()),
+                        "reference_failed");
+        } catch (const Error&) {
+            worker_.reset();
+            throw;
+        }
+    }
+}
+
+Measured Rig::trial(const Config& config, double best_us) {
+    return measure("trial", config, best_us);
+}
+
+Trial Rig::check(const Config& config) {
+    return measure("check", config, 0).trial;
+}
+
+Trial Rig::time(const Config& config) {
+    return measure("time", config, 0).trial;
+}
+
+void Rig::release() {
+    if (!worker_) return;
+    try {
+        call({{"method", "release"}, {"cache_bytes", setup_.cache_bytes}}, 0);
+    } catch (const WorkerLost&) {
+        // Its death has freed the memory.
+    }
+}
+
+Measured Rig::measure(const char* method, const Config& config, double best_us) {
+    double run_limit_s = request_.timeout_s.value_or(default_run_limit_s);
+    if (best_us > 0) {
+        run_limit_s =
+            std::min(run_limit_s, std::max(least_run_limit_s, slowest_run_ratio * best_us / 1e6));
+    }
+    while (true) {
+        ready();
+        const bool shared = std::exchange(used_, true);
+        try {
+            const worker::Outcome outcome =
+                call({{"method", method}, {"config", config}, {"best_us", best_us}}, run_limit_s);
+            if (outcome.tainted) worker_.reset();
+            return {{.config = config,
+                     .status = parse_status(outcome.status),
+                     .time_us = outcome.time_us,
+                     .repeats = outcome.repeats,
+                     .evidence = outcome.evidence},
+                    outcome.output_digest};
+        } catch (const WorkerLost& lost) {
+            // An earlier Config may have done the damage, so a crash counts in a fresh worker only.
+            if (lost.status == Status::crashed && shared) continue;
+            return {{.config = config, .status = lost.status, .evidence = lost.what()}, {}};
+        }
+    }
+}
+
+double Rig::limit_of(const std::string& stage, double run_limit_s) const {
+    if (stage == "building") return build_limit_s;
+    // The worker reports its runs in stretches of 0.1 s.
+    if (stage == "running") return run_limit_s + 0.5;
+    if (stage != "warming") return housekeeping_limit_s;
+    // A CPU's driver makes the machine code at the first launch.
+    const double compile_s = device_.type == "cpu" ? std::max(8.0, 4 * longest_compile_s_) : 2;
+    return run_limit_s + std::min(compile_s, build_limit_s);
+}
+
+Json Rig::call(const Json& request, double run_limit_s) {
+    std::string stage;
+    auto entered = Clock::now();
+    const auto enter = [&](const std::string& next) {
+        const double took_s = seconds_since(std::exchange(entered, Clock::now()));
+        account_of(spent, stage) += took_s;
+        if (stage == "building" || stage == "warming") {
+            longest_compile_s_ = std::max(longest_compile_s_, took_s);
+        }
+        stage = next;
+        return limit_of(stage, run_limit_s);
+    };
+    try {
+        auto result = worker_->call(request, enter, stop_);
+        enter("");
+        return result;
+    } catch (const WorkerLost&) {
+        account_of(spent, stage) += seconds_since(entered);
+        worker_.reset();
+        throw;
+    }
+}
+
+}  // namespace ktune::tuning

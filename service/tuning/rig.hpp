@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "service/tuning/worker_process.hpp"
+
+namespace ktune::tuning {
+
+/// A Trial as the worker reports it.
+struct Measured {
+    Trial trial;
+    std::string output_digest;  ///< See worker::Outcome.
+};
+
+/// The worker that measures, with its time limits. One that a Config has killed or damaged is
+/// replaced, and prepared again, when it is next needed.
+class Rig {
+public:
+    /// `worker` outlives the Rig, so that the next tuning finds it up. It may be empty.
+    Rig(std::unique_ptr<WorkerProcess>& worker, const WorkerSetup& setup, const Device& device,
+        const TuningRequest& request, std::stop_token stop);
+
+    /// Starts the worker, unless it is up.
+    void open();
+
+    /// Makes the inputs and expected values of `problem`, to which later calls apply. Throws when
+    /// the reference fails.
+    void prepare(const Problem& problem, const Config& default_config);
+
+    [[nodiscard]] const std::string& checked_against() const { return checked_against_; }
+    [[nodiscard]] bool fixed_data() const { return fixed_data_; }
+
+    /// Builds, checks and times. `best_us` is the best time so far, or 0.
+    [[nodiscard]] Measured trial(const Config& config, double best_us);
+    /// Builds and checks.
+    [[nodiscard]] Trial check(const Config& config);
+    /// One short sample of the time of a Config that has been checked.
+    [[nodiscard]] Trial time(const Config& config);
+
+    /// Frees the device's memory.
+    void release();
+
+    TimeSpent spent;
+
+private:
+    void ready();
+    [[nodiscard]] Measured measure(const char* method, const Config& config, double best_us);
+    Json call(const Json& request, double run_limit_s);
+    [[nodiscard]] double limit_of(const std::string& stage, double run_limit_s) const;
+
+    std::unique_ptr<WorkerProcess>& worker_;
+    const WorkerSetup& setup_;
+    const Device& device_;
+    const TuningRequest& request_;
+    std::stop_token stop_;
+    Problem problem_;
+    Config default_config_;
+    std::string checked_against_;
+    bool fixed_data_ = false;
+    bool prepared_ = false;
+    bool used_ = false;  ///< This worker has run a Config since it was prepared.
+    double longest_compile_s_ = 0;
+};
+
+}  // namespace ktune::tuning

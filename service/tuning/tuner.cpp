@@ -1,0 +1,84 @@
+#include "service/tuning/tuner.hpp"
+
+#include "service/tuning/other_sizes.hpp"
+#include "service/tuning/race.hpp"
+#include "service/tuning/search.hpp"
+
+namespace ktune {
+namespace {
+
+TuningResult run_steps(tuning::Tuning& tuning) {
+    for (const auto& trial : tuning.request.stored) {
+        if (tuning.space.contains(trial.config)) tuning.trials[trial.config] = trial;
+    }
+    tuning::Sentinel sentinel(tuning);
+    TuningResult result;
+    result.stopped = search(tuning, sentinel);
+    result.race = race(tuning, sentinel);
+    if (tuning.request.shard.count > 1) {
+        // The race of all the shards' leaders checks other sizes.
+        result.race.exact_only = true;
+    } else if (const auto reason = check_other_sizes(tuning, result.race.winner().config)) {
+        result.race.exact_only = true;
+        tuning.notes.push_back("The winner is served for this exact size only: " + *reason + ".");
+    }
+    tuning.rig.release();
+    result.notes = tuning.notes;
+    result.spent = tuning.rig.spent;
+    return result;
+}
+
+}  // namespace
+
+struct Tuner::State {
+    WorkerSetup setup;
+    Device device;
+    std::optional<tuning::Builders> builders;
+    std::unique_ptr<tuning::WorkerProcess> worker;
+    bool background = false;  ///< The worker has low priority, which cannot be taken back.
+
+    void end_workers() {
+        worker.reset();
+        builders.reset();
+    }
+};
+
+Tuner::Tuner(WorkerSetup setup, Device device) : state_(std::make_unique<State>()) {
+    state_->setup = std::move(setup);
+    state_->device = std::move(device);
+}
+
+Tuner::~Tuner() = default;
+
+std::optional<TuningResult> Tuner::tune(const TuningRequest& request, TuningListener& listener,
+                                        const std::stop_token& stop) {
+    auto& state = *state_;
+    const auto start = tuning::Clock::now();
+    require_fit(*request.spec, request.problem, state.device);
+    Space space(make_domain(*request.spec, request.problem, state.device), request.shard);
+
+    if (std::exchange(state.background, request.background) != request.background) {
+        state.end_workers();
+    }
+    if (!state.builders) state.builders.emplace(state.setup, state.device);
+    tuning::Rig rig(state.worker, state.setup, state.device, request, stop);
+    rig.spent.searching_s = tuning::seconds_since(start);
+    tuning::Tuning tuning{.request = request,
+                          .device = state.device,
+                          .listener = listener,
+                          .stop = stop,
+                          .rig = rig,
+                          .builders = *state.builders,
+                          .space = std::move(space)};
+    try {
+        return run_steps(tuning);
+    } catch (const tuning::Stopped&) {
+        state.end_workers();
+        return std::nullopt;
+    } catch (...) {
+        state.end_workers();
+        throw;
+    }
+}
+
+}  // namespace ktune

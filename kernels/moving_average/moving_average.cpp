@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "kernels/host_code.hpp"
+#include "kernels/sums.hpp"
 
 namespace ktune {
 
@@ -11,6 +11,8 @@ HostCode moving_average_host() {
         const auto x = data.buffer<const Item>("x");
         const auto y = data.buffer<Item>("y");
         const auto window = std::min<std::size_t>(data.problem.at("window").integer(), x.size());
+        // No kernel adds more than 64 terms in a row.
+        allow_for_terms<Item, Wide>(data, "y", 64, x.size(), [=](std::size_t i) { return x[i]; });
         std::vector<Wide> ends(window);
         for (std::size_t block = 0; block < x.size(); block += window) {
             const auto count = std::min(window, x.size() - block);

@@ -1,4 +1,4 @@
-#include "kernels/host_code.hpp"
+#include "kernels/sums.hpp"
 
 namespace ktune {
 
@@ -9,6 +9,8 @@ HostCode muldiv_host() {
         const auto c = data.buffer<const Item>("c");
         const auto d = data.buffer<const Item>("d");
         const auto out = data.buffer<Item>("out");
+        allow_for_terms<Item, Wide>(data, "out", 2, a.size(),
+                                    [=](std::size_t i) { return a[i] * b[i]; });
         each_index<Item, Wide>(
             out.size(), [=](std::size_t i) { out[i] = Wide{a[i]} * b[i] + Wide{c[i]} / d[i]; });
     });

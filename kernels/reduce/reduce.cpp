@@ -2,7 +2,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/host_code.hpp"
+#include "kernels/sums.hpp"
 
 namespace ktune {
 
@@ -11,16 +11,17 @@ HostCode reduce_host() {
         const auto x = data.buffer<const Item>("x");
         const auto op = data.problem.at("op").text();
         auto& result = data.buffer<Item>("result")[0];
-        if (op == "sum") {
-            // A sum of ints wraps around, as it does on the device.
-            using Sum = std::conditional_t<std::is_integral_v<Item>, std::uint32_t, Wide>;
-            result = static_cast<Item>(std::accumulate(x.begin(), x.end(), Sum{0}));
-            return;
+        if (op != "sum") {
+            const bool least = op == "min";
+            result = std::accumulate(x.begin(), x.end(), x[0], [least](Item best, Item value) {
+                return (least ? value < best : value > best) || std::isnan(value) ? value : best;
+            });
+        } else if constexpr (std::is_integral_v<Item>) {
+            // It wraps around, as it does on the device.
+            result = static_cast<Item>(std::accumulate(x.begin(), x.end(), std::uint32_t{0}));
+        } else {
+            write_sum<Item, Wide>(data, x.size(), [=](std::size_t i) { return x[i]; });
         }
-        const bool least = op == "min";
-        result = std::accumulate(x.begin(), x.end(), x[0], [least](Item best, Item value) {
-            return (least ? value < best : value > best) || std::isnan(value) ? value : best;
-        });
     });
 }
 

@@ -160,14 +160,17 @@ void Cluster::append(std::size_t changed, const Point& point) {
 }
 
 /// A random walk among allowed Points. A step changes up to three params, because a rule such as
-/// `a * b == 256` lets none change alone.
+/// `a * b == 256` lets none change alone. Every other step keeps to adjacent values, which such a
+/// rule allows far more often.
 void Cluster::wander(Random& random, Point& point, std::size_t steps) const {
     Point next;
     for (std::size_t step = 0; step < steps; ++step) {
         next = point;
         for (std::size_t change = 0; change <= step % 3; ++change) {
             const Level& level = levels_[random.below(levels_.size())];
-            next[level.param] = random.below(level.values);
+            const std::uint64_t adjacent = next[level.param] + 2 * random.below(2) - 1;
+            const std::uint64_t value = step % 2 == 0 ? random.below(level.values) : adjacent;
+            if (value < level.values) next[level.param] = value;
         }
         if (allows(next)) point.swap(next);
     }

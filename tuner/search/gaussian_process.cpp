@@ -39,8 +39,13 @@ void add_scaled(GaussianProcess::Lanes& sum, float factor, const GaussianProcess
 }  // namespace
 
 GaussianProcess::GaussianProcess(const std::vector<double>& relevance, std::size_t hints)
-    : first_hint_(relevance.size()), hints_(hints), prior_(relevance) {
-    for (std::size_t i = 0; i < hints; ++i) prior_.push_back(expected_hint_relevance / hints);
+    : first_hint_(relevance.size()), expected_slopes_(relevance.size()), prior_(relevance) {
+    for (std::size_t hint = 0; hint < hints; ++hint) {
+        // Each hint counts twice as much as the next, and the shares add up to 1.
+        const double share = std::exp2(hints - hint - 1) / (std::exp2(hints) - 1);
+        expected_slopes_.push_back(share * expected_slope);
+        prior_.push_back(share * expected_hint_relevance);
+    }
     prior_.push_back(expected_noise);
     for (double& value : prior_) value = std::log(value);
     learned_ = prior_;
@@ -59,8 +64,7 @@ double GaussianProcess::covariance(const Row& a, const Row& b) const {
 }
 
 double GaussianProcess::hinted(const Row& row) const {
-    if (hints_ == 0) return 0;
-    return expected_slope * std::accumulate(row.begin() + first_hint_, row.end(), 0.0) / hints_;
+    return std::inner_product(row.begin(), row.end(), expected_slopes_.begin(), 0.0);
 }
 
 void GaussianProcess::fit(const std::vector<Row>& rows, const Scores& scores, int steps) {
@@ -197,7 +201,7 @@ GaussianProcess::Prediction GaussianProcess::predict(Batch& batch) const {
     Lanes mean;
     mean.fill(static_cast<float>(offset_));
     for (std::size_t f = first_hint_; f < relevance_.size(); ++f) {
-        add_scaled(mean, expected_slope / hints_, batch.features[f]);
+        add_scaled(mean, expected_slopes_[f], batch.features[f]);
     }
     for (std::size_t i = 0; i < rows_.size(); ++i) add_scaled(mean, whitened_[i], batch.solved[i]);
     Lanes deviation = batch.variance;

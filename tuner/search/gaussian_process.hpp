@@ -39,7 +39,8 @@ public:
         Lanes deviation;
     };
 
-    /// `relevance` is what is expected of each feature but the hints.
+    /// `relevance` is what is expected of each feature but the hints, of which the most trusted
+    /// comes first.
     GaussianProcess(const std::vector<double>& relevance, std::size_t hints);
 
     /// Starts again from `rows`, and moves the relevances and the noise some `steps` towards the
@@ -64,7 +65,7 @@ private:
     void extend(Batch& batch) const;
 
     std::size_t first_hint_;
-    std::size_t hints_;
+    std::vector<double> expected_slopes_;  ///< By feature: 0 for all but the hints.
     std::vector<double> prior_;     ///< The log of each feature's relevance, and last the noise's.
     std::vector<double> learned_;   ///< The same, as fitted.
     std::vector<float> relevance_;  ///< Without the log.

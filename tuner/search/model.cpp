@@ -11,7 +11,7 @@ namespace ktune {
 namespace {
 
 /// Configs that go out before the model chooses: at random, or the Histories' leaders.
-constexpr std::size_t cold_opening = 10;
+constexpr std::size_t cold_opening = 6;
 constexpr std::size_t warm_opening = 5;
 constexpr std::size_t most_guides = 4;
 

@@ -1,0 +1,1 @@
+ktune_program(bench_search ktune_search)

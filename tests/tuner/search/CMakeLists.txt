@@ -1,0 +1,1 @@
+ktune_test(search ktune_search)

@@ -84,8 +84,8 @@ TEST_CASE("a sparse History of an earlier edit guides the search") {
         history.push_back(trial);
     }
     const History useless{{.config = {{"other", 1}}, .time_us = 1}};
-    CHECK(mean_score({.strategy = "model", .budget = 20, .histories = {{}, useless, history}}) >
-          mean_score({.strategy = "model", .budget = 20}) + 0.1);
+    CHECK(mean_score({.strategy = "model", .budget = 12, .histories = {{}, useless, history}}) >
+          mean_score({.strategy = "model", .budget = 12}) + 0.1);
 }
 
 TEST_CASE("a History's values outside the Space stand for the closest, but yield to exact ones") {

@@ -1,0 +1,1 @@
+ktune_room(ktune_formats ktune_spec ZLIB::ZLIB)

@@ -1,0 +1,211 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <boost/algorithm/string/join.hpp>
+#include <cctype>
+
+#include <map>
+#include <set>
+
+#include "db/formats/served.hpp"
+#include "tuner/spec/hash.hpp"
+
+namespace ktune {
+namespace {
+
+constexpr auto header_opening =
+    R"(/* Tuned Configs, written by `ktune export --format header`. For C99 and C++.
+ *
+ * Each ktune_KERNEL_lookup() takes a device's name (CL_DEVICE_NAME) and a Problem. It gives the
+ * Answer for that device and those choices at the closest sizes, or NULL if there is none: use
+ * your default then. An Answer with `exact_only` serves its own sizes alone.
+ */
+#ifndef KTUNE_ANSWERS_{0}
+#define KTUNE_ANSWERS_{0}
+
+#include <stddef.h>
+#include <string.h>
+
+#ifndef KTUNE_ANSWERS_SHARED
+#define KTUNE_ANSWERS_SHARED
+/* The product of these over the sizes is least where the sum of abs(log2(ratio)) is. */
+static inline double ktune_answers_ratio(long long a, long long b) {{
+    const double x = a > 0 ? (double)a : 0.5, y = b > 0 ? (double)b : 0.5;
+    return x > y ? x / y : y / x;
+}}
+
+/* Drivers pad some names with spaces. */
+static inline int ktune_answers_same_device(const char* stored, const char* given) {{
+    const size_t length = strlen(stored);
+    given += strspn(given, " ");
+    return strncmp(stored, given, length) == 0 && given[length + strspn(given + length, " ")] == 0;
+}}
+#endif
+)";
+
+constexpr auto header_kernel = R"(
+typedef struct {{
+    const char* device;
+    double time_us; /* 0 for a pin */
+    int exact_only;
+{problem}{config}}} ktune_{name}_answer;
+
+static inline const ktune_{name}_answer* ktune_{name}_lookup(const char* ktune_device{arguments}) {{
+    static const ktune_{name}_answer ktune_all[] = {{
+{rows}    }};
+    const ktune_{name}_answer *ktune_row, *ktune_best = NULL;
+    double ktune_least = 0;
+    for (ktune_row = ktune_all; ktune_row < ktune_all + {count}; ++ktune_row) {{
+        const double ktune_distance = 1.0{distance};
+        if (!ktune_answers_same_device(ktune_row->device, ktune_device)) continue;
+{tests}        if (ktune_row->exact_only && ktune_distance != 1.0) continue;
+        if (ktune_best == NULL || ktune_distance < ktune_least) {{
+            ktune_best = ktune_row;
+            ktune_least = ktune_distance;
+        }}
+    }}
+    return ktune_best;
+}}
+)";
+
+/// Turns names into identifiers that differ from each other and from the words of C and C++.
+class Identifiers {
+public:
+    std::string take(std::string name) {
+        constexpr std::string_view reserved =
+            " NULL and asm auto bool break case catch char class compl concept const continue "
+            "default delete do double else enum explicit export extern false float for friend goto "
+            "if inline int linux long mutable namespace new not operator or private protected "
+            "public register requires restrict return short signed sizeof static strcmp struct "
+            "switch template this throw true try typedef typeid typename union unix unsigned using "
+            "virtual void volatile while xor ";
+        std::ranges::replace_if(
+            name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+        if (name.empty() || std::isdigit(name.front()) != 0) name.insert(0, "_");
+        while (reserved.find(' ' + name + ' ') != std::string::npos ||
+               !taken_.insert(name).second) {
+            name += '_';
+        }
+        return name;
+    }
+
+private:
+    std::set<std::string> taken_;
+};
+
+std::string c_string(const std::string& text) {
+    std::string literal = "\"";
+    for (const unsigned char c : text) {
+        const bool plain = c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '?';
+        literal += plain ? std::string(1, static_cast<char>(c)) : fmt::format("\\{:03o}", c);
+    }
+    return literal + '"';
+}
+
+/// A member of `problem` or `config`, with a C type that holds its value in every Answer.
+struct CField {
+    enum class Kind { flag, whole, real, text };
+
+    std::string name;
+    std::string identifier;
+    Kind kind = Kind::flag;
+
+    [[nodiscard]] std::string declaration() const {
+        constexpr std::array types{"int", "long long", "double", "const char*"};
+        return fmt::format("{} {}", types.at(static_cast<std::size_t>(kind)), identifier);
+    }
+
+    [[nodiscard]] std::string literal(const Values& values) const {
+        const auto& value = values.at(name);
+        if (kind == Kind::text) return c_string(value.text());
+        return kind == Kind::real ? Value(value.number()).text() : std::to_string(value.integer());
+    }
+};
+
+std::vector<CField> c_fields(const std::vector<ServedAnswer>& answers, Values ServedAnswer::*part) {
+    using Kind = CField::Kind;
+    Identifiers identifiers;
+    std::vector<CField> fields;
+    for (const auto& first : answers.front().*part) {
+        auto& field = fields.emplace_back(CField{first.first, identifiers.take(first.first)});
+        for (const auto& answer : answers) {
+            const auto& value = (answer.*part).at(field.name);
+            field.kind = std::max(field.kind, value.is_string()    ? Kind::text
+                                              : value.is_float()   ? Kind::real
+                                              : value.is_integer() ? Kind::whole
+                                                                   : Kind::flag);
+        }
+    }
+    return fields;
+}
+
+std::string c_struct(const std::vector<CField>& fields, const char* name) {
+    if (fields.empty()) return "";
+    std::string text = "    struct {\n";
+    for (const auto& field : fields) text += fmt::format("        {};\n", field.declaration());
+    return text + fmt::format("    }} {};\n", name);
+}
+
+std::string c_initializer(const std::vector<CField>& fields, const Values& values) {
+    std::vector<std::string> literals;
+    literals.reserve(fields.size());
+    for (const auto& field : fields) literals.push_back(field.literal(values));
+    return fields.empty() ? "" : fmt::format(", {{{}}}", boost::join(literals, ", "));
+}
+
+std::string c_kernel_text(const std::string& name, const std::vector<ServedAnswer>& answers) {
+    const auto problem = c_fields(answers, &ServedAnswer::problem);
+    const auto config = c_fields(answers, &ServedAnswer::config);
+    std::string rows;
+    for (const auto& answer : answers) {
+        rows +=
+            fmt::format("        {{{}, {}, {:d}{}{}}},\n", c_string(answer.device), answer.time_us,
+                        answer.exact_only, c_initializer(problem, answer.problem),
+                        c_initializer(config, answer.config));
+    }
+    std::string arguments;
+    std::string distance;
+    std::string tests;
+    for (const auto& field : problem) {
+        arguments += ", " + field.declaration();
+        const auto both = fmt::format("ktune_row->problem.{0}, {0}", field.identifier);
+        if (field.kind == CField::Kind::text) {
+            tests += fmt::format("        if (strcmp({}) != 0) continue;\n", both);
+        } else if (field.kind == CField::Kind::whole &&
+                   !answers.front().choices.contains(field.name)) {
+            distance += fmt::format(" * ktune_answers_ratio({})", both);
+        } else {
+            tests += fmt::format("        if (ktune_row->problem.{0} != {0}) continue;\n",
+                                 field.identifier);
+        }
+    }
+    return fmt::format(
+        header_kernel, fmt::arg("name", name), fmt::arg("problem", c_struct(problem, "problem")),
+        fmt::arg("config", c_struct(config, "config")), fmt::arg("arguments", arguments),
+        fmt::arg("rows", rows), fmt::arg("count", answers.size()), fmt::arg("distance", distance),
+        fmt::arg("tests", tests));
+}
+
+/// Answers share a table if they share their kernel and the names in their Problem and Config.
+std::vector<std::string> table_key(const ServedAnswer& answer) {
+    std::vector key{answer.kernel};
+    for (const auto* values : {&answer.problem, &answer.config}) {
+        for (const auto& value : *values) key.push_back(value.first);
+        key.emplace_back();
+    }
+    return key;
+}
+
+}  // namespace
+
+std::string c_header_text(const std::vector<ServedAnswer>& answers) {
+    std::map<std::vector<std::string>, std::vector<ServedAnswer>> tables;
+    for (const auto& answer : answers) tables[table_key(answer)].push_back(answer);
+    Identifiers names;
+    std::string body;
+    for (const auto& [key, table] : tables) body += c_kernel_text(names.take(key.front()), table);
+    return fmt::format(header_opening, content_hash(body).substr(0, 8)) + body + "\n#endif\n";
+}
+
+}  // namespace ktune

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "db/formats/results.hpp"
+
+namespace ktune {
+
+/// The most that a result file may hold, once unpacked.
+inline constexpr std::size_t max_result_file_bytes = std::size_t{1} << 30;
+
+/// What the user says of another tuner's file. It goes before what the file says.
+struct Labels {
+    std::optional<std::string> kernel;
+    std::optional<std::string> device;
+    Problem problem;
+};
+
+struct ResultFile {
+    std::string format;    ///< "ktune", "kernel-tuner", "t4" or "t1"
+    Results results;       ///< A T1 file has none: see t1.hpp.
+    bool cut_off = false;  ///< A cache of an interrupted run, read up to its last whole entry.
+};
+
+/// Reads a plain or gzipped file, whose format is told by its content. Throws InputError, naming
+/// the place; `name` is how messages name the file.
+[[nodiscard]] ResultFile read_result_file(const std::filesystem::path& path,
+                                          const std::string& name, const Labels& labels = {});
+
+/// Replaces the file whole or not at all, and gzips it if its name ends in `.gz`.
+void write_result_file(const std::filesystem::path& path, std::string_view text);
+
+}  // namespace ktune

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "tuner/spec/json.hpp"
+#include "tuner/spec/spec.hpp"
+
+namespace ktune {
+
+/// Raised only by a change that an older reader could not live with.
+inline constexpr int export_version = 1;
+
+/// One version of a kernel, as it travels.
+struct PortableKernel {
+    std::string name;
+    std::string hash;  ///< Empty for another tuner's kernel: the daemon then makes one.
+    SpecFiles files;   ///< Empty where there is no Spec. Of data, only the hashes travel.
+    std::vector<Param> params;
+    std::vector<std::string> constraints;  ///< Only where there is no Spec.
+    std::int64_t date_us = 0;              ///< Of imported versions, a name means the newest.
+};
+
+/// What was measured for one kernel, device and Problem.
+struct ResultSet {
+    std::string kernel;
+    std::string hash;
+    DeviceIdentity device;
+    Problem problem;
+    std::map<std::string, std::string> inputs;  ///< The hashes of what a `data` label stands for.
+    std::vector<Trial> trials;
+
+    /// A race with no date is provisional, as a shard's is: it saw a part of the Space. Any dated
+    /// race goes before it, and of several provisional ones the fastest counts.
+    std::vector<Race> races;
+};
+
+/// The content of an export. Other tuners' files are read into it and written from it.
+struct Results {
+    std::vector<Device> devices;
+    std::vector<PortableKernel> kernels;
+    std::vector<ResultSet> sets;
+};
+
+/// Puts `more` after what `results` holds. Nothing is merged.
+void add_results(Results& results, Results more);
+
+/// The params of a set's kernel, with any further values that its Trials have.
+[[nodiscard]] std::vector<Param> params_of(const Results& results, const ResultSet& set);
+
+/// The document of an export, which docs/sharing.md describes.
+[[nodiscard]] Json export_document(const Results& results);
+
+/// Throws InputError, naming the place, for anything that is amiss.
+[[nodiscard]] Results read_export(const Json& document);
+
+/// The document as a file has it: one Trial a line.
+[[nodiscard]] std::string export_text(const Results& results);
+
+}  // namespace ktune

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "tuner/spec/trial.hpp"
+
+/// Files that carry Answers alone, to programs that have no daemon.
+namespace ktune {
+
+struct ServedAnswer {
+    std::string kernel;
+    std::string device;  ///< Its name.
+    Problem problem;
+    std::set<std::string> choices;  ///< Whole numbers in the Problem that are not sizes.
+    Config config;
+    double time_us = 0;       ///< 0 for a pin.
+    bool exact_only = false;  ///< It may not serve other sizes.
+};
+
+/// A C header with a table and a nearest-size look-up for each kernel. Of equally near Answers the
+/// look-up gives the first.
+[[nodiscard]] std::string c_header_text(const std::vector<ServedAnswer>& answers);
+
+/// Boost.Compute's offline parameter cache for one device, from the Studies that are named for its
+/// keys and from the built-in `reduce`. Throws InputError if there are none, or several devices.
+[[nodiscard]] std::string boost_compute_text(const std::vector<ServedAnswer>& answers);
+
+}  // namespace ktune

@@ -13,6 +13,7 @@
 
 #include "service/connection.hpp"
 #include "service/instance.hpp"
+#include "service/sharing.hpp"
 #include "service/trust.hpp"
 
 namespace ktune::service {
@@ -117,6 +118,7 @@ private:
     void reload() {
         sd_notify(0, "RELOADING=1");
         service_.reload_settings();
+        import_from_settings(service_);
         service_.scanner.request(0);
         asio::post(connections_.loop,
                    [this, trust = Trust(system_, service_.settings()->trusted_group)] {

@@ -1,5 +1,6 @@
 #include "service/service.hpp"
 
+#include "service/sharing.hpp"
 #include "service/upload.hpp"
 
 namespace ktune::service {
@@ -30,6 +31,7 @@ Service::Service(Home place, std::filesystem::path worker_program)
         for (const auto& input : job->order.inputs) wanted.insert(input.second);
     }
     sweep_uploads(home.data(), wanted);
+    import_from_settings(*this);
 }
 
 Service::~Service() {

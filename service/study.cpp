@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "service/history.hpp"
 #include "service/job.hpp"
@@ -14,6 +15,12 @@ constexpr std::size_t most_untold_trials = 10'000;
 constexpr std::size_t study_leaders = 5;
 
 }  // namespace
+
+std::string study_hash(const std::vector<Param>& params, const std::string& version) {
+    std::set<std::string> names;
+    for (const auto& param : params) names.insert(param.name);
+    return content_hash(Json::array({"study 1", version, names}).dump());
+}
 
 Study::Study(Store& store, Target target, Space space, StudyOptions options)
     : store_(store),

@@ -11,6 +11,9 @@
 
 namespace ktune::service {
 
+/// With its name, what a Study's results are keyed by: the version and the params' names.
+[[nodiscard]] std::string study_hash(const std::vector<Param>& params, const std::string& version);
+
 struct StudyOptions {
     SearchOptions search;  ///< Its `budget` counts new Trials.
     bool fresh = false;

@@ -20,6 +20,9 @@ public:
 
     void add_base64(std::string_view chunk, std::int64_t most_bytes);
 
+    /// Where the chunks so far are, until it is finished.
+    [[nodiscard]] std::filesystem::path path() const { return partial_; }
+
     /// Returns the hash.
     std::string finish();
 

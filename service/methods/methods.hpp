@@ -46,6 +46,10 @@ void cancel_method(const Call& call);
 void pause_method(const Call& call);
 void resume_method(const Call& call);
 
+// sharing.cpp
+void export_method(const Call& call);
+void import_method(const Call& call);
+
 // studies.cpp
 void study_open_method(const Call& call);
 void study_ask_method(const Call& call);

@@ -84,14 +84,10 @@ std::vector<std::string> read_study_constraints(const Params& params) {
 
 /// Results are keyed by the name, the version and the params' names. The id covers the rest too.
 void identify_study(KernelRecord& record, const Params& params) {
-    std::set<std::string> names;
-    for (const auto& param : record.params) names.insert(param.name);
     const auto* version = params.find("version");
     if (version != nullptr && version->is_structured())
         Params::refuse("version", "a string or a number");
-    record.hash = content_hash(
-        Json::array({"study 1", version == nullptr ? "" : version->get<Value>().text(), names})
-            .dump());
+    record.hash = study_hash(record.params, version == nullptr ? "" : version->get<Value>().text());
     record.spec = content_hash(
         Json::array({record.name, record.hash, params_json(record.params), record.constraints})
             .dump());

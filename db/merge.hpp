@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "db/formats/results.hpp"
+#include "db/kernels.hpp"
+#include "db/problems.hpp"
+
+/// Takes in what was measured elsewhere. The same records and sets give the same database, however
+/// often and in whatever order they come. The caller holds the transaction.
+namespace ktune {
+
+/// Adds an imported version, unless this machine has it as its own. Versions with no Spec and the
+/// same hash become one, with all their values and the constraints that they share.
+void merge_kernel(Sqlite& database, KernelRecord kernel);
+
+/// Keeps a device's limits. Of two accounts of one device, it keeps the same one in either order.
+void merge_device(Sqlite& database, const Device& device);
+
+/// Of two Trials of one Config, the newer stays. Pins are left alone. Where `has_spec` is false and
+/// there is no race, the fastest Trial wins. Returns how many Trials were added or replaced. Throws
+/// InputError if the set's `data` label stands for other files here.
+std::int64_t merge_set(Sqlite& database, const ResultSet& set, bool has_spec);
+
+/// Works out again what each Problem of a kernel serves, since a failure at one bears on others.
+void settle_kernel(Sqlite& database, const std::string& kernel);
+
+[[nodiscard]] ResultSet stored_set(Sqlite& database, const Standing& standing);
+
+}  // namespace ktune

@@ -1,0 +1,121 @@
+#include "service/sharing.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "db/merge.hpp"
+#include "service/methods/methods.hpp"
+#include "service/target.hpp"
+
+namespace ktune::service {
+namespace {
+
+/// A page of an export ends with the set that takes it past this many Trials.
+constexpr std::size_t trials_in_a_page = 10'000;
+
+/// The newest version with a Standing's hash, or null. That of an earlier release's built-in is
+/// gone.
+KernelPointer version_of(const Catalog& catalog, const Standing& standing) {
+    KernelPointer newest = catalog.find_name(standing.kernel);
+    if (newest && newest->record().hash == standing.hash) return newest;
+    newest = nullptr;
+    for (const auto& [id, version] : catalog.versions()) {
+        const auto& record = version->record();
+        if (record.name != standing.kernel || record.hash != standing.hash) continue;
+        if (!newest || newest->record().registered_us < record.registered_us) newest = version;
+    }
+    return newest;
+}
+
+/// The rows that the request asks for, in their order.
+std::vector<Standing> exported_standings(Store& store, const Params& params) {
+    const bool named = params.find("kernel") != nullptr || params.find("spec") != nullptr;
+    const auto kernel = named ? read_kernel(store, params) : nullptr;
+    std::optional<DeviceIdentity> model;
+    if (params.find("device") != nullptr) model = read_device(store, params, kernel).identity;
+    std::optional<std::string> problem;
+    if (const auto given = params.values("problem"); kernel && !given.empty()) {
+        problem = stored_text(kernel->canonical(given));
+    }
+    const auto after = params.whole("after", 0).value_or(0);
+    const bool latest_alone = params.flag("latest");
+    const auto catalog = store.catalog();
+    std::vector<Standing> standings;
+    store.with_database([&](Sqlite& database) {
+        each_standing(database, {}, [&](Standing&& standing) {
+            if (standing.row <= after || (model && !same_model(*model, standing.device))) return;
+            if (problem && standing.problem != *problem) return;
+            const auto meant = kernel ? kernel : catalog->find_name(standing.kernel);
+            const bool is_meant =
+                meant && meant->name() == standing.kernel && meant->record().hash == standing.hash;
+            if (!is_meant && (kernel || latest_alone)) return;
+            standings.push_back(std::move(standing));
+        });
+    });
+    std::sort(standings.begin(), standings.end(),
+              [](const Standing& a, const Standing& b) { return a.row < b.row; });
+    return standings;
+}
+
+/// The dates are read from the database, since a version in memory may have been registered again.
+PortableKernel portable_kernel(const KnownKernel& kernel, const std::vector<KernelRecord>& stored) {
+    const auto& record = kernel.record();
+    const auto dated = std::ranges::find(stored, record.spec, &KernelRecord::spec);
+    return {.name = record.name,
+            .hash = record.hash,
+            .files = record.files,
+            .params = kernel.params(),
+            .constraints = record.constraints,
+            .date_us = dated == stored.end() ? 0 : dated->registered_us};
+}
+
+}  // namespace
+
+void export_method(const Call& call) {
+    auto& store = call.service.store;
+    const auto standings = exported_standings(store, call.params);
+    const auto catalog = store.catalog();
+    const auto devices = store.devices();
+    const auto records = store.with_database(stored_kernels);
+    Results results;
+    std::set<KernelPointer> kernels;
+    std::size_t trials = 0;
+    Json next;
+    for (const auto& standing : standings) {
+        const auto kernel = version_of(*catalog, standing);
+        auto set =
+            store.with_database([&](Sqlite& database) { return stored_set(database, standing); });
+        if (!kernel || (set.trials.empty() && set.races.empty())) continue;
+        if (kernels.insert(kernel).second)
+            results.kernels.push_back(portable_kernel(*kernel, records));
+        const auto device = std::ranges::find(devices->stored, set.device, &Device::identity);
+        if (device != devices->stored.end() && std::ranges::count(results.devices, *device) == 0) {
+            results.devices.push_back(*device);
+        }
+        trials += set.trials.size();
+        results.sets.push_back(std::move(set));
+        if (trials >= trials_in_a_page) {
+            next = standing.row;
+            break;
+        }
+    }
+    auto page = export_document(results);
+    page["next"] = next;
+    call.reply.result(page);
+}
+
+void import_method(const Call& call) {
+    auto& upload = call.peer->upload;
+    if (!upload) throw InputError("`upload` the file first, with no chunk marked \"last\"");
+    try {
+        const auto result = import_file(call.service, upload->path(),
+                                        call.params.text("name").value_or("the upload"));
+        upload.reset();
+        call.reply.result(result);
+    } catch (...) {
+        upload.reset();
+        throw;
+    }
+}
+
+}  // namespace ktune::service

@@ -97,7 +97,9 @@ std::vector<Option> all_options(const Command& command) {
 Arguments parse_arguments(const Command& command, const std::vector<std::string>& words) {
     const auto options = all_options(command);
     Arguments arguments;
-    for (const auto& found : split_options(options, words)) {
+    const auto own_end = command.passes_on ? std::ranges::find(words, "--") : words.end();
+    if (own_end != words.end()) arguments.passed.assign(own_end + 1, words.end());
+    for (const auto& found : split_options(options, {words.begin(), own_end})) {
         auto& values =
             found.string_key.empty() ? arguments.words : arguments.options[found.string_key];
         values.insert(values.end(), found.value.begin(), found.value.end());

@@ -25,6 +25,7 @@ struct Option {
 struct Arguments {
     std::vector<std::string> words;
     std::map<std::string, std::vector<std::string>> options;
+    std::vector<std::string> passed;  ///< What follows `--`, where the command `passes_on` that.
 
     [[nodiscard]] bool has(const std::string& option) const { return options.contains(option); }
     [[nodiscard]] std::optional<std::string> text(const std::string& option) const;
@@ -52,7 +53,8 @@ struct Command {
     std::string usage;    ///< The words that follow the name: `KERNEL [NAME=VALUE..]`.
     std::size_t least_words = 0;
     std::size_t most_words = 0;
-    std::string details;  ///< Paragraphs, parted by newlines; they are wrapped.
+    bool passes_on = false;  ///< Words after `--` are for another program.
+    std::string details;     ///< Paragraphs, parted by newlines; they are wrapped.
     std::vector<Option> options;
     std::vector<std::string> examples;
 

@@ -2,12 +2,31 @@
 // the commands of a Topic in this order.
 
 // Topic::tuning
+KTUNE_COMMAND(tune_command)
+KTUNE_COMMAND(retune_command)
+KTUNE_COMMAND(kernels_command)
 
 // Topic::answers
+KTUNE_COMMAND(get_command)
+KTUNE_COMMAND(list_command)
+KTUNE_COMMAND(show_command)
+KTUNE_COMMAND(pin_command)
+KTUNE_COMMAND(forget_command)
 
 // Topic::jobs
+KTUNE_COMMAND(jobs_command)
+KTUNE_COMMAND(watch_command)
+KTUNE_COMMAND(cancel_command)
+KTUNE_COMMAND(pause_command)
+KTUNE_COMMAND(resume_command)
 
 // Topic::files
+KTUNE_COMMAND(export_command)
+KTUNE_COMMAND(import_command)
 
 // Topic::daemon
 KTUNE_COMMAND(devices_command)
+KTUNE_COMMAND(status_command)
+KTUNE_COMMAND(stop_command)
+KTUNE_COMMAND(doctor_command)
+KTUNE_COMMAND(help_command)

@@ -13,6 +13,7 @@
 
 #include "clients/cli/programs.hpp"
 #include "clients/cli/terminal.hpp"
+#include "service/protocol/environment.hpp"
 #include "tuner/expr/error.hpp"
 
 namespace ktune::cli {
@@ -34,6 +35,23 @@ bool means_absent(const std::error_code& code) {
     return code == std::errc::no_such_file_or_directory || code == std::errc::connection_refused ||
            code == std::errc::connection_reset || code == std::errc::broken_pipe ||
            code == std::errc::not_a_directory;
+}
+
+std::string environment_difference(const std::map<std::string, std::string>& theirs) {
+    const auto ours = device_environment();
+    auto both = ours;
+    both.insert(theirs.begin(), theirs.end());
+    std::string text;
+    for (const auto& variable : both) {
+        const auto& name = variable.first;
+        const auto setting = [&](const auto& variables) {
+            return variables.contains(name) ? '"' + variables.at(name) + '"' : "unset";
+        };
+        if (setting(ours) == setting(theirs)) continue;
+        text += fmt::format("{} is {} here, but {} in the daemon; ", name, setting(ours),
+                            setting(theirs));
+    }
+    return text.empty() ? text : text + "it may see other devices";
 }
 
 void start_own_daemon(const Home& home) {
@@ -58,6 +76,15 @@ Daemon::Daemon(const std::filesystem::path& socket, Deadline deadline)
                         "end it with `kill {}`",
                         socket.string(), version_, KTUNE_VERSION, pid_));
     }
+    other_environment_ = environment_difference(hello.at("environment"));
+}
+
+void Daemon::tell_of_environment() const {
+    if (other_environment_.empty()) return;
+    tell(
+        fmt::format("ktune: warning: {}. After `ktune stop`, the next command starts a daemon "
+                    "with its own environment.",
+                    printable(other_environment_)));
 }
 
 std::optional<Daemon> Daemon::find(const std::filesystem::path& socket) {
@@ -83,6 +110,7 @@ Daemon Daemon::start() {
         daemon = find(home.socket);
     }
     if (!daemon) throw Error("the daemon ended as soon as it started; see " + home.log().string());
+    daemon->tell_of_environment();
     return std::move(*daemon);
 }
 
@@ -101,21 +129,21 @@ Json Daemon::call(std::string_view method) {
     return call(method, Json::object());
 }
 
-std::string Daemon::upload(std::istream& content) {
+void Daemon::send_chunks(std::istream& content) {
     std::string chunk(upload_chunk_bytes, '\0');
-    while (true) {
+    while (!content.eof()) {
         content.read(chunk.data(), std::ssize(chunk));
         if (content.bad()) throw Error(fmt::format("cannot read data: {}", std::strerror(errno)));
         const auto data = encode_chunk(std::string_view(chunk).substr(0, content.gcount()));
-        const auto reply = call("upload", {{"data", data}, {"last", content.eof()}});
-        if (content.eof()) return reply.at("hash");
+        call("upload", {{"data", data}});
     }
 }
 
 std::string Daemon::upload(const std::filesystem::path& file) {
     std::ifstream content(file, std::ios::binary);
     if (!content) throw InputError(fmt::format("{}: {}", file.string(), std::strerror(errno)));
-    return upload(content);
+    send_chunks(content);
+    return call("upload", {{"data", ""}, {"last", true}}).at("hash");
 }
 
 void Daemon::stop() {

@@ -29,8 +29,10 @@ public:
               const std::function<void(const Json&)>& notified = {});
     Json call(std::string_view method);
 
-    /// Sends data in chunks, and returns its hash.
-    std::string upload(std::istream& content);
+    /// Sends content as an upload that is left open, for `import`.
+    void send_chunks(std::istream& content);
+
+    /// Sends a file for the daemon to keep, and returns its hash.
     std::string upload(const std::filesystem::path& file);
 
     /// Returns when the daemon's process is gone.
@@ -42,6 +44,7 @@ public:
 
     /// How its variables that choose devices differ from this command's; empty if they do not.
     [[nodiscard]] const std::string& other_environment() const { return other_environment_; }
+    void tell_of_environment() const;
 
 private:
     Daemon(const std::filesystem::path& socket, Deadline deadline);

@@ -9,17 +9,18 @@
 namespace ktune::cli {
 namespace {
 
-sigset_t interrupt_signal() {
+sigset_t interrupt_signals() {
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
     return signals;
 }
 
 void await_interrupt(const std::stop_token& stop, const std::function<void()>& action) {
-    const auto signals = interrupt_signal();
+    const auto signals = interrupt_signals();
     const timespec tick{.tv_nsec = 20'000'000};
-    while (sigtimedwait(&signals, nullptr, &tick) != SIGINT) {
+    while (sigtimedwait(&signals, nullptr, &tick) < 0) {
         if (stop.stop_requested()) return;
     }
     pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
@@ -34,7 +35,7 @@ void await_interrupt(const std::stop_token& stop, const std::function<void()>& a
 }  // namespace
 
 OnInterrupt::OnInterrupt(std::function<void()> action) {
-    const auto signals = interrupt_signal();
+    const auto signals = interrupt_signals();
     pthread_sigmask(SIG_BLOCK, &signals, &before_);
     waiter_ = std::jthread(await_interrupt, std::move(action));
 }

@@ -6,8 +6,8 @@
 
 namespace ktune::cli {
 
-/// While it lives, the first Ctrl-C calls `action` on another thread. A second one ends the program
-/// as usual.
+/// While it lives, the first Ctrl-C or SIGTERM calls `action` on another thread. A second one ends
+/// the program as usual.
 class OnInterrupt {
 public:
     explicit OnInterrupt(std::function<void()> action);

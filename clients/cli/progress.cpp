@@ -32,12 +32,13 @@ std::string bar_text(double share) {
 }
 
 std::string stage_text(const Json& job) {
-    return job.at("state") == "running" ? job.at("phase") : job.at("state");
+    const auto phase = job.value("phase", "");
+    return phase.empty() ? job.value("state", "") : phase;
 }
 
 std::string progress_text(const Json& job) {
     auto text = stage_text(job);
-    if (text == "queued" || text == "preparing") return text;
+    if (job.at("state") == "queued" || text == "preparing") return text;
     if (text == "searching") {
         const double trials = job.at("trials");
         text = has_field(job, "planned")
@@ -92,6 +93,18 @@ private:
     Deadline next_line_;
 };
 
+/// The last first, so that none starts in the place of one just cancelled.
+void cancel_jobs(const std::filesystem::path& socket, const Json& jobs) {
+    auto daemon = Daemon::find(socket);
+    for (auto job = jobs.rbegin(); daemon && job != jobs.rend(); ++job) {
+        daemon->call("cancel", {{"job", job->at("job")}});
+    }
+}
+
+std::string tuning_text(const Json& job) {
+    return fmt::format("Tuning {} on {}", subject_text(job), device_text(job.at("device")));
+}
+
 }  // namespace
 
 Json watch_job(Daemon& daemon, std::int64_t job) {
@@ -102,12 +115,31 @@ Json watch_job(Daemon& daemon, std::int64_t job) {
 Json run_job(Daemon& daemon, std::string_view method, Json params) {
     params["detach"] = true;
     const auto job = daemon.call(method, params);
-    const std::int64_t number = job.at("job");
-    const OnInterrupt cancel([&] {
-        if (auto other = Daemon::find(daemon.socket())) other->call("cancel", {{"job", number}});
-    });
-    tell(fmt::format("Tuning {} on {}", subject_text(job), device_text(job.at("device"))));
-    return watch_job(daemon, number);
+    const OnInterrupt cancel([&] { cancel_jobs(daemon.socket(), Json::array({job})); });
+    tell(tuning_text(job));
+    return watch_job(daemon, job.at("job"));
+}
+
+Json follow_jobs(Daemon& daemon, const Json& jobs) {
+    const OnInterrupt cancel([&] { cancel_jobs(daemon.socket(), jobs); });
+    auto results = Json::array();
+    for (const auto& job : jobs) {
+        tell(fmt::format("[{}/{}] {}", results.size() + 1, jobs.size(), tuning_text(job)));
+        try {
+            results.push_back(watch_job(daemon, job.at("job")));
+        } catch (const RpcError& error) {
+            if (error.kind == "cancelled") throw;
+            results.push_back(unfinished_job(job, error));
+        }
+    }
+    return results;
+}
+
+Json unfinished_job(const Json& job, const RpcError& error) {
+    return {{"kernel", job.at("kernel")},
+            {"problem", job.at("problem")},
+            {"state", error.kind == "too_large" ? "skipped" : "failed"},
+            {"error", error.what()}};
 }
 
 }  // namespace ktune::cli

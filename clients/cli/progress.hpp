@@ -13,4 +13,11 @@ namespace ktune::cli {
 /// (`cancelled`) is then thrown.
 [[nodiscard]] Json run_job(Daemon& daemon, std::string_view method, Json params);
 
+/// Watches Jobs in turn, and returns their results. Ctrl-C cancels them all, as above.
+[[nodiscard]] Json follow_jobs(Daemon& daemon, const Json& jobs);
+
+/// What stands in such a list for a Job with no result: its `kernel`, `problem`, `error`, and the
+/// `state` `failed`, or `skipped` if the Problem is too large for the device.
+[[nodiscard]] Json unfinished_job(const Json& job, const RpcError& error);
+
 }  // namespace ktune::cli

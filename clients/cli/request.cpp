@@ -6,6 +6,8 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <nlohmann/json.hpp>
 
+#include "tuner/search/strategy.hpp"
+#include "tuner/spec/hash.hpp"
 #include "tuner/spec/json.hpp"
 
 namespace ktune::cli {
@@ -35,6 +37,12 @@ Option device_option() {
             .help =
                 "a row of `ktune devices`, or a part of a name (default: the first GPU, else "
                 "the first device)"};
+}
+
+Option device_filter_option() {
+    return {.name = "device",
+            .value = "DEVICE",
+            .help = "only this device: a row of `ktune devices`, or a part of a name"};
 }
 
 Option in_option() {
@@ -93,6 +101,35 @@ std::string register_spec(Daemon& daemon, const Spec& spec) {
     return daemon.call("register", params).at("spec");
 }
 
+std::vector<Option> search_options() {
+    return {{.name = "budget",
+             .value = "N|TIME",
+             .help = "stop after N new Trials, or after a time such as 30s or 5m (default: when "
+                     "more Trials are unlikely to pay)"},
+            {.name = "strategy",
+             .value = "NAME",
+             .help = "how to search (default: auto, which is exhaustive if the Space fits the "
+                     "budget, else model)",
+             .choices = strategy_names()},
+            {.name = "seed", .value = "N", .help = "the seed of the search"},
+            {.name = "timeout", .value = "TIME", .help = "the longest that one run may take"}};
+}
+
+Json search_params(const Arguments& arguments) {
+    auto params = Json::object();
+    if (const auto budget = arguments.text("budget")) {
+        if (parse_value(*budget).is_string()) {
+            params["budget_s"] = arguments.seconds("budget").value_or(0);
+        } else {
+            params["budget"] = arguments.whole("budget").value_or(0);
+        }
+    }
+    if (const auto strategy = arguments.text("strategy")) params["strategy"] = *strategy;
+    if (const auto seed = arguments.whole("seed")) params["seed"] = *seed;
+    if (const auto timeout_s = arguments.seconds("timeout")) params["timeout_s"] = *timeout_s;
+    return params;
+}
+
 Json request_params(Daemon& daemon, const Arguments& arguments) {
     auto params = device_params(arguments);
     params["problem"] = read_problem(arguments);
@@ -102,6 +139,19 @@ Json request_params(Daemon& daemon, const Arguments& arguments) {
     } else {
         params["kernel"] = kernel;
     }
+    for (const auto& [buffer, file] : read_inputs(arguments)) {
+        params["inputs"][buffer] = daemon.upload(file.path);
+    }
+    if (params.contains("inputs") && !params["problem"].contains("data")) {
+        params["problem"]["data"] = "in_" + content_hash(params["inputs"].dump()).substr(0, 8);
+    }
+    return params;
+}
+
+Json filter_params(Daemon& daemon, const Arguments& arguments) {
+    if (arguments.words.empty()) return device_params(arguments);
+    auto params = request_params(daemon, arguments);
+    if (params.at("problem").empty()) params.erase("problem");
     return params;
 }
 

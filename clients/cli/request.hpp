@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string>
+#include <vector>
 
 #include "clients/cli/command.hpp"
 #include "clients/cli/daemon.hpp"
@@ -11,6 +12,7 @@
 namespace ktune::cli {
 
 [[nodiscard]] Option device_option();
+[[nodiscard]] Option device_filter_option();
 [[nodiscard]] Option in_option();
 [[nodiscard]] Option set_option();
 
@@ -32,8 +34,18 @@ namespace ktune::cli {
 /// Uploads a Spec's data and registers it. Returns its `spec` id.
 [[nodiscard]] std::string register_spec(Daemon& daemon, const Spec& spec);
 
+/// The options that shape a Job: `--budget`, `--strategy`, `--seed` and `--timeout`.
+[[nodiscard]] std::vector<Option> search_options();
+
+/// The params that those options give.
+[[nodiscard]] Json search_params(const Arguments& arguments);
+
 /// `device`, `problem`, and `kernel` or, for the path of a Spec, the `spec` that it was registered
-/// as. KERNEL is the first word.
+/// as. KERNEL is the first word. Files of `--in` are uploaded as `inputs`, and unless the Problem
+/// has a `data` label, they give it one.
 [[nodiscard]] Json request_params(Daemon& daemon, const Arguments& arguments);
+
+/// The same for a method that filters: what was not typed is left out, KERNEL included.
+[[nodiscard]] Json filter_params(Daemon& daemon, const Arguments& arguments);
 
 }  // namespace ktune::cli

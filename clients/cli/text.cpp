@@ -86,6 +86,10 @@ std::string counts_text(const Json& counts) {
     return text;
 }
 
+std::string error_text(const Json& job) {
+    return has_field(job, "error") ? printable(job["error"].get<std::string>()) : "";
+}
+
 std::string shell_word(std::string_view text) {
     const auto is_plain = [](unsigned char c) {
         return std::isalnum(c) != 0 || std::string_view("_-+=.,/:@").find(c) != std::string::npos;

@@ -41,6 +41,9 @@ namespace ktune::cli {
 /// Trials by status: `140 ok, 4 wrong`.
 [[nodiscard]] std::string counts_text(const Json& counts);
 
+/// Why a Job failed, or nothing.
+[[nodiscard]] std::string error_text(const Json& job);
+
 /// One word for a POSIX shell, quoted if it has to be.
 [[nodiscard]] std::string shell_word(std::string_view text);
 

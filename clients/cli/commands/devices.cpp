@@ -1,25 +1,15 @@
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
 #include "clients/cli/command.hpp"
 #include "clients/cli/daemon.hpp"
 #include "clients/cli/terminal.hpp"
 #include "clients/cli/text.hpp"
-#include "tuner/expr/error.hpp"
 
 namespace ktune::cli {
 namespace {
 
 Json run_devices(const Arguments& /*arguments*/) {
-    auto result = Daemon::start().call("devices", {{"refresh", true}});
-    if (result.at("devices").empty()) {
-        throw Error(
-            "no OpenCL platform has a device; install a driver (pocl-opencl-icd runs on any CPU), "
-            "or ask `ktune doctor`",
-            "no_devices");
-    }
-    return result;
+    return Daemon::start().call("devices", {{"refresh", true}});
 }
 
 void print_devices(const Json& result, const Arguments& /*arguments*/) {

@@ -1,0 +1,176 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "clients/cli/command.hpp"
+#include "clients/cli/request.hpp"
+#include "clients/cli/terminal.hpp"
+#include "clients/cli/text.hpp"
+#include "clients/cli/transfer.hpp"
+#include "db/formats/other_tuners.hpp"
+#include "db/formats/result_file.hpp"
+#include "db/formats/served.hpp"
+#include "db/formats/trials_csv.hpp"
+
+namespace ktune::cli {
+namespace {
+
+/// The kernel's Spec, where it can be read from its text alone.
+std::optional<Spec> exported_spec(const Results& results, const std::string& name) {
+    const auto kernel = std::ranges::find(results.kernels, name, &PortableKernel::name);
+    if (kernel == results.kernels.end() || kernel->files.main.empty() ||
+        !kernel->files.data.empty()) {
+        return std::nullopt;
+    }
+    return parse_spec(kernel->files);
+}
+
+const ResultSet& only_set(const Results& results, const std::string& format) {
+    constexpr std::size_t most_listed = 8;
+    if (results.sets.size() == 1) return results.sets.front();
+    std::string listed;
+    for (const auto& set :
+         std::span(results.sets).first(std::min(results.sets.size(), most_listed))) {
+        listed += fmt::format("\n  {} {} --device {}", shell_word(set.kernel), to_text(set.problem),
+                              shell_word(set.device.name));
+    }
+    throw InputError(
+        fmt::format("a {} file holds one kernel, Problem and device, but there are {}; "
+                    "name one, such as:{}",
+                    format, results.sets.size(), listed));
+}
+
+/// In the Spec's order, or else by name.
+std::vector<std::string> size_names(const Results& results, const ResultSet& set) {
+    std::vector<std::string> names;
+    if (const auto spec = exported_spec(results, set.kernel)) {
+        for (const auto& key : spec->problem) {
+            if (key.choices.empty()) names.push_back(key.name);
+        }
+        return names;
+    }
+    for (const auto& [name, value] : set.problem) {
+        if (value.is_integer()) names.push_back(name);
+    }
+    return names;
+}
+
+/// A header cannot test constraints. So a Config that they rule out at a tiny, an odd or a far
+/// larger size serves its own size alone.
+bool is_bound_by_size(const Spec& spec, const Device& device, const ServedAnswer& answer) {
+    for (const auto& key : spec.problem) {
+        if (!key.choices.empty()) continue;
+        const auto size = answer.problem.at(key.name).integer();
+        for (const auto other : {std::int64_t{1}, size + 1, size + 2, 16 * size + 1}) {
+            auto problem = answer.problem;
+            problem[key.name] = other;
+            if (objection(make_domain(spec, problem, device), answer.config)) return true;
+        }
+    }
+    return false;
+}
+
+std::vector<ServedAnswer> served_answers(Daemon& daemon, const Json& filter,
+                                         const Results& results) {
+    std::vector<ServedAnswer> answers;
+    const auto listed = daemon.call("list", filter);
+    for (const auto& row : listed.at("answers")) {
+        const DeviceIdentity identity = row.at("device");
+        ServedAnswer answer{.kernel = row.at("kernel"),
+                            .device = identity.name,
+                            .problem = row.at("problem").get<Problem>(),
+                            .config = row.at("config").get<Config>(),
+                            .time_us = row.value("time_us", 0.0),
+                            .exact_only = row.at("exact_only")};
+        const bool asked =
+            !filter.contains("problem") ||
+            std::ranges::count(results.sets, answer.problem, &ResultSet::problem) != 0;
+        if (!asked || answer.problem.contains("data")) continue;
+        const auto device = std::ranges::find(results.devices, identity, &Device::identity);
+        if (const auto spec = exported_spec(results, answer.kernel); spec && !answer.exact_only) {
+            for (const auto& key : spec->problem) {
+                if (!key.choices.empty()) answer.choices.insert(key.name);
+            }
+            answer.exact_only =
+                device == results.devices.end() || is_bound_by_size(*spec, *device, answer);
+        }
+        answers.push_back(std::move(answer));
+    }
+    if (answers.empty())
+        throw InputError("there is no Answer to export; `ktune list` shows what is tuned");
+    return answers;
+}
+
+std::string formatted(Daemon& daemon, const Json& filter, const Results& results,
+                      const std::string& format) {
+    if (format == "ktune") return export_text(results);
+    if (format == "csv") return trials_csv_text(results);
+    if (format == "header") return c_header_text(served_answers(daemon, filter, results));
+    if (format == "boost-compute")
+        return boost_compute_text(served_answers(daemon, filter, results));
+    if (results.sets.empty())
+        throw InputError("there is no Trial to export; `ktune list` shows what is tuned");
+    const auto& set = only_set(results, format);
+    return format == "t4" ? t4_text(set)
+                          : kernel_tuner_text(results, set, size_names(results, set));
+}
+
+Json run_export(const Arguments& arguments) {
+    const auto format = arguments.text("format").value_or("ktune");
+    const auto file = arguments.text("output");
+    auto daemon = Daemon::start();
+    auto filter = filter_params(daemon, arguments);
+    filter["latest"] = format != "ktune";
+    const auto results = fetch_results(daemon, filter);
+    const auto text = formatted(daemon, filter, results, format);
+    if (!file || file == "-") {
+        if (arguments.has("json") && (format == "csv" || format == "header"))
+            return {{"text", text}};
+        fmt::print("{}", text);
+        return nullptr;
+    }
+    write_result_file(*file, text);
+    std::size_t trials = 0;
+    for (const auto& set : results.sets) trials += set.trials.size();
+    return {
+        {"file", *file}, {"format", format}, {"results", results.sets.size()}, {"trials", trials}};
+}
+
+void print_export(const Json& result, const Arguments& /*arguments*/) {
+    tell(fmt::format("Wrote {}, from {} of {}.", result.at("file").get<std::string>(),
+                     count_text(result.at("trials"), "Trial"),
+                     count_text(result.at("results"), "Problem")));
+}
+
+}  // namespace
+
+Command export_command() {
+    return {
+        .name = "export",
+        .topic = Topic::files,
+        .summary = "Write results for another machine, another tuner or a program",
+        .usage = "[KERNEL [NAME=VALUE..]]",
+        .most_words = any_number,
+        .details =
+            "With no KERNEL, everything is written. ktune's own format holds Specs, Trials and "
+            "Answers, for `ktune import`. kernel-tuner (a cache file) and t4 hold one kernel, "
+            "Problem and device. csv has a row for each Trial. header is a C header with the "
+            "Answers and a nearest-size look-up. boost-compute is Boost.Compute's offline "
+            "parameter cache.",
+        .options = {{.name = "output",
+                     .value = "FILE",
+                     .help = "write to FILE, gzipped if it ends in .gz (default: standard output)",
+                     .letter = 'o'},
+                    {.name = "format",
+                     .value = "FORMAT",
+                     .help = "what to write (default: ktune)",
+                     .choices = {"ktune", "kernel-tuner", "t4", "csv", "header", "boost-compute"}},
+                    device_filter_option()},
+        .examples = {"ktune export -o results.json.gz",
+                     "ktune export reduce --format header -o tuned.h"},
+        .run = run_export,
+        .print = print_export};
+}
+
+}  // namespace ktune::cli

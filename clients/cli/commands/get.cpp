@@ -1,0 +1,116 @@
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/join.hpp>
+#include <boost/algorithm/string/predicate.hpp>
+#include <nlohmann/json.hpp>
+
+#include "clients/cli/command.hpp"
+#include "clients/cli/outcome.hpp"
+#include "clients/cli/request.hpp"
+#include "clients/cli/text.hpp"
+#include "tuner/spec/json.hpp"
+
+namespace ktune::cli {
+namespace {
+
+/// The Answer, unless the daemon has never heard of the kernel or has only its default.
+std::optional<Json> known_answer(Daemon& daemon, Json params) {
+    params["queue"] = false;
+    try {
+        auto answer = daemon.call("get", params);
+        if (answer.at("source") != "default") return answer;
+    } catch (const RpcError&) {
+        // If no other daemon knows better, the user's is asked again and gives its error.
+    }
+    return std::nullopt;
+}
+
+std::optional<Json> system_answer(Daemon& own, const Json& params) {
+    const auto homes = lookup_homes();
+    if (homes.size() == 1 || access(homes.back().socket.c_str(), W_OK) != 0) return std::nullopt;
+    if (known_answer(own, params)) return std::nullopt;
+    auto system = Daemon::find(homes.back().socket);
+    if (!system) return std::nullopt;
+    auto asked = params;
+    if (const auto row = params.value("device", Json()); row.is_number()) {
+        const auto devices = own.call("devices").at("devices");
+        if (row >= devices.size()) return std::nullopt;
+        asked["device"] = devices[row.get<std::size_t>()].get<DeviceIdentity>();
+    }
+    return known_answer(*system, asked);
+}
+
+Json run_get(const Arguments& arguments) {
+    if (arguments.has("format") && arguments.has("json")) {
+        throw InputError("--format and --json each choose the output; give one of them");
+    }
+    auto daemon = Daemon::start();
+    const auto params = request_params(daemon, arguments);
+    if (auto answer = system_answer(daemon, params)) return *answer;
+    return daemon.call("get", params);
+}
+
+bool is_identifier(const std::string& word) {
+    return !word.empty() && !boost::is_digit()(word.front()) &&
+           boost::all(word, boost::is_alnum() || boost::is_any_of("_"));
+}
+
+/// In double quotes where it needs any, since a shell and an OpenCL compiler both take those.
+std::string define_word(const std::string& text) {
+    if (shell_word(text) == text) return text;
+    std::string quoted = "\"";
+    for (const char c : text) {
+        if (c == '"' || c == '\\' || c == '$' || c == '`') quoted += '\\';
+        quoted += c;
+    }
+    return quoted + '"';
+}
+
+void print_get(const Json& answer, const Arguments& arguments) {
+    const auto format = arguments.text("format");
+    if (!format) return print_answer(answer);
+    std::vector<std::string> parts;
+    for (const auto& [name, value] : answer.at("config").get<Config>()) {
+        if (!is_identifier(name)) {
+            throw InputError(fmt::format(
+                "the param \"{}\" cannot be a macro or a shell variable; use --json", name));
+        }
+        const auto text = value.is_bool() ? std::to_string(value.integer()) : value.text();
+        if (format == "env") {
+            parts.push_back(fmt::format("{}={}", name, shell_word(text)));
+            continue;
+        }
+        parts.push_back(fmt::format("-D {}={}", name, define_word(text)));
+        if (value.is_string() && is_identifier(name + '_' + text)) {
+            parts.push_back(fmt::format("-D {}_{}=1", name, text));
+        }
+    }
+    fmt::print("{}\n", boost::join(parts, format == "env" ? "\n" : " "));
+}
+
+}  // namespace
+
+Command get_command() {
+    return {.name = "get",
+            .topic = Topic::answers,
+            .summary = "Print the Config that a program would be served",
+            .usage = "KERNEL [NAME=VALUE..]",
+            .least_words = 1,
+            .most_words = any_number,
+            .details =
+                "The Answer's source is pinned, tuned, stale (measured under another driver "
+                "version), nearest (measured at the closest sizes) or default. What your daemon "
+                "does not know is asked of the system's.",
+            .options = {device_option(),
+                        {.name = "format",
+                         .value = "FORMAT",
+                         .help = "print the Config alone, as -D options or as shell variables",
+                         .choices = {"defines", "env"}}},
+            .examples = {"ktune get reduce n=1e6",
+                         "eval \"$(ktune get reduce n=1e6 --format env)\"; echo \"$tpb\""},
+            .run = run_get,
+            .print = print_get};
+}
+
+}  // namespace ktune::cli

@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "clients/cli/command.hpp"
+#include "clients/cli/outcome.hpp"
+#include "clients/cli/progress.hpp"
+#include "clients/cli/text.hpp"
+#include "tuner/expr/error.hpp"
+#include "tuner/expr/value.hpp"
+
+namespace ktune::cli {
+namespace {
+
+std::int64_t job_number(const Arguments& arguments) {
+    const auto number = parse_value(arguments.words.front());
+    if (!number.is_integer()) {
+        throw InputError(fmt::format("\"{}\" is not the number of a Job; `ktune jobs` lists them",
+                                     arguments.words.front()));
+    }
+    return number.integer();
+}
+
+void print_jobs(const Json& result, const Arguments& /*arguments*/) {
+    if (result.at("jobs").empty()) fmt::print("There are no Jobs.\n");
+    print_job_table(result.at("jobs"));
+}
+
+Json run_watch(const Arguments& arguments) {
+    const auto job = job_number(arguments);
+    auto daemon = Daemon::start();
+    return watch_job(daemon, job);
+}
+
+void print_watch(const Json& result, const Arguments& /*arguments*/) {
+    fmt::print("{} on {}\n", subject_text(result), device_text(result.at("device")));
+    print_outcome(result);
+}
+
+Json run_cancel(const Arguments& arguments) {
+    const auto job = job_number(arguments);
+    return Daemon::start().call("cancel", {{"job", job}});
+}
+
+void print_cancel(const Json& job, const Arguments& /*arguments*/) {
+    fmt::print("Job {} {}, after {}.\n", job.at("job").dump(),
+               job.at("state") == "cancelled" ? "is cancelled" : "had already ended",
+               count_text(job.at("trials"), "Trial"));
+}
+
+void print_paused(const Json& result, const Arguments& /*arguments*/) {
+    fmt::print("Background Jobs {}.\n", result.at("paused") ? "are paused until `ktune resume`"
+                                                            : "run when the device is idle");
+}
+
+}  // namespace
+
+Command jobs_command() {
+    return {.name = "jobs",
+            .topic = Topic::jobs,
+            .summary = "List the queued, running and recent Jobs",
+            .examples = {"ktune jobs"},
+            .run = [](const Arguments&) { return Daemon::start().call("jobs"); },
+            .print = print_jobs};
+}
+
+Command watch_command() {
+    return {.name = "watch",
+            .topic = Topic::jobs,
+            .summary = "Follow a Job to its end, and print its result",
+            .usage = "JOB",
+            .least_words = 1,
+            .most_words = 1,
+            .details = "Ctrl-C leaves the Job running.",
+            .examples = {"ktune watch 3"},
+            .run = run_watch,
+            .print = print_watch};
+}
+
+Command cancel_command() {
+    return {.name = "cancel",
+            .topic = Topic::jobs,
+            .summary = "End a Job, and keep its Trials",
+            .usage = "JOB",
+            .least_words = 1,
+            .most_words = 1,
+            .examples = {"ktune cancel 3"},
+            .run = run_cancel,
+            .print = print_cancel};
+}
+
+Command pause_command() {
+    return {.name = "pause",
+            .topic = Topic::jobs,
+            .summary = "Hold the background Jobs",
+            .details = "The Jobs of `ktune tune` still run, and look-ups are still answered.",
+            .examples = {"ktune pause && ./benchmark; ktune resume"},
+            .run = [](const Arguments&) { return Daemon::start().call("pause"); },
+            .print = print_paused};
+}
+
+Command resume_command() {
+    return {.name = "resume",
+            .topic = Topic::jobs,
+            .summary = "Let the background Jobs run again",
+            .examples = {"ktune resume"},
+            .run = [](const Arguments&) { return Daemon::start().call("resume"); },
+            .print = print_paused};
+}
+
+}  // namespace ktune::cli

@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/join.hpp>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "clients/cli/command.hpp"
+#include "clients/cli/outcome.hpp"
+#include "clients/cli/request.hpp"
+#include "clients/cli/terminal.hpp"
+#include "clients/cli/text.hpp"
+#include "tuner/expr/suggest.hpp"
+#include "tuner/spec/json.hpp"
+
+namespace ktune::cli {
+namespace {
+
+Json run_list(const Arguments& arguments) {
+    auto daemon = Daemon::start();
+    return daemon.call("list", filter_params(daemon, arguments));
+}
+
+void print_list(const Json& result, const Arguments& /*arguments*/) {
+    if (result.at("answers").empty()) {
+        fmt::print("Nothing is tuned yet. Try `ktune tune reduce`.\n");
+    }
+    std::map<std::string, Table> tables;
+    const Table blank({"kernel", "Problem", "source", ">time", ">gain", ">rate", "Config"});
+    for (const auto& answer : result.at("answers")) {
+        const bool timed = has_field(answer, "time_us");
+        auto& table = tables.emplace(device_text(answer.at("device")), blank).first->second;
+        table.add({answer.at("kernel"), values_text(answer.at("problem")), answer.at("source"),
+                   timed ? time_text(answer["time_us"]) : "", gain_text(answer),
+                   timed ? rate_text(answer.value("metrics", Json()), answer["time_us"]) : "",
+                   values_text(answer.at("config"))});
+    }
+    const char* gap = "";
+    for (const auto& [device, table] : tables) {
+        fmt::print("{}{}\n", std::exchange(gap, "\n"), bold(device));
+        table.print("  ");
+    }
+}
+
+Json run_kernels(const Arguments& arguments) {
+    auto result = Daemon::start().call("kernels");
+    if (arguments.words.empty()) return result;
+    const auto& wanted = arguments.words.front();
+    std::vector<std::string> names;
+    for (const auto& kernel : result.at("kernels")) {
+        if (kernel.at("name") == wanted) return {{"kernels", Json::array({kernel})}};
+        names.push_back(kernel.at("name"));
+    }
+    throw InputError(fmt::format("unknown kernel \"{}\"{}", wanted, suggest(wanted, names)),
+                     "unknown_kernel");
+}
+
+std::string value_list(const Json& values) {
+    std::vector<std::string> words;
+    for (const auto& value : values) words.push_back(value.get<Value>().text());
+    return shortened(boost::join(words, " "), 70);
+}
+
+void print_one_kernel(const Json& kernel) {
+    fmt::print("{} ({})  {}\n", bold(printable(kernel.at("name").get<std::string>())),
+               kernel.at("kind").get<std::string>(), printable(kernel.value("description", "")));
+    Table problem({"Problem", "default", "choices"});
+    for (const auto& key : kernel.at("problem")) {
+        problem.add({key.at("name"), key.at("default").get<Value>().text(),
+                     value_list(key.value("choices", Json()))});
+    }
+    Table params({"param", "values"});
+    for (const auto& param : kernel.at("params")) {
+        params.add({param.at("name"), value_list(param.at("values"))});
+    }
+    for (const auto* table : {&problem, &params}) {
+        fmt::print("\n");
+        table->print("  ");
+    }
+}
+
+void print_kernels(const Json& result, const Arguments& arguments) {
+    if (!arguments.words.empty()) return print_one_kernel(result.at("kernels").front());
+    Table table({"kernel", "kind", "Problem", "what it does"});
+    for (const auto& kernel : result.at("kernels")) {
+        std::vector<std::string> names;
+        for (const auto& key : kernel.at("problem")) names.push_back(key.at("name"));
+        table.add({kernel.at("name"), kernel.at("kind"), boost::join(names, " "),
+                   kernel.value("description", "")});
+    }
+    table.print();
+}
+
+}  // namespace
+
+Command list_command() {
+    return {.name = "list",
+            .topic = Topic::answers,
+            .summary = "List what is tuned, and the gain over the default",
+            .usage = "[KERNEL]",
+            .most_words = 1,
+            .options = {device_filter_option()},
+            .examples = {"ktune list", "ktune list reduce --device 0"},
+            .run = run_list,
+            .print = print_list};
+}
+
+Command kernels_command() {
+    return {.name = "kernels",
+            .topic = Topic::tuning,
+            .summary = "List the built-in and the registered kernels",
+            .usage = "[KERNEL]",
+            .most_words = 1,
+            .details = "With a name, print that kernel's Problem and params.",
+            .examples = {"ktune kernels", "ktune kernels reduce"},
+            .run = run_kernels,
+            .print = print_kernels};
+}
+
+}  // namespace ktune::cli

@@ -1,0 +1,132 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
+#include <nlohmann/json.hpp>
+
+#include "clients/cli/command.hpp"
+#include "clients/cli/heat_map.hpp"
+#include "clients/cli/outcome.hpp"
+#include "clients/cli/request.hpp"
+#include "clients/cli/terminal.hpp"
+#include "clients/cli/text.hpp"
+#include "tuner/expr/suggest.hpp"
+#include "tuner/spec/json.hpp"
+
+namespace ktune::cli {
+namespace {
+
+constexpr std::size_t leaders_shown = 5;
+
+Json run_show(const Arguments& arguments) {
+    auto daemon = Daemon::start();
+    return daemon.call("show", request_params(daemon, arguments));
+}
+
+/// Takes the param with this name out of `params`, or with no name the first of them.
+Param take_axis(std::vector<Param>& params, const std::optional<std::string>& name) {
+    const auto found = name ? std::ranges::find(params, *name, &Param::name) : params.begin();
+    if (found != params.end()) {
+        auto param = std::move(*found);
+        params.erase(found);
+        return param;
+    }
+    if (!name) return {};
+    std::vector<std::string> names;
+    names.reserve(params.size());
+    for (const auto& param : params) names.push_back(param.name);
+    throw InputError(
+        fmt::format("no param \"{}\" is left to draw{}", *name, suggest(*name, names)));
+}
+
+/// The rows and the columns: those that were named, else the params with the most values.
+std::pair<Param, Param> choose_axes(const Json& shown, const Arguments& arguments) {
+    std::vector<Param> params;
+    for (const auto& param : shown.at("params")) {
+        params.push_back({param.at("name"), param.at("values")});
+    }
+    std::stable_sort(params.begin(), params.end(), [](const Param& a, const Param& b) {
+        return a.values.size() > b.values.size();
+    });
+    Param columns;
+    if (arguments.has("columns")) columns = take_axis(params, arguments.text("columns"));
+    auto rows = take_axis(params, arguments.text("rows"));
+    if (columns.name.empty()) columns = take_axis(params, std::nullopt);
+    if (rows.name.empty()) std::swap(rows, columns);
+    return {rows, columns};
+}
+
+void print_leaders(std::vector<Trial> trials, const Json& shown, bool all) {
+    std::erase_if(trials, [](const Trial& trial) { return trial.status != Status::ok; });
+    std::stable_sort(trials.begin(), trials.end(),
+                     [](const Trial& a, const Trial& b) { return a.time_us < b.time_us; });
+    const auto by_default = shown.value("default_config", Json());
+    const auto served = shown.at("answer").value("config", Json());
+    Table table({">rank", ">time", ">rate", "Config", ""});
+    for (std::size_t rank = 1; rank <= trials.size(); ++rank) {
+        const auto& trial = trials[rank - 1];
+        const Json config = trial.config;
+        const char* role = config == served ? "served" : config == by_default ? "default" : "";
+        if (!all && rank > leaders_shown && *role == '\0') continue;
+        table.add({std::to_string(rank), time_text(trial.time_us),
+                   rate_text(shown.value("metrics", Json()), trial.time_us), to_text(trial.config),
+                   role});
+    }
+    if (!trials.empty()) fmt::print("\n");
+    table.print("  ");
+}
+
+void print_failures(const std::vector<Trial>& trials, bool all) {
+    constexpr std::size_t evidence_shown = 300;
+    std::set<Status> seen;
+    for (const auto& trial : trials) {
+        if (trial.status == Status::ok || (!seen.insert(trial.status).second && !all)) continue;
+        fmt::print("\n  {} {}\n", bold(to_text(trial.status) + ':'),
+                   printable(to_text(trial.config)));
+        auto evidence = printable(boost::trim_copy(trial.evidence));
+        if (!all) evidence = shortened(evidence, evidence_shown);
+        boost::replace_all(evidence, "\n", "\n    ");
+        if (!evidence.empty()) fmt::print("    {}\n", evidence);
+    }
+}
+
+void print_show(const Json& shown, const Arguments& arguments) {
+    const auto [rows, columns] = choose_axes(shown, arguments);
+    const std::vector<Trial> trials = shown.at("trials");
+    fmt::print("{} on {}\n", bold(subject_text(shown)), device_text(shown.at("device")));
+    if (trials.empty()) {
+        fmt::print("There are no Trials of this Problem. `ktune list` shows what is tuned.\n");
+        return;
+    }
+    std::map<std::string, int> counts;
+    for (const auto& trial : trials) ++counts[to_text(trial.status)];
+    fmt::print("{}: {}\n\n", count_text(trials.size(), "Trial"), counts_text(counts));
+    if (!rows.name.empty()) print_heat_map(trials, rows, columns);
+    print_leaders(trials, shown, arguments.has("all"));
+    print_failures(trials, arguments.has("all"));
+}
+
+}  // namespace
+
+Command show_command() {
+    return {.name = "show",
+            .topic = Topic::answers,
+            .summary = "Draw a Problem's Trials as a heat map",
+            .usage = "KERNEL [NAME=VALUE..]",
+            .least_words = 1,
+            .most_words = any_number,
+            .details =
+                "The map is over the two params with the most values. Below it stand the "
+                "fastest Trials, and one failed Trial of each status with its evidence. The "
+                "Config that is served won the last race, so it need not rank first.",
+            .options = {{.name = "rows", .value = "PARAM", .help = "the param down the map"},
+                        {.name = "columns", .value = "PARAM", .help = "the param across the map"},
+                        {.name = "all", .help = "list every Trial, with all its evidence"},
+                        device_option()},
+            .examples = {"ktune show reduce n=2^22 --rows tpb --columns vpt"},
+            .run = run_show,
+            .print = print_show};
+}
+
+}  // namespace ktune::cli

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+#include "service/protocol/messages.hpp"
+
+namespace ktune::cli {
+
+/// Prints what `tune`, `retune` and `watch` return: a Job's result, a Job that was left to run, or
+/// `jobs`, a list of either.
+void print_outcome(const Json& outcome);
+
+/// Whether `jobs` holds a Job that failed.
+[[nodiscard]] bool outcome_failed(const Json& outcome);
+
+void print_answer(const Json& answer);
+
+/// A table of Jobs.
+void print_job_table(const Json& jobs);
+
+/// `3.87x`, or nothing unless the Answer has both its time and the default's.
+[[nodiscard]] std::string gain_text(const Json& answer);
+
+}  // namespace ktune::cli

@@ -4,7 +4,7 @@
 
 #include "db/sqlite.hpp"
 #include "service/catalog.hpp"
-#include "service/device_list.hpp"
+#include "tuner/spec/device_list.hpp"
 
 namespace ktune::service {
 

@@ -9,10 +9,10 @@
 #include "db/problems.hpp"
 #include "service/answers.hpp"
 #include "service/catalog.hpp"
-#include "service/device_list.hpp"
 #include "service/log.hpp"
 #include "service/protocol/descriptor.hpp"
 #include "service/protocol/location.hpp"
+#include "tuner/spec/device_list.hpp"
 
 namespace ktune::service {
 

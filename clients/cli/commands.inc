@@ -4,6 +4,7 @@
 // Topic::tuning
 KTUNE_COMMAND(tune_command)
 KTUNE_COMMAND(retune_command)
+KTUNE_COMMAND(run_command)
 KTUNE_COMMAND(kernels_command)
 
 // Topic::answers

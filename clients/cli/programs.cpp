@@ -14,9 +14,9 @@
 #include "tuner/expr/error.hpp"
 
 namespace ktune::cli {
-namespace {
 
-pid_t spawn_program(const std::vector<std::string>& words, int output) {
+pid_t spawn_program(const std::vector<std::string>& words, const Streams& given) {
+    std::signal(SIGCHLD, SIG_DFL);  // If our caller ignores it, waitpid gives no status.
     std::vector<char*> pointers;
     pointers.reserve(words.size() + 1);
     for (const auto& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
@@ -24,9 +24,13 @@ pid_t spawn_program(const std::vector<std::string>& words, int output) {
 
     posix_spawn_file_actions_t streams;
     posix_spawn_file_actions_init(&streams);
-    posix_spawn_file_actions_adddup2(&streams, output, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&streams, output, STDERR_FILENO);
-    posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&streams, given.output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&streams, given.errors, STDERR_FILENO);
+    if (given.input < 0) {
+        posix_spawn_file_actions_addopen(&streams, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    } else {
+        posix_spawn_file_actions_adddup2(&streams, given.input, STDIN_FILENO);
+    }
     // A daemon that kept a pipe of our caller's open would leave the caller waiting for its end.
     posix_spawn_file_actions_addclosefrom_np(&streams, STDERR_FILENO + 1);
     posix_spawnattr_t attributes;
@@ -45,8 +49,6 @@ pid_t spawn_program(const std::vector<std::string>& words, int output) {
     return child;
 }
 
-}  // namespace
-
 std::filesystem::path program_beside(const std::string& name) {
     auto path = std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
     if (!std::filesystem::exists(path)) {
@@ -58,8 +60,7 @@ std::filesystem::path program_beside(const std::string& name) {
 ProgramOutput run_to_end(const std::vector<std::string>& words) {
     // A file, since a pipe would not end while a process that the program leaves behind holds it.
     const Descriptor file(memfd_create("output", MFD_CLOEXEC));
-    std::signal(SIGCHLD, SIG_DFL);  // If our caller ignores it, waitpid gives no status.
-    const pid_t child = spawn_program(words, file.get());
+    const pid_t child = spawn_program(words, {.output = file.get(), .errors = file.get()});
     int status = 0;
     while (waitpid(child, &status, 0) < 0 && errno == EINTR) continue;
 

@@ -16,16 +16,16 @@
 /// selects the time limit and splits the time spent:
 ///   building   compiling programs or loading them
 ///   warming    the first run of a Config in this process, in which a driver may still compile
-///   running    later runs; sent again at least every 0.1 s of them, so the limit is that of one
-///   run checking   restoring and comparing buffers preparing  inputs and expected values
+///   running    later runs; sent again at least every 0.1 s of them, so the limit is of one run
+///   checking   restoring and comparing buffers
+///   preparing  inputs and expected values
 ///
 /// A request is an object with a `method` and these fields.
 ///   devices  -> [Device..]
 ///   load     device, twin -> 0 to 1, or null where the driver does not tell
 ///   open     device, twin -> null. Makes the context. It comes once, ahead of the methods below.
 ///   build    programs: [{source, options}] -> null. Puts them in the cache, where a failure is
-///   left
-///            for the Trial to find. A process that only builds holds no buffers.
+///            left for the Trial to find. A process that only builds holds no buffers.
 ///   prepare  files, problem, inputs, default -> Prepared. Makes the buffers, inputs and expected
 ///            values, after releasing those of the last `prepare`. `default` is the default Config.
 ///   release  cache_bytes -> null. Frees the buffers and the programs, and trims the cache.
@@ -36,7 +36,8 @@
 ///            that it timed stay built.
 ///   measure  config -> Outcome with `error` (the largest, relative to the largest expected value)
 ///            and `plain_time_us` (a built-in's plain loop on the host)
-///   run      files, problem, inputs, config, out: FOLDER -> Outcome. For `ktune run`.
+///   run      files, problem, inputs, config, out: FOLDER or null -> Outcome with `files`, the
+///            path of each output by its buffer. For `ktune run`.
 namespace ktune::worker {
 
 struct Prepared {

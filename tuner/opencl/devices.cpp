@@ -77,9 +77,9 @@ Device describe_device(cl_device_id id) {
     return device;
 }
 
-cl_device_id find_device(const DeviceIdentity& identity) {
+cl_device_id find_device(const DeviceIdentity& identity, std::size_t twin) {
     for (auto* id : all_devices()) {
-        if (describe_device(id).identity == identity) return id;
+        if (describe_device(id).identity == identity && twin-- == 0) return id;
     }
     throw Error(fmt::format("no OpenCL driver offers \"{}\" with driver version {}; "
                             "`ktune devices` lists what there is",

@@ -13,7 +13,8 @@ namespace ktune {
 
 [[nodiscard]] Device describe_device(cl_device_id id);
 
-/// The first device with that identity. Throws Error (`no_devices`) when it is gone.
-[[nodiscard]] cl_device_id find_device(const DeviceIdentity& identity);
+/// Of the devices with that identity, the one at place `twin`. Throws Error (`no_devices`) when it
+/// is gone.
+[[nodiscard]] cl_device_id find_device(const DeviceIdentity& identity, std::size_t twin = 0);
 
 }  // namespace ktune

@@ -6,7 +6,7 @@
 
 #include "tuner/spec/json.hpp"
 
-namespace ktune::service {
+namespace ktune {
 
 /// What the last scan found, and the devices known from before it.
 struct DeviceList {
@@ -44,4 +44,4 @@ struct DeviceList {
 [[nodiscard]] std::optional<std::size_t> match_device(const std::vector<DeviceIdentity>& identities,
                                                       const std::string& text);
 
-}  // namespace ktune::service
+}  // namespace ktune

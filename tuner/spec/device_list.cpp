@@ -1,4 +1,4 @@
-#include "service/device_list.hpp"
+#include "tuner/spec/device_list.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "tuner/expr/error.hpp"
 
-namespace ktune::service {
+namespace ktune {
 
 void DeviceList::require_any() const {
     if (!failure.empty()) throw Error("cannot list the OpenCL devices: " + failure, "no_devices");
@@ -93,4 +93,4 @@ std::optional<std::size_t> match_device(const std::vector<DeviceIdentity>& ident
     return first;
 }
 
-}  // namespace ktune::service
+}  // namespace ktune

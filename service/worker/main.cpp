@@ -1,0 +1,14 @@
+#include <cstdio>
+
+#include "service/worker/server.hpp"
+
+int main(int argc, char** argv) {
+    if (argc != 2 || argv[1][0] == '-') {
+        std::fputs(
+            "usage: ktune-worker CACHE_FOLDER\n"
+            "ktuned and ktune start this program; see `ktune --help`.\n",
+            stderr);
+        return 2;
+    }
+    ktune::worker::serve(argv[1]);
+}

@@ -1,0 +1,165 @@
+#include "service/worker/methods.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "kernels/builtins.hpp"
+#include "service/worker/load.hpp"
+#include "service/worker/messages.hpp"
+#include "tuner/opencl/devices.hpp"
+#include "tuner/opencl/single_run.hpp"
+
+namespace ktune::worker {
+namespace {
+
+constexpr double short_span_us = 2'000;
+constexpr double long_span_us = 200'000;
+
+cl_device_id device_of(const Json& request) {
+    return find_device(request.at("device").get<DeviceIdentity>(),
+                       request.value("twin", std::size_t{0}));
+}
+
+/// A Spec that only has a built-in's name gets none of its host code, which trusts its buffers.
+const Builtin* builtin_of(const Spec& spec) {
+    const auto* builtin = find_builtin(spec.name);
+    return builtin != nullptr && parse_spec(builtin->files).hash == spec.hash ? builtin : nullptr;
+}
+
+Subject subject_of(const Json& request) {
+    Subject subject{.spec = parse_spec(request.at("files").get<SpecFiles>()),
+                    .problem = request.at("problem").get<Problem>()};
+    if (const auto inputs = request.value("inputs", Json()); !inputs.is_null()) {
+        subject.inputs = inputs.get<Inputs>();
+    }
+    if (request.contains("default")) subject.standard = request["default"].get<Config>();
+    if (const auto* builtin = builtin_of(subject.spec)) subject.reference = builtin->reference;
+    return subject;
+}
+
+Json outcome_of(const Verdict& verdict) {
+    return Outcome{.status = to_text(verdict.status),
+                   .time_us = verdict.timing.time_us,
+                   .repeats = verdict.timing.repeats,
+                   .evidence = verdict.evidence,
+                   .output_digest = verdict.digest,
+                   .tainted = verdict.tainted};
+}
+
+/// The median of a few runs, each on a fresh copy of the inputs.
+double time_on_host_us(HostFunction function, const Checker& checker) {
+    using Clock = std::chrono::steady_clock;
+    std::vector<double> times_us;
+    const auto begun = Clock::now();
+    do {
+        const auto copy = checker.copy_to_host();
+        const auto start = Clock::now();
+        function(copy.data);
+        times_us.push_back(std::chrono::duration<double, std::micro>(Clock::now() - start).count());
+    } while (times_us.size() < 15 && Clock::now() - begun < std::chrono::milliseconds(200));
+    std::ranges::sort(times_us);
+    return times_us[(times_us.size() - 1) / 2];
+}
+
+}  // namespace
+
+Methods::Methods(std::filesystem::path cache, StageListener entered)
+    : cache_(std::move(cache)), programs_{cache_ / "programs"}, entered_(std::move(entered)) {}
+
+Json Methods::call(const Json& request) {
+    const auto method = request.at("method").get<std::string>();
+    const auto config = [&] { return request.at("config").get<Config>(); };
+    if (method == "trial") {
+        return outcome_of(checker().trial(config(), request.value("best_us", 0.0)));
+    }
+    if (method == "check") return outcome_of(checker().check(config()));
+    if (method == "time") return outcome_of(checker().time(config(), short_span_us));
+    if (method == "measure") return measure(config());
+    if (method == "prepare") return prepare(request);
+    if (method == "run") return run(request);
+    if (method == "devices") {
+        auto devices = Json::array();
+        for (auto* id : all_devices()) devices.push_back(describe_device(id));
+        return devices;
+    }
+    if (method == "load") {
+        const auto load = gpu_load(device_of(request));
+        return load ? Json(*load) : Json();
+    }
+    if (method == "open") {
+        checker_.reset();
+        context_.emplace(device_of(request), programs_);
+    } else if (method == "build") {
+        build(request);
+    } else if (method == "release") {
+        checker_.reset();
+        if (context_) context_->forget_programs();
+        if (const auto most = request.value("cache_bytes", std::int64_t{0}); most > 0) {
+            trim_cache(cache_, most);
+        }
+    } else {
+        throw Error("ktune-worker has no method \"" + method + "\"; is it of another version?");
+    }
+    return {};
+}
+
+Context& Methods::context() {
+    if (!context_) throw Error("ktune-worker was not told to open a device");
+    return *context_;
+}
+
+Checker& Methods::checker() {
+    if (!checker_) throw Error("ktune-worker was not told to prepare a Problem");
+    return *checker_;
+}
+
+void Methods::build(const Json& request) {
+    auto& opened = context();
+    for (const auto& program : request.at("programs")) {
+        entered_(Stage::building);
+        try {
+            std::ignore = build_program(opened.get(), opened.id(),
+                                        {program.at("source"), program.at("options")}, programs_);
+        } catch (const Error&) {
+            continue;  // The Trial meets the same failure, and records it.
+        }
+    }
+}
+
+Json Methods::prepare(const Json& request) {
+    entered_(Stage::preparing);
+    checker_.reset();
+    auto subject = subject_of(request);
+    plain_ = subject.reference != nullptr ? find_builtin(subject.spec.name)->plain : nullptr;
+    checker_.emplace(context(), std::move(subject), entered_);
+    return Prepared{checker_->checked_against(), checker_->has_fixed_data()};
+}
+
+Json Methods::measure(const Config& config) {
+    auto verdict = checker().check(config);
+    if (verdict.status != Status::ok) return outcome_of(verdict);
+    const double error = checker().relative_error();
+    auto result = outcome_of(checker().time(config, long_span_us));
+    result["error"] = error;
+    if (plain_ != nullptr) {
+        entered_(Stage::preparing);
+        result["plain_time_us"] = time_on_host_us(plain_, checker());
+    }
+    return result;
+}
+
+Json Methods::run(const Json& request) {
+    entered_(Stage::preparing);
+    checker_.reset();
+    std::optional<std::filesystem::path> out;
+    if (const auto folder = request.value("out", Json()); !folder.is_null()) {
+        out = folder.get<std::string>();
+    }
+    const auto ran = run_alone(context(), subject_of(request), request.at("config").get<Config>(),
+                               out, entered_);
+    auto result = outcome_of(ran.verdict);
+    result["files"] = ran.files;
+    return result;
+}
+
+}  // namespace ktune::worker

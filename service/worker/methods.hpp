@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "tuner/opencl/checker.hpp"
+#include "tuner/spec/json.hpp"
+
+namespace ktune::worker {
+
+/// The methods of messages.hpp, and what they keep between requests.
+class Methods {
+public:
+    Methods(std::filesystem::path cache, StageListener entered);
+
+    /// The result of a request. Throws Error.
+    [[nodiscard]] Json call(const Json& request);
+
+private:
+    [[nodiscard]] Context& context();
+    [[nodiscard]] Checker& checker();
+    void build(const Json& request);
+    [[nodiscard]] Json prepare(const Json& request);
+    [[nodiscard]] Json measure(const Config& config);
+    [[nodiscard]] Json run(const Json& request);
+
+    std::filesystem::path cache_;
+    ProgramCache programs_;
+    StageListener entered_;
+    std::optional<Context> context_;
+    std::optional<Checker> checker_;
+    HostFunction plain_ = nullptr;  ///< Of the built-in that is prepared.
+};
+
+}  // namespace ktune::worker

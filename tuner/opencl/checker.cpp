@@ -1,0 +1,174 @@
+#include "tuner/opencl/checker.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace ktune {
+namespace {
+
+/// Checking keeps a second copy of each input, and the expected values of each output.
+Plan with_room(Plan plan, const Device& device, bool checked) {
+    double total_bytes = 0;
+    for (const auto& buffer : plan.buffers) {
+        const int copies = 1 + (is_input(buffer) ? 1 : 0) + (checked && is_output(buffer) ? 1 : 0);
+        total_bytes += static_cast<double>(buffer.size_bytes()) * copies;
+    }
+    if (total_bytes <= static_cast<double>(device.global_mem_size)) return plan;
+    constexpr double mib = 1 << 20;
+    throw InputError(
+        fmt::format("the buffers and the copies that check them need {:.0f} MiB, but {} has {:.0f} "
+                    "MiB; tune a smaller Problem, whose winner also serves larger ones",
+                    total_bytes / mib, device.identity.name,
+                    static_cast<double>(device.global_mem_size) / mib),
+        "too_large");
+}
+
+}  // namespace
+
+Subject with_standard(Subject subject, const Device& device) {
+    require_fit(subject.spec, subject.problem, device);
+    if (!subject.standard) {
+        subject.standard = default_config(make_domain(subject.spec, subject.problem, device));
+    }
+    return subject;
+}
+
+Verdict failure_verdict(const Context& context, const Error& error) {
+    if (dynamic_cast<const BuildError*>(&error) != nullptr) {
+        return {.status = Status::build_failed, .evidence = error.what()};
+    }
+    if (context.works()) return {.status = Status::launch_failed, .evidence = error.what()};
+    return {.status = Status::crashed, .evidence = error.what(), .tainted = true};
+}
+
+Checker::Checker(Context& context, Subject subject, StageListener entered)
+    : context_(&context),
+      subject_(with_standard(std::move(subject), context.device())),
+      entered_(std::move(entered)),
+      standard_plan_(with_room(
+          make_plan(subject_.spec, subject_.problem, context.device(), *subject_.standard),
+          context.device(), subject_.spec.check)),
+      fixture_(make_fixture(subject_.spec, subject_.problem, context.device(), *subject_.standard,
+                            subject_.inputs)),
+      workspace_(context, standard_plan_, fixture_, entered_),
+      expectation_(
+          context, workspace_,
+          make_checks(subject_.spec, subject_.problem, context.device(), *subject_.standard)),
+      timer_(context, workspace_, subject_.spec.cold_cache, entered_) {
+    if (subject_.spec.check) expect();
+}
+
+void Checker::expect() {
+    checked_against_ = "file";
+    for (std::size_t i = 0; i < fixture_.expects.size(); ++i) {
+        if (fixture_.expects[i]) expectation_.take_file(i, fixture_.expects[i]);
+    }
+    if (expectation_.is_complete()) return;
+
+    const bool launched = !fixture_.reference.launches.empty();
+    checked_against_ = launched || subject_.reference != nullptr ? "reference" : "default";
+    if (!launched && subject_.reference != nullptr) {
+        expectation_.take_host(subject_.reference, subject_.problem);
+        return;
+    }
+    try {
+        entered_(Stage::building);
+        auto reference = context_->load(launched ? fixture_.reference : standard_plan_);
+        expectation_.take_runs(reference, entered_);
+    } catch (const Error& error) {
+        const auto source =
+            launched ? std::string("the [[reference]]")
+                     : fmt::format("the default Config ({})", to_text(*subject_.standard));
+        throw Error(fmt::format("{} cannot give the expected values: {}", source, error.what()));
+    }
+}
+
+Checker::Loaded& Checker::load(const Config& config) {
+    constexpr std::size_t most_loaded = 16;
+    const auto known = std::ranges::find(loaded_, config, &Loaded::config);
+    if (known != loaded_.end()) {
+        loaded_.splice(loaded_.begin(), loaded_, known);
+    } else {
+        entered_(Stage::building);
+        loaded_.push_front({config, context_->load(make_plan(subject_.spec, subject_.problem,
+                                                             context_->device(), config))});
+        if (loaded_.size() > most_loaded) loaded_.pop_back();
+    }
+    workspace_.bind(loaded_.front().launcher);
+    return loaded_.front();
+}
+
+Verdict Checker::attempt(const Config& config, const std::function<Verdict(Loaded&)>& work) {
+    try {
+        return work(load(config));
+    } catch (const Error& error) {
+        auto verdict = failure_verdict(*context_, error);
+        // The launches ahead of the one that failed have run, and nothing has judged them.
+        if (verdict.status == Status::launch_failed) {
+            workspace_.restore(Role::in);
+            verdict.tainted = workspace_.stray_write().has_value();
+        }
+        return verdict;
+    }
+}
+
+void Checker::run(Loaded& loaded) {
+    // What is still enqueued must not count against the limit of a run.
+    context_->finish();
+    entered_(loaded.last_run_us == 0 ? Stage::warming : Stage::running);
+    loaded.last_run_us = timer_.run_once(loaded.launcher);
+}
+
+Verdict Checker::checked_runs(Loaded& loaded) {
+    const auto checks =
+        make_checks(subject_.spec, subject_.problem, context_->device(), loaded.config);
+    entered_(Stage::checking);
+    workspace_.poison(Role::scratch, Poison::first);
+    for (const auto poison : {Poison::first, Poison::second}) {
+        workspace_.restore(Role::inout);
+        workspace_.poison(Role::out, poison);
+        run(loaded);
+        entered_(Stage::checking);
+        if (!subject_.spec.check) continue;
+        auto fault = expectation_.judge(checks, poison);
+        if (!fault) continue;
+        if (poison == Poison::second) {
+            fault->evidence =
+                "on its second run, with the scratch that the first left: " + fault->evidence;
+        }
+        return {.status = Status::wrong,
+                .evidence = fault->evidence,
+                .digest = checked_against_ == "default" ? fault->digest : "",
+                .tainted = fault->stray};
+    }
+    return {};
+}
+
+Verdict Checker::check(const Config& config) {
+    return attempt(config, [this](Loaded& loaded) { return checked_runs(loaded); });
+}
+
+Verdict Checker::trial(const Config& config, double best_us) {
+    return attempt(config, [&](Loaded& loaded) {
+        auto verdict = checked_runs(loaded);
+        if (verdict.status != Status::ok) return verdict;
+        verdict.timing = timer_.time(loaded.launcher, loaded.last_run_us, best_us);
+        loaded.last_run_us = verdict.timing.time_us;
+        return verdict;
+    });
+}
+
+Verdict Checker::time(const Config& config, double span_us) {
+    return attempt(config, [&](Loaded& loaded) {
+        // A Plan that has not run yet runs twice: the first time says little about the next.
+        for (int runs = loaded.last_run_us == 0 ? 2 : 0; runs > 0; --runs) {
+            workspace_.restore(Role::inout);
+            run(loaded);
+        }
+        const auto timing = timer_.time_for(loaded.launcher, loaded.last_run_us, span_us);
+        return Verdict{.timing = timing};
+    });
+}
+
+}  // namespace ktune

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <list>
+#include <optional>
+#include <string>
+
+#include "tuner/opencl/expectation.hpp"
+#include "tuner/opencl/timer.hpp"
+#include "tuner/spec/spec.hpp"
+
+namespace ktune {
+
+/// What became of one Config.
+struct Verdict {
+    Status status = Status::ok;
+    Timing timing;
+    std::string evidence;
+    std::string digest;    ///< See Fault.
+    bool tainted = false;  ///< The process or its Context may be damaged.
+};
+
+/// A Spec at one Problem.
+struct Subject {
+    Spec spec;
+    Problem problem;  ///< In canonical form.
+    Inputs inputs;
+    std::optional<Config> standard;    ///< The default Config, which is worked out if not given.
+    HostFunction reference = nullptr;  ///< A built-in's.
+};
+
+/// With its default Config. Throws InputError for a Problem that does not fit the device.
+[[nodiscard]] Subject with_standard(Subject subject, const Device& device);
+
+/// Runs, checks and times Configs of one Subject, in this process:
+///
+///     Context context(all_devices().front());
+///     Checker checker(context, {.spec = spec, .problem = canonical_problem(spec, {})});
+///     const auto verdict = checker.check(config);
+class Checker {
+public:
+    /// Makes the buffers, the inputs and the expected values. Throws InputError for a Problem that
+    /// does not fit, and Error when the reference fails.
+    Checker(
+        Context& context, Subject subject, StageListener entered = [](Stage) {});
+    Checker(const Checker&) = delete;
+    Checker& operator=(const Checker&) = delete;
+
+    /// "file", "reference", "default" or "none"
+    [[nodiscard]] const std::string& checked_against() const { return checked_against_; }
+    [[nodiscard]] bool has_fixed_data() const { return fixture_.fixed_data; }
+
+    /// Builds the Config and runs it twice, first on poisoned scratch and then on what that left.
+    /// The `out` buffers start poisoned, and all buffers are judged after each run.
+    [[nodiscard]] Verdict check(const Config& config);
+
+    /// Checks, then times. `best_us` is the time to beat, or 0.
+    [[nodiscard]] Verdict trial(const Config& config, double best_us);
+
+    /// Times for about `span_us`, and checks nothing.
+    [[nodiscard]] Verdict time(const Config& config, double span_us);
+
+    /// Of the last run that was checked: see Expectation.
+    [[nodiscard]] double relative_error() const { return expectation_.relative_error(); }
+
+    [[nodiscard]] HostCopy copy_to_host() const {
+        return workspace_.copy_to_host(subject_.problem);
+    }
+
+private:
+    struct Loaded {
+        Config config;
+        Launcher launcher;
+        double last_run_us = 0;  ///< 0 until it has run.
+    };
+
+    void expect();
+    [[nodiscard]] Loaded& load(const Config& config);
+    void run(Loaded& loaded);
+    [[nodiscard]] Verdict checked_runs(Loaded& loaded);
+    [[nodiscard]] Verdict attempt(const Config& config,
+                                  const std::function<Verdict(Loaded&)>& work);
+
+    Context* context_;
+    Subject subject_;
+    StageListener entered_;
+    Plan standard_plan_;
+    Fixture fixture_;
+    Workspace workspace_;
+    Expectation expectation_;
+    Timer timer_;
+    std::string checked_against_ = "none";
+    std::list<Loaded> loaded_;  ///< The newest first.
+};
+
+/// The Verdict on a Config whose build or run threw `error`.
+[[nodiscard]] Verdict failure_verdict(const Context& context, const Error& error);
+
+}  // namespace ktune

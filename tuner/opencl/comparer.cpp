@@ -1,0 +1,116 @@
+#include "tuner/opencl/comparer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tuner/opencl/memory.hpp"
+
+namespace ktune {
+
+/// The embedded files of this folder, by name.
+std::map<std::string, std::string> opencl_texts();
+
+namespace {
+
+/// What compare.cl leaves in `found`.
+struct Found {
+    cl_uint failed;
+    cl_uint holes;
+    cl_uint first_from_end;
+    cl_float error;
+};
+
+template <class... Values>
+void set_arguments(cl_kernel kernel, cl_uint place, Values... values) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a cl_mem is passed as the pointer that it is.
+    (require_success(clSetKernelArg(kernel, place++, sizeof values, &values), "comparing buffers"),
+     ...);
+}
+
+}  // namespace
+
+Comparer::Comparer(Context& context)
+    : context_(&context), found_(context.allocate(sizeof(Found), "a comparison")) {}
+
+Difference Comparer::compare(const Tolerance& tolerance, cl_mem got, cl_mem want,
+                             std::int64_t size) {
+    const auto& device = context_->device();
+    const auto size_bytes = size * tolerance.type.size_bytes();
+    const std::size_t small_bytes = device.type == "cpu" ? 8 << 20 : 64 << 10;
+    if (size_bytes > small_bytes && !context_->is_simulator()) {
+        return compare_on_device(tolerance, got, want, size, device.fp64);
+    }
+    const MappedMemory got_values(*context_, got, size_bytes);
+    const MappedMemory want_values(*context_, want, size_bytes);
+    return compare_each(tolerance, got_values.bytes(), want_values.bytes());
+}
+
+cl_kernel Comparer::kernel_for(Type type, bool fp64) {
+    type.lanes = 1;
+    const bool floating = type.kind == Type::Kind::floating;
+    const auto options =
+        fmt::format("-D bits={} -D lane={} -D floating={:d} -D is_half={:d} -D real={}",
+                    to_text(Type{Type::Kind::unsigned_integer, type.lane_bytes}), to_text(type),
+                    floating, floating && type.lane_bytes == 2, fp64 ? "double" : "float");
+    auto& kernel = kernels_[options];
+    if (!kernel) {
+        const auto program = context_->build({opencl_texts().at("compare.cl"), options});
+        kernel = create_handle("comparing buffers", clCreateKernel, program.get(), "compare");
+    }
+    return kernel.get();
+}
+
+Difference Comparer::compare_on_device(const Tolerance& tolerance, cl_mem got, cl_mem want,
+                                       std::int64_t size, bool fp64) {
+    const auto& device = context_->device();
+    const auto& type = tolerance.type;
+    const bool cpu = device.type == "cpu";
+    const cl_uint run = cpu ? 4096 : 1;
+    const std::size_t local = cpu ? 1 : std::min<std::int64_t>(256, device.max_work_group_size);
+    const std::size_t global = local * 8 * device.identity.compute_units;
+    const cl_uint flags =
+        (tolerance.same_bits ? 1 : 0) | (tolerance.holes ? 2 : 0) | (type.lanes == 3 ? 4 : 0);
+
+    auto* kernel = kernel_for(type, fp64);
+    set_arguments(kernel, 0, got, want);
+    set_arguments(kernel, 4, run, flags, cl_ulong{tolerance.poison},
+                  cl_ulong{poison_bits(Poison::first, type.lane_bytes)});
+    if (fp64) {
+        set_arguments(kernel, 8, tolerance.atol, tolerance.rtol, found_.get());
+    } else {
+        set_arguments<cl_float, cl_float>(kernel, 8, tolerance.atol, tolerance.rtol, found_.get());
+    }
+
+    // The kernel counts in 32 bits, as only those have atomics everywhere.
+    constexpr cl_ulong slice = cl_ulong{1} << 30;
+    const cl_ulong values = size * type.size_bytes() / type.lane_bytes;
+    Difference difference;
+    for (cl_ulong start = 0; start < values; start += slice) {
+        const cl_uint count = std::min(slice, values - start);
+        set_arguments(kernel, 2, start, count);
+        fill_memory(*context_, found_.get(), sizeof(Found), 0, 4);
+        require_success(clEnqueueNDRangeKernel(context_->queue(), kernel, 1, nullptr, &global,
+                                               &local, 0, nullptr, nullptr),
+                        "comparing buffers");
+        Found found{};
+        read_memory(*context_, found_.get(), std::as_writable_bytes(std::span(&found, 1)));
+        if (difference.failed == 0 && found.failed > 0) {
+            difference.first = start + count - found.first_from_end;
+        }
+        difference.failed += found.failed;
+        difference.holes += found.holes;
+        difference.error = std::max<double>(difference.error, found.error);
+    }
+    if (difference.failed > 0) {
+        const auto read_lane = [&](cl_mem memory, std::uint64_t& bits) {
+            read_memory(*context_, memory, {reinterpret_cast<std::byte*>(&bits), type.lane_bytes},
+                        difference.first * type.lane_bytes);
+        };
+        read_lane(got, difference.got);
+        read_lane(want, difference.want);
+    }
+    return difference;
+}
+
+}  // namespace ktune

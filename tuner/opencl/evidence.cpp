@@ -1,0 +1,59 @@
+#include "tuner/opencl/evidence.hpp"
+
+#include <fmt/core.h>
+
+#include "tuner/opencl/memory.hpp"
+
+namespace ktune {
+
+Difference compare_as(Check::Compare mode, const Tolerance& tolerance,
+                      std::span<const std::byte> got, std::span<const std::byte> want) {
+    if (mode == Check::Compare::sum) return compare_sums(tolerance, got, want);
+    if (mode == Check::Compare::sorted) return compare_sorted(tolerance, got, want);
+    return compare_each(tolerance, got, want);
+}
+
+std::string describe_difference(const std::string& name, Check::Compare mode,
+                                const Tolerance& tolerance, const Difference& difference,
+                                int digits) {
+    const bool sum = mode == Check::Compare::sum;
+    const auto type = sum ? sum_type(tolerance.type) : tolerance.type;
+    const std::int64_t lanes = type.size_bytes() / type.lane_bytes;
+    auto place =
+        sum ? fmt::format("sum({})", name)
+            : fmt::format("{}[{}]", mode == Check::Compare::sorted ? "sorted(" + name + ")" : name,
+                          difference.first / lanes);
+    if (lanes > 1) place += fmt::format(".s{:x}", difference.first % lanes);
+
+    const auto got = lane_text(type, difference.got, digits);
+    const auto want = lane_text(type, difference.want, digits);
+    std::string text;
+    if (tolerance.same_bits) {
+        text = fmt::format("{} was changed from {} to {}, but the role of {} is \"in\"", place,
+                           want, got, name);
+    } else if (!sum && difference.got == tolerance.poison) {
+        text = fmt::format("{} was not written, or was read first; expected {}", place, want);
+    } else if (!sum && tolerance.holes &&
+               difference.want == poison_bits(Poison::first, type.lane_bytes)) {
+        text = fmt::format("{} is {}, where the reference writes nothing", place, got);
+    } else {
+        text = fmt::format("{} is {}, expected {}", place, got, want);
+    }
+    if (difference.failed > 1) text += fmt::format(" ({} values differ)", difference.failed);
+    return text;
+}
+
+std::string find_fault(const std::string& name, const Type& type, const Check& check,
+                       std::span<const std::byte> got, std::span<const std::byte> want) {
+    const Tolerance tolerance{.type = type,
+                              .atol = check.atol,
+                              .rtol = check.rtol,
+                              .poison = poison_bits(Poison::first, type.lane_bytes)};
+    const auto size_bytes = check.count * type.size_bytes();
+    const auto difference =
+        compare_as(check.compare, tolerance, got.first(size_bytes), want.first(size_bytes));
+    if (difference.failed <= check.mismatches) return {};
+    return describe_difference(name, check.compare, tolerance, difference);
+}
+
+}  // namespace ktune

@@ -1,0 +1,174 @@
+#include "tuner/opencl/expectation.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "tuner/opencl/evidence.hpp"
+
+namespace ktune {
+
+Expectation::Expectation(Context& context, Workspace& workspace, std::span<const Check> checks)
+    : context_(&context), workspace_(&workspace), comparer_(context) {
+    for (const auto& check : checks) outputs_.push_back({.check = check});
+}
+
+const Buffer& Expectation::buffer_of(const Output& output) const {
+    return workspace_->buffers()[output.check.buffer].buffer();
+}
+
+bool Expectation::is_complete() const {
+    return std::ranges::all_of(outputs_, [](const auto& output) { return !!output.values; });
+}
+
+void Expectation::upload(Output& output, std::span<const std::byte> content) {
+    output.values = context_->allocate(content.size(), buffer_of(output).name);
+    write_memory(*context_, output.values.get(), content);
+}
+
+void Expectation::take_file(std::size_t buffer, const Fill& fill) {
+    for (auto& output : outputs_) {
+        if (output.check.buffer != buffer) continue;
+        const HostBytes content(buffer_of(output).size_bytes());
+        fill(content.get());
+        upload(output, content.get());
+    }
+}
+
+void Expectation::take_host(HostFunction reference, const Problem& problem) {
+    auto copy = workspace_->copy_to_host(problem);
+    copy.data.allow = [this](const std::string& name, double atol) {
+        for (auto& output : outputs_) {
+            if (buffer_of(output).name == name) output.more_atol += atol;
+        }
+    };
+    reference(copy.data);
+    for (auto& output : outputs_) {
+        if (output.values) continue;
+        const auto& buffer = buffer_of(output);
+        const auto content = copy.data.buffers.at(buffer.name);
+        upload(output, content);
+        const auto hole = poison_bits(Poison::first, buffer.type.lane_bytes);
+        output.holes = buffer.role == Role::out && memmem(content.data(), content.size(), &hole,
+                                                          buffer.type.lane_bytes) != nullptr;
+    }
+}
+
+void Expectation::take_runs(Launcher& reference, const StageListener& entered) {
+    const auto run = [&](Poison poison) {
+        workspace_->restore(Role::inout);
+        workspace_->poison(Role::out, poison);
+        entered(Stage::warming);
+        reference.enqueue(context_->queue());
+        context_->finish();
+        entered(Stage::preparing);
+        if (const auto fault = judge_inputs()) throw Error(fault->evidence);
+    };
+    workspace_->bind(reference);
+    workspace_->poison(Role::scratch, Poison::first);
+    run(Poison::first);
+
+    std::vector<Output*> taken;
+    for (auto& output : outputs_) {
+        if (output.values) continue;
+        const auto& buffer = buffer_of(output);
+        output.values = context_->allocate(buffer.size_bytes(), buffer.name);
+        copy_memory(*context_, workspace_->buffers()[output.check.buffer].get(),
+                    output.values.get(), buffer.size_bytes());
+        output.holes = buffer.role == Role::out;
+        taken.push_back(&output);
+    }
+
+    // The holes are where each run leaves its own poison.
+    run(Poison::second);
+    for (auto* output : taken) {
+        if (const auto fault = judge_output(*output, output->check, Poison::second)) {
+            throw Error("its second run disagrees with its first: " + fault->evidence);
+        }
+        output->holes = output->last.holes > 0;
+    }
+    if (std::ranges::none_of(taken, [this](auto* output) { return was_written(*output); })) {
+        throw Error(
+            "it writes nothing. Is the order of `args` right? A kernel that adds to a buffer needs "
+            "`clear = true` or the role \"inout\" there");
+    }
+}
+
+bool Expectation::was_written(const Output& output) {
+    const auto& buffer = buffer_of(output);
+    const auto count = output.check.count;
+    if (buffer.role == Role::out) {
+        return count == 0 || std::cmp_less(output.last.holes, count * buffer.type.lanes);
+    }
+    // A few keys may well be in order before they are sorted.
+    constexpr std::int64_t few = 8;
+    return count <= few ||
+           comparer_
+                   .compare({.type = buffer.type, .same_bits = true}, output.values.get(),
+                            workspace_->original(output.check.buffer), count)
+                   .failed > 0;
+}
+
+std::optional<Fault> Expectation::judge_inputs() {
+    std::optional<Fault> fault;
+    if (auto stray = workspace_->stray_write()) fault = {.evidence = *stray, .stray = true};
+    const auto buffers = workspace_->buffers();
+    for (std::size_t i = 0; i < buffers.size() && !fault; ++i) {
+        const auto& buffer = buffers[i].buffer();
+        if (buffer.role != Role::in) continue;
+        const Tolerance exact{.type = buffer.type, .same_bits = true};
+        const auto difference =
+            comparer_.compare(exact, buffers[i].get(), workspace_->original(i), buffer.size);
+        if (difference.failed == 0) continue;
+        fault = {describe_difference(buffer.name, Check::Compare::each, exact, difference)};
+    }
+    if (fault) workspace_->restore(Role::in);
+    return fault;
+}
+
+std::optional<Fault> Expectation::judge_output(Output& output, const Check& check, Poison poison) {
+    const auto& buffer = buffer_of(output);
+    const Tolerance tolerance{.type = buffer.type,
+                              .atol = check.atol + output.more_atol,
+                              .rtol = check.rtol,
+                              .holes = output.holes,
+                              .poison = poison_bits(poison, buffer.type.lane_bytes)};
+    auto* got = workspace_->buffers()[check.buffer].get();
+    if (check.compare == Check::Compare::each) {
+        output.last = comparer_.compare(tolerance, got, output.values.get(), check.count);
+    } else {
+        // Each side has its own count, such as of the partial sums of its own groups.
+        const auto element_bytes = buffer.type.size_bytes();
+        const MappedMemory got_values(*context_, got, check.count * element_bytes);
+        const MappedMemory want_values(*context_, output.values.get(),
+                                       output.check.count * element_bytes);
+        output.last = compare_as(check.compare, tolerance, got_values.bytes(), want_values.bytes());
+    }
+    if (output.last.failed <= check.mismatches) return {};
+    constexpr int digest_digits = 3;
+    return Fault{
+        describe_difference(buffer.name, check.compare, tolerance, output.last),
+        describe_difference(buffer.name, check.compare, tolerance, output.last, digest_digits)};
+}
+
+std::optional<Fault> Expectation::judge(std::span<const Check> checks, Poison poison) {
+    auto fault = judge_inputs();
+    for (std::size_t i = 0; i < checks.size() && !fault; ++i) {
+        fault = judge_output(outputs_[i], checks[i], poison);
+    }
+    return fault;
+}
+
+double Expectation::relative_error() const {
+    double largest = 0;
+    for (const auto& output : outputs_) {
+        if (output.last.error == 0) continue;
+        const auto& type = buffer_of(output).type;
+        const MappedMemory values(*context_, output.values.get(),
+                                  output.check.count * type.size_bytes());
+        const double scale = largest_value(type, values.bytes());
+        largest = std::max(largest, output.last.error / (scale > 0 ? scale : 1));
+    }
+    return largest;
+}
+
+}  // namespace ktune

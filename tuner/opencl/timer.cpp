@@ -1,0 +1,133 @@
+#include "tuner/opencl/timer.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ktune {
+namespace {
+
+/// The events that begin and end one sample.
+struct EventSpan {
+    Handle<cl_event> first;
+    Handle<cl_event> last;
+
+    [[nodiscard]] double elapsed_us() const {
+        const auto read = [](const Handle<cl_event>& event, cl_profiling_info moment) {
+            cl_ulong time_ns = 0;
+            require_success(
+                clGetEventProfilingInfo(event.get(), moment, sizeof time_ns, &time_ns, nullptr),
+                "running on the device");
+            return time_ns;
+        };
+        const auto start_ns = read(first, CL_PROFILING_COMMAND_START);
+        const auto end_ns = std::max(read(last, CL_PROFILING_COMMAND_END), start_ns + 1);
+        return static_cast<double>(end_ns - start_ns) / 1000;
+    }
+};
+
+double median_of(std::vector<double> values) {
+    std::ranges::sort(values);
+    return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+}
+
+/// NVIDIA reports its first-level caches only, so a GPU gets twice what any has at the last level.
+std::size_t flush_size(const Context& context) {
+    cl_ulong cache_bytes = 0;
+    clGetDeviceInfo(context.id(), CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, sizeof cache_bytes, &cache_bytes,
+                    nullptr);
+    const auto& device = context.device();
+    const std::int64_t least_bytes = device.type == "cpu" ? 32 << 20 : 256 << 20;
+    const auto size_bytes = std::clamp<std::int64_t>(2 * cache_bytes, least_bytes, 512 << 20);
+    return std::min({size_bytes, device.max_alloc_size, device.global_mem_size / 8}) / 4 * 4;
+}
+
+}  // namespace
+
+int more_samples(std::vector<double> samples_us, double best_us) {
+    constexpr double patience_us = 100'000;
+    const int count = samples_us.size();
+    if (count == 0) return 1;
+    const double spent_us = std::accumulate(samples_us.begin(), samples_us.end(), 0.0);
+    const double least_us = *std::ranges::min_element(samples_us);
+    const double median_us = median_of(std::move(samples_us));
+
+    // Noise only adds time, so it takes a slow best sample to give up on a Config.
+    int wanted = 15;
+    if (best_us > 0 && least_us > 3 * best_us && least_us > 1000) {
+        wanted = 1;
+    } else if (best_us > 0 && least_us > 1.25 * best_us) {
+        wanted = 3;
+    } else if (best_us > 0 && median_us > 1.1 * best_us) {
+        wanted = 7;
+    }
+    const int next = count < 3 ? 3 : 2 * count + 1;
+    if (count >= wanted || (count >= 3 && spent_us > patience_us)) return 0;
+    return next - count;
+}
+
+Timer::Timer(Context& context, Workspace& workspace, bool cold, StageListener entered)
+    : context_(&context),
+      workspace_(&workspace),
+      entered_(std::move(entered)),
+      restores_(std::ranges::any_of(workspace.buffers(), [](const auto& guarded) {
+          return guarded.buffer().role == Role::inout;
+      })) {
+    if (!cold || context.is_simulator()) return;
+    flush_bytes_ = flush_size(context);
+    flush_ = context.allocate(flush_bytes_, "cache = 'cold'");
+}
+
+double Timer::run_once(const Launcher& launcher) const {
+    EventSpan span;
+    launcher.enqueue(context_->queue(), {}, &span.last, &span.first);
+    context_->finish();
+    return span.elapsed_us();
+}
+
+/// An event adds microseconds of its own to what it times, which a batch spreads out.
+int Timer::batch_for(double guess_us) const {
+    if (restores_ || flush_) return 1;
+    return guess_us < 50 ? 8 : 1;
+}
+
+void Timer::sample(const Launcher& launcher, double guess_us, int count,
+                   std::vector<double>& samples_us) {
+    // Samples are enqueued together, so that the device does not wait for the host between them.
+    constexpr double together_us = 20'000;
+    const int batch = batch_for(guess_us);
+    while (count > 0) {
+        std::vector<EventSpan> spans(std::clamp<double>(together_us / guess_us, 1, count));
+        entered_(Stage::running);
+        for (auto& span : spans) {
+            workspace_->restore(Role::inout);
+            fill_memory(*context_, flush_.get(), flush_bytes_, samples_us.size() + 1, 4);
+            for (int run = 1; run <= batch; ++run) {
+                launcher.enqueue(context_->queue(), {}, run == batch ? &span.last : nullptr,
+                                 run == 1 ? &span.first : nullptr);
+            }
+        }
+        context_->finish();
+        for (const auto& span : spans) samples_us.push_back(span.elapsed_us() / batch);
+        count -= spans.size();
+    }
+}
+
+Timing Timer::time(const Launcher& launcher, double guess_us, double best_us) {
+    std::vector<double> samples_us;
+    while (const int count = more_samples(samples_us, best_us)) {
+        sample(launcher, guess_us, count, samples_us);
+    }
+    return {median_of(samples_us), std::ssize(samples_us) * batch_for(guess_us)};
+}
+
+Timing Timer::time_for(const Launcher& launcher, double guess_us, double span_us) {
+    constexpr double overhead_us = 20;
+    constexpr double flush_us = 1000;
+    const int batch = batch_for(guess_us);
+    const double each_us = batch * guess_us + (flush_ ? flush_us : overhead_us);
+    std::vector<double> samples_us;
+    sample(launcher, guess_us, std::clamp(span_us / each_us, 1.0, 1000.0), samples_us);
+    return {median_of(samples_us), std::ssize(samples_us) * batch};
+}
+
+}  // namespace ktune

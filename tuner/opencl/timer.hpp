@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "tuner/opencl/stage.hpp"
+#include "tuner/opencl/workspace.hpp"
+
+namespace ktune {
+
+struct Timing {
+    double time_us = 0;  ///< The median of the samples.
+    std::int64_t repeats = 0;
+};
+
+/// How many more samples a Config deserves, given those it has and the best time so far (0: none).
+/// A plainly slower one gets no more, and a close one the most.
+[[nodiscard]] int more_samples(std::vector<double> samples_us, double best_us);
+
+/// Times runs by the device's own events, from the start of the first command to the end of the
+/// last. Each Launcher is bound to the Workspace, and has run before.
+class Timer {
+public:
+    /// With `cold`, the device's caches are overwritten ahead of each run.
+    Timer(Context& context, Workspace& workspace, bool cold, StageListener entered);
+
+    /// One run on the buffers as they are, which need not follow another.
+    [[nodiscard]] double run_once(const Launcher& launcher) const;
+
+    /// Takes as many samples as more_samples asks for. `guess_us` is the time of an earlier run.
+    [[nodiscard]] Timing time(const Launcher& launcher, double guess_us, double best_us);
+
+    /// Takes samples for about `span_us`, and at least one.
+    [[nodiscard]] Timing time_for(const Launcher& launcher, double guess_us, double span_us);
+
+private:
+    [[nodiscard]] int batch_for(double guess_us) const;
+    void sample(const Launcher& launcher, double guess_us, int count,
+                std::vector<double>& samples_us);
+
+    Context* context_;
+    Workspace* workspace_;
+    StageListener entered_;
+    bool restores_;  ///< Some buffer is `inout`.
+    std::size_t flush_bytes_ = 0;
+    Handle<cl_mem> flush_;
+};
+
+}  // namespace ktune

@@ -153,7 +153,27 @@ private:
         best_ = point;
     }
 
+    /// Whether a Rule is seen to allow no values of its params at all.
+    [[nodiscard]] bool allows_nothing(const Rule& rule, std::int64_t& effort) const {
+        Point point(point_.size());
+        while (effort-- > 0 && !rule.allows(point)) {
+            const auto steps_on = [&](std::size_t param) {
+                point[param] = (point[param] + 1) % alternatives_[param].size();
+                return point[param] != 0;
+            };
+            if (std::ranges::none_of(rule.params, steps_on)) return true;
+        }
+        return false;
+    }
+
     [[noreturn]] void refuse(std::string message) {
+        auto effort = nearby_effort;
+        for (const auto& rule : domain_.rules) {
+            if (!allows_nothing(rule, effort)) continue;
+            throw InputError(
+                "no Config is allowed: each breaks " + describe_breach(rule, domain_.preferred),
+                "empty_space");
+        }
         constexpr std::size_t most_named = 3;
         std::vector<std::size_t> order(dead_ends_.size());
         std::iota(order.begin(), order.end(), 0);

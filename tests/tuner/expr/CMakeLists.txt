@@ -1,0 +1,1 @@
+ktune_test(expr ktune_expr)

@@ -1,0 +1,1 @@
+ktune_test(spec ktune_spec)

@@ -74,30 +74,34 @@ bool lane_passes(const Tolerance& tolerance, std::uint64_t hole, std::uint64_t g
     return true;
 }
 
-/// Calls `visit` with the start of each element, but of those that begin with `poison` where the
-/// tolerance allows holes. Returns how many it left out.
+/// Calls `visit` with the start of each element. Where the tolerance allows holes, it leaves out
+/// those that begin with either poison, since one byte may equal a poison by chance on both sides.
+/// Returns how many begin with the run's own.
 std::int64_t each_written(const Tolerance& tolerance, std::span<const std::byte> values,
-                          std::uint64_t poison, const auto& visit) {
-    const auto& type = tolerance.type;
-    std::int64_t holes = 0;
-    for (std::size_t at = 0; at < values.size(); at += type.size_bytes()) {
-        if (tolerance.holes && lane_at(&values[at], type.lane_bytes) == poison) {
-            ++holes;
-        } else {
+                          const auto& visit) {
+    const auto lane_bytes = tolerance.type.lane_bytes;
+    const auto first = poison_bits(Poison::first, lane_bytes);
+    const auto second = poison_bits(Poison::second, lane_bytes);
+    std::int64_t poisoned = 0;
+    for (std::size_t at = 0; at < values.size(); at += tolerance.type.size_bytes()) {
+        const auto bits = lane_at(&values[at], lane_bytes);
+        if (!tolerance.holes || (bits != first && bits != second)) {
             visit(&values[at]);
+        } else if (bits == tolerance.poison) {
+            ++poisoned;
         }
     }
-    return holes;
+    return poisoned;
 }
 
 std::vector<std::byte> sorted_elements(const Tolerance& tolerance,
-                                       std::span<const std::byte> values, std::uint64_t poison) {
+                                       std::span<const std::byte> values) {
     const auto& type = tolerance.type;
     const auto key = [&](const std::byte* element, std::size_t lane) {
         return order_key(type, lane_at(element + lane * type.lane_bytes, type.lane_bytes));
     };
     std::vector<std::pair<std::uint64_t, const std::byte*>> elements;
-    each_written(tolerance, values, poison, [&](const std::byte* element) {
+    each_written(tolerance, values, [&](const std::byte* element) {
         elements.emplace_back(key(element, 0), element);
     });
     std::sort(elements.begin(), elements.end(), [&](const auto& a, const auto& b) {
@@ -159,20 +163,20 @@ Difference compare_sorted(const Tolerance& tolerance, std::span<const std::byte>
     const auto hash = [&](const std::byte* element) {
         return XXH3_64bits(element, type.lanes * type.lane_bytes);
     };
-    const auto holes = each_written(tolerance, got, tolerance.poison,
-                                    [&](const std::byte* element) { balance += hash(element); });
-    each_written(tolerance, want, hole,
-                 [&](const std::byte* element) { balance -= hash(element); });
+    const auto holes =
+        each_written(tolerance, got, [&](const std::byte* element) { balance += hash(element); });
+    const auto by_chance =
+        each_written(tolerance, want, [&](const std::byte* element) { balance -= hash(element); });
 
     Difference difference;
     if (balance != 0) {
-        auto got_sorted = sorted_elements(tolerance, got, tolerance.poison);
-        auto want_sorted = sorted_elements(tolerance, want, hole);
+        auto got_sorted = sorted_elements(tolerance, got);
+        auto want_sorted = sorted_elements(tolerance, want);
         pad_with(got_sorted, want_sorted.size(), tolerance.poison, type.lane_bytes);
         pad_with(want_sorted, got_sorted.size(), hole, type.lane_bytes);
         difference = compare_each(tolerance, got_sorted, want_sorted);
     }
-    difference.holes = holes * type.lanes;
+    difference.holes = (holes - by_chance) * type.lanes;
     return difference;
 }
 
@@ -187,12 +191,12 @@ Difference compare_sums(const Tolerance& tolerance, std::span<const std::byte> g
     const auto& type = tolerance.type;
     const auto wide = sum_type(type);
     std::int64_t holes = 0;
-    const auto sums = [&](std::span<const std::byte> values, std::uint64_t poison) {
+    const auto sums = [&](std::span<const std::byte> values) {
         std::vector<std::byte> element(wide.size_bytes());
         for (std::size_t lane = 0; lane < type.lanes; ++lane) {
             long double real = 0;
             std::uint64_t whole = 0;
-            holes = each_written(tolerance, values, poison, [&](const std::byte* start) {
+            holes = each_written(tolerance, values, [&](const std::byte* start) {
                 const auto bits = lane_at(start + lane * type.lane_bytes, type.lane_bytes);
                 real += lane_number(type, bits);
                 whole += type.kind == Type::Kind::signed_integer
@@ -205,11 +209,12 @@ Difference compare_sums(const Tolerance& tolerance, std::span<const std::byte> g
         }
         return element;
     };
-    const auto want_sums = sums(want, poison_bits(Poison::first, type.lane_bytes));
-    const auto got_sums = sums(got, tolerance.poison);
+    const auto want_sums = sums(want);
+    const auto by_chance = holes;
+    const auto got_sums = sums(got);
     auto difference = compare_each({.type = wide, .atol = tolerance.atol, .rtol = tolerance.rtol},
                                    got_sums, want_sums);
-    difference.holes = holes * type.lanes;
+    difference.holes = (holes - by_chance) * type.lanes;
     return difference;
 }
 

@@ -1,0 +1,1 @@
+ktune_test(opencl ktune_opencl)

@@ -1,5 +1,6 @@
 #include "db/problems.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "db/devices.hpp"
@@ -7,8 +8,25 @@
 
 namespace ktune {
 
+// These two are in every look-up, so plain words and integers are written without making a Json.
+std::string json_string(const std::string& text) {
+    const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; };
+    return std::ranges::all_of(text, is_plain) ? '"' + text + '"' : Json(text).dump();
+}
+
 std::string stored_text(const Values& values) {
-    return Json(values).dump();
+    std::string text = "{";
+    for (const auto& [name, value] : values) {
+        if (text.size() > 1) text += ',';
+        text += json_string(name);
+        text += ':';
+        if (const auto* word = value.get_if<std::string>()) {
+            text += json_string(*word);
+        } else {
+            text += value.is_float() ? Json(value).dump() : value.text();
+        }
+    }
+    return text += '}';
 }
 
 Values stored_values(const std::string& text) {

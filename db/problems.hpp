@@ -24,6 +24,9 @@ struct ResultKey {
 /// The row that a key's Trials, races and pin belong to.
 using ProblemRow = std::int64_t;
 
+/// A JSON string.
+[[nodiscard]] std::string json_string(const std::string& text);
+
 /// A Problem or a Config as it is stored: JSON, in which equal values are equal text.
 [[nodiscard]] std::string stored_text(const Values& values);
 [[nodiscard]] Values stored_values(const std::string& text);

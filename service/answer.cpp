@@ -14,11 +14,11 @@ const char* source_word(Source source) {
 
 std::string Answer::text() const {
     auto text = fmt::format(R"({{"kernel":{},"problem":{},"config":{},"source":"{}")",
-                            Json(kernel).dump(), problem, config, source_word(source));
+                            json_string(kernel), problem, config, source_word(source));
     if (measured) {
         fmt::format_to(
             std::back_inserter(text), R"(,"checked_against":{},"time_us":{},"tuned_for":{})",
-            Json(measured->checked_against).dump(), Value(measured->time_us).text(), tuned_for);
+            json_string(measured->checked_against), Value(measured->time_us).text(), tuned_for);
     }
     return text += '}';
 }

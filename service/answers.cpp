@@ -13,6 +13,8 @@ constexpr double far_distance = 1;
 /// Bounds a look-up at a Problem whose constraints rule out most winners.
 constexpr int most_refused_neighbours = 64;
 
+constexpr std::size_t most_parsed_configs = 4096;
+
 }  // namespace
 
 bool Answers::put(Standing standing) {
@@ -33,11 +35,16 @@ const std::list<Answers::Shelf>& Answers::shelves(const KnownKernel& kernel) con
     return found == by_kernel_.end() ? no_shelves_ : found->second;
 }
 
+const Config& Answers::parsed(const std::string& config) const {
+    if (const auto found = parsed_.find(config); found != parsed_.end()) return found->second;
+    if (parsed_.size() >= most_parsed_configs) parsed_.clear();
+    return parsed_.emplace(config, stored_values(config)).first->second;
+}
+
 Answer Answers::answer(const KnownKernel& kernel, const DeviceIdentity& identity,
                        const Device* limits, const Problem& problem) const {
-    const auto domain = kernel.domain(problem, limits);
     const Allowed allowed = [&](const std::string& config) {
-        return !objection(domain, stored_values(config));
+        return kernel.allows(problem, limits, parsed(config));
     };
     Answer answer{.kernel = kernel.name(), .problem = stored_text(problem)};
     {
@@ -56,6 +63,7 @@ Answer Answers::answer(const KnownKernel& kernel, const DeviceIdentity& identity
             return answer;
         }
     }
+    const auto domain = kernel.domain(problem, limits);
     answer.config = stored_text(kernel.has_spec() ? default_config(domain) : Config{});
     return answer;
 }

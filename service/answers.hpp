@@ -67,6 +67,9 @@ private:
 
     [[nodiscard]] const std::list<Shelf>& shelves(const KnownKernel& kernel) const;
 
+    /// Good until the next call. Many Problems share a winner, so few are ever parsed.
+    [[nodiscard]] const Config& parsed(const std::string& config) const;
+
     /// Each fills in `answer` and returns true, if it finds one.
     static bool exact(const std::vector<const Shelf*>& shelves, const DeviceIdentity& identity,
                       const Allowed& allowed, Answer& answer);
@@ -75,6 +78,7 @@ private:
 
     mutable std::mutex mutex_;
     std::unordered_map<std::string, std::list<Shelf>> by_kernel_;
+    mutable std::unordered_map<std::string, Config> parsed_;
     const std::list<Shelf> no_shelves_{};
 };
 

@@ -88,6 +88,12 @@ Domain KnownKernel::domain(const Problem& problem, const Device* device) const {
     return make_domain(*spec(), problem, *device);
 }
 
+bool KnownKernel::allows(const Problem& problem, const Device* device, const Config& config) const {
+    if (has_spec() && device != nullptr) return in_domain(*spec(), problem, *device, config);
+    if (!has_spec() && record_.constraints.empty()) return to_point(params(), config).has_value();
+    return !objection(domain(problem, device), config);
+}
+
 Catalog::Catalog() {
     for (const auto& builtin : builtins()) {
         add(std::make_shared<const KnownKernel>(parse_spec(builtin.files), KernelKind::builtin));

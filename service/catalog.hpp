@@ -34,6 +34,10 @@ public:
     /// A Spec needs the device's limits; otherwise `device` may be null.
     [[nodiscard]] Domain domain(const Problem& problem, const Device* device) const;
 
+    /// Whether that Domain holds `config`.
+    [[nodiscard]] bool allows(const Problem& problem, const Device* device,
+                              const Config& config) const;
+
 private:
     KernelRecord record_;
     mutable std::mutex parsing_;

@@ -7,17 +7,9 @@
 #include "tuner/spec/spec.hpp"
 
 namespace ktune::service {
-namespace {
-
-std::string without_newline(std::string line) {
-    line.pop_back();
-    return line;
-}
-
-}  // namespace
 
 void Reply::result(const Json& result) const {
-    send("result", without_newline(to_line(result)));
+    send("result", to_json_text(result));
 }
 
 void Reply::result_text(const std::string& json) const {
@@ -25,7 +17,7 @@ void Reply::result_text(const std::string& json) const {
 }
 
 void Reply::error(const Json& error) const {
-    send("error", without_newline(to_line(error)));
+    send("error", to_json_text(error));
 }
 
 void Reply::progress(const Json& job) const {

@@ -10,7 +10,6 @@
 #include "db/devices.hpp"
 #include "db/schema.hpp"
 #include "db/trials.hpp"
-#include "service/snapshot.hpp"
 
 namespace ktune::service {
 namespace {
@@ -37,6 +36,7 @@ Store::Store(Home home, Log& log)
       boot_(boot_id()),
       generation_(open(home_.generation().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644)),
       database_(open_home_database(home_)),
+      snapshot_(home_.snapshot()),
       devices_(std::make_shared<const DeviceList>()) {
     try {
         Transaction transaction(database_);
@@ -76,13 +76,13 @@ void Store::change_rows(const std::function<std::vector<ProblemRow>(Sqlite&)>& c
     Transaction transaction(database_);
     const auto rows = change(database_);
     transaction.commit();
-    bool changed = false;
+    std::vector<StandingFilter> changed;
     for (const auto row : rows) {
         each_standing(database_, {.row = row}, [&](Standing&& standing) {
-            changed |= answers_.load()->put(std::move(standing));
+            if (answers_.load()->put(std::move(standing))) changed.push_back({.row = row});
         });
     }
-    if (changed) announce();
+    if (!changed.empty()) announce(changed);
 }
 
 void Store::change_all(const std::function<void(Sqlite&)>& change) {
@@ -105,7 +105,7 @@ void Store::add_kernel(const KernelPointer& kernel) {
     auto next = std::make_shared<Catalog>(*catalog());
     next->add(kernel);
     catalog_ = std::move(next);
-    announce();
+    announce(std::vector{StandingFilter{.kernel = record.name}});
 }
 
 void Store::set_devices(std::vector<Device> present, std::string failure,
@@ -122,7 +122,7 @@ void Store::set_devices(std::vector<Device> present, std::string failure,
     }
     devices_ = list;
     visible();
-    if (snapshot_written_ && list->present == before->present) return;
+    if (snapshot_.written() && list->present == before->present) return;
     try {
         for (const auto& device : list->present) store_device(database_, device);
     } catch (const Error& error) {
@@ -164,10 +164,9 @@ void Store::set_launch(const ResultKey& key, const Config* config) {
     });
 }
 
-void Store::announce() {
+void Store::announce(const SnapshotFile::Changes& changes) {
     try {
-        write_snapshot(home_.snapshot(), database_, *catalog(), *devices());
-        snapshot_written_ = true;
+        snapshot_.replace(database_, *catalog(), *devices(), changes);
     } catch (const std::exception& error) {
         log_.warning(fmt::format("cannot write the snapshot: {}", error.what()));
     }

@@ -12,6 +12,7 @@
 #include "service/log.hpp"
 #include "service/protocol/descriptor.hpp"
 #include "service/protocol/location.hpp"
+#include "service/snapshot.hpp"
 #include "tuner/spec/device_list.hpp"
 
 namespace ktune::service {
@@ -58,7 +59,7 @@ public:
 
 private:
     void load();
-    void announce();
+    void announce(const SnapshotFile::Changes& changes = {});
     void raise_generation();
 
     Home home_;
@@ -68,7 +69,7 @@ private:
     std::mutex mutex_;
     Sqlite database_;
     const Catalog builtins_;
-    bool snapshot_written_ = false;
+    SnapshotFile snapshot_;
     std::atomic<std::int64_t> last_date_us_ = 0;
     std::atomic<std::shared_ptr<const Catalog>> catalog_;
     std::atomic<std::shared_ptr<Answers>> answers_;

@@ -18,8 +18,7 @@ std::ptrdiff_t rank(const ktune_answer& answer) {
 }  // namespace
 
 ktune_answer read_answer(const Json& answer) {
-    ktune_answer read{.source = answer.value("source", "default"),
-                      .json = answer.dump(-1, ' ', false, Json::error_handler_t::replace)};
+    ktune_answer read{.source = answer.value("source", "default"), .json = to_json_text(answer)};
     if (const auto time = answer.find("time_us"); time != answer.end() && time->is_number()) {
         read.time_us = *time;
     }

@@ -124,9 +124,7 @@ void Resolver::explain(const std::string& line) const {
 void Resolver::explain(const Json& params, const std::filesystem::path& origin,
                        const ktune_answer& answer) const {
     if (!options_.debug) return;
-    auto line = to_line(params);
-    line.back() = ' ';
-    line += "-> " + summary(answer);
+    const auto line = to_json_text(params) + " -> " + summary(answer);
     explain(answer.error_kind == "unavailable" ? line : line + " (from " + origin.string() + ")");
 }
 

@@ -4,8 +4,12 @@
 
 namespace ktune {
 
+std::string to_json_text(const Json& value) {
+    return value.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
 std::string to_line(const Json& message) {
-    return message.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    return to_json_text(message) + '\n';
 }
 
 }  // namespace ktune

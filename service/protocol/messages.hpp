@@ -34,8 +34,10 @@ public:
     std::string kind;
 };
 
-/// One line of JSON with its newline. Bytes that are not UTF-8, as a build log may hold, become
-/// U+FFFD.
+/// JSON with no spaces. Bytes that are not UTF-8, as a build log may hold, become U+FFFD.
+[[nodiscard]] std::string to_json_text(const Json& value);
+
+/// The same with a newline.
 [[nodiscard]] std::string to_line(const Json& message);
 
 }  // namespace ktune

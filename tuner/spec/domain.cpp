@@ -120,10 +120,14 @@ Config to_config(const Domain& domain, std::span<const std::uint32_t> point) {
 }
 
 std::optional<Point> to_point(const Domain& domain, const Config& config) {
-    if (config.size() != domain.params.size()) return std::nullopt;
+    return to_point(domain.params, config);
+}
+
+std::optional<Point> to_point(const std::vector<Param>& params, const Config& config) {
+    if (config.size() != params.size()) return std::nullopt;
     Point point;
     point.reserve(config.size());
-    for (const auto& [name, values] : domain.params) {
+    for (const auto& [name, values] : params) {
         const auto given = config.find(name);
         if (given == config.end()) return std::nullopt;
         const auto found = std::ranges::find(values, given->second);

@@ -45,6 +45,7 @@ struct Domain {
 
 /// Nothing unless `config` has exactly the Domain's params, each with one of its values.
 [[nodiscard]] std::optional<Point> to_point(const Domain& domain, const Config& config);
+[[nodiscard]] std::optional<Point> to_point(const std::vector<Param>& params, const Config& config);
 
 /// The place in `values` of what a user means by `given`: 2 finds 2.0, 1 finds true, and "Float"
 /// finds "float".

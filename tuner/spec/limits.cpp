@@ -165,6 +165,15 @@ Domain make_domain(const Spec& spec, const Problem& problem, const Device& devic
             .preferred = std::move(preferred)};
 }
 
+bool in_domain(const Spec& spec, const Problem& problem, const Device& device,
+               const Config& config) {
+    SpecScope scope(spec, problem, device);
+    require_supported_types(scope, device);
+    const auto point = to_point(spec.params, config);
+    return point &&
+           all_rules_allow({spec.body, &spec.body->book}, std::move(scope).release(), *point);
+}
+
 std::int64_t require_fit(const Spec& spec, const Problem& problem, const Device& device) {
     const SpecScope scope(spec, problem, device);
     const auto refuse = [&](const std::string& need, double bytes, std::string_view has,

@@ -105,6 +105,14 @@ std::vector<Rule> make_rules(std::shared_ptr<const Rulebook> book, std::vector<V
     return rules;
 }
 
+bool all_rules_allow(std::shared_ptr<const Rulebook> book, std::vector<Value> values,
+                     std::span<const std::uint32_t> point) {
+    const RuleContext context{std::move(book), std::move(values)};
+    return std::ranges::all_of(context.book->conditions, [&](const Condition& condition) {
+        return Verdict(context, condition, point).holds();
+    });
+}
+
 std::string describe_breach(const Rule& rule, std::span<const std::uint32_t> point) {
     const auto explanation = rule.explain ? rule.explain(point) : "";
     return explanation.empty() ? rule.text : rule.text + " (" + explanation + ")";

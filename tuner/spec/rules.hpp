@@ -44,6 +44,10 @@ struct Rulebook {
 [[nodiscard]] std::vector<Rule> make_rules(std::shared_ptr<const Rulebook> book,
                                            std::vector<Value> values);
 
+/// Whether each of those Rules would allow `point`.
+[[nodiscard]] bool all_rules_allow(std::shared_ptr<const Rulebook> book, std::vector<Value> values,
+                                   std::span<const std::uint32_t> point);
+
 /// Throws InputError unless the param has from 1 to most_param_values values, all different.
 void require_sound_values(const Param& param);
 

@@ -83,6 +83,10 @@ public:
 /// lacks a type that the Problem needs.
 [[nodiscard]] Domain make_domain(const Spec& spec, const Problem& problem, const Device& device);
 
+/// Whether that Domain holds `config`, for less than it costs to make it. Throws as it does.
+[[nodiscard]] bool in_domain(const Spec& spec, const Problem& problem, const Device& device,
+                             const Config& config);
+
 /// Throws InputError (`too_large`), naming the buffer, unless the buffers that a caller binds fit
 /// the device. Returns their bytes in all.
 std::int64_t require_fit(const Spec& spec, const Problem& problem, const Device& device);

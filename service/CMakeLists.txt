@@ -5,6 +5,7 @@ target_sources(ktune_service PRIVATE ${methods})
 target_link_libraries(ktune_service PRIVATE tomlplusplus::tomlplusplus)
 
 ktune_program(ktuned ktune_service Boost::program_options)
+add_dependencies(ktuned ktune-worker)
 
 # A unit names its program by an absolute path, which is known only when installing.
 install(CODE "

@@ -90,6 +90,47 @@ global = ["n"]
                                  {"overrun", "wrong"}});
 }
 
+/// Writes `scale.toml`, a kernel of that body with those further tables.
+void write_scale(const TestHome& home, const std::string& body, const std::string& tables) {
+    home.folder.write("scale.cl",
+                      "kernel void scale(global int* y, global const int* x, uint n) {\n"
+                      "    const size_t i = get_global_id(0);\n" +
+                          body + "\n}\n");
+    home.folder.write("scale.toml", R"toml(
+name = "scale"
+source = "scale.cl"
+problem.n = 256
+buffers.x = { role = "in", type = "int", size = "n", fill = "integers" }
+buffers.y = { role = "out", type = "int", size = "n" }
+)toml" + tables);
+}
+
+TEST_CASE("a winner that fails at an awkward size serves its own size only") {
+    const TestHome home;
+    write_scale(home, "if (i < n) y[i] = 2 * x[i];", R"toml(
+params.tpb = [8]
+launch = [{ kernel = "scale", args = ["y", "x", "uint(n)"], groups = ["n // tpb"], local = ["tpb"] }]
+reference = [{ kernel = "scale", args = ["y", "x", "uint(n)"], global = ["n"] }]
+)toml");
+    const auto tuned = home.ktune({"tune", "scale.toml"});
+    CHECK((tuned.out + tuned.err).find("this exact size only") != std::string::npos);
+    CHECK(home.ktune_json({"get", "scale", "n=256"}).at("source") == "tuned");
+    CHECK(home.ktune_json({"get", "scale", "n=250"}).at("source") == "default");
+}
+
+TEST_CASE("sizes that a constraint allows are awkward enough, and a doubtful default is named") {
+    const TestHome home;
+    write_scale(home, "y[i] = (way == 0 ? 3 : 2) * x[i];", R"toml(
+constraints = ["n % 32 == 0"]
+params.way = [0, 1, 2]
+launch = [{ kernel = "scale", args = ["y", "x", "uint(n)"], global = ["n"], local = [16] }]
+)toml");
+    const auto tuned = home.ktune_json({"tune", "scale.toml"});
+    CHECK(tuned.at("exact_only") == false);
+    CHECK(tuned.at("counts").at("wrong") == 2);
+    CHECK(tuned.at("notes").dump().find("2 Configs agree with each other") != std::string::npos);
+}
+
 TEST_CASE("a program that asks for an untuned size gets default, and later tuned") {
     TestHome home("idle_load = 1\nbackground_trials = 3");
     home.start();

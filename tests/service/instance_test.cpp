@@ -32,7 +32,7 @@ TEST_CASE("a home whose path is too long for a socket address works") {
     home.environment["KTUNE_HOME"] = home.home.state;
     home.start();
     CHECK(is_socket(home.home.socket));
-    CHECK(home.call("status", Json::object()).at("socket") == home.home.socket);
+    CHECK(home.call("status", Json::object()).at("socket") == home.home.socket.string());
 }
 
 TEST_CASE("without KTUNE_HOME the socket and the database are this host's own") {

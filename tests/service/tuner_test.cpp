@@ -1,0 +1,116 @@
+#include "service/tuning/tuner.hpp"
+
+#include <doctest/doctest.h>
+
+#include "tests/support/folder.hpp"
+
+namespace ktune::service {
+namespace {
+
+/// Stands in for the worker where a test must decide the times, which no real device allows. The
+/// file `METHOD.V` holds what Config `v=V` reports, and `slow` multiplies every time.
+constexpr const char* scripted_worker = R"(#!/bin/sh
+cd "$1"
+while read -r line; do
+    method=${line#*\"method\":\"}; method=${method%%\"*}
+    v=${line#*\"config\":\{\"v\":}; v=${v%%\}*}
+    case $method in
+    prepare) echo '{"result":{"checked_against":"reference"}}' ;;
+    check | trial | time)
+        if [ -e wrong.$v ] && [ $method != time ]; then echo '{"result":{"status":"wrong"}}'
+        else echo "{\"result\":{\"time_us\":$(($(cat $method.$v) * $(cat slow)))}}"; fi ;;
+    *) echo '{"result":null}' ;;
+    esac
+done
+)";
+
+struct ScriptedTuning : TuningListener {
+    /// Configs 0, 1, .. take these times. 0 is the default.
+    explicit ScriptedTuning(const std::vector<int>& times_us) {
+        for (std::size_t v = 0; v < times_us.size(); ++v) {
+            for (const std::string method : {"check.", "trial.", "time."}) {
+                folder.write(method + std::to_string(v), std::to_string(times_us[v]));
+            }
+        }
+        folder.write("slow", "1");
+        permissions(folder.write("worker", scripted_worker), std::filesystem::perms::owner_all);
+        folder.write("k.cl", "kernel void k(global int* y) { y[0] = 1; }");
+        request.spec = std::make_shared<Spec>(load_spec(
+            folder.write("k.toml", "name = 'k'\nsource = 'k.cl'\nparams.v.values = 'range(" +
+                                       std::to_string(times_us.size()) + R"()'
+buffers.y = { role = "out", type = "int", size = 1 }
+launch = [{ kernel = "k", args = ["y"], global = [1] }])")));
+    }
+
+    TuningResult run() {
+        const Device device{.type = "gpu",
+                            .max_work_group_size = 256,
+                            .max_work_item_sizes = {256, 256, 256},
+                            .global_mem_size = 1 << 20,
+                            .max_alloc_size = 1 << 20};
+        Tuner tuner({.program = folder.path() / "worker", .cache = folder.path()}, device);
+        return tuner.tune(request, *this, {}).value();
+    }
+
+    void progressed(const TuningProgress& progress) override {
+        if (progress.phase == slow_from) folder.write("slow", "3");
+    }
+    void launching(const Config& /*config*/) override {}
+    void finished(const Trial& trial) override { last[trial.config.at("v").integer()] = trial; }
+    bool disturbed() override {
+        ++disturbances;
+        if (waits) folder.write("slow", "1");
+        return waits;
+    }
+
+    TestFolder folder;
+    TuningRequest request;
+    std::string slow_from;
+    bool waits = true;
+    int disturbances = 0;
+    std::map<std::int64_t, Trial> last;
+};
+
+TEST_CASE("a lucky Trial loses the race") {
+    ScriptedTuning tuning({300, 100, 200});
+    tuning.folder.write("trial.2", "50");
+    const auto race = tuning.run().race;
+    CHECK(race.winner().config.at("v") == Value(1));
+    CHECK(race.winner().time_us == 100);
+    CHECK(race.default_time_us == 300);
+}
+
+TEST_CASE("the default wins when the others only seemed faster") {
+    ScriptedTuning tuning({100, 110, 120, 130, 140});
+    tuning.folder.write("trial.0", "900");
+    CHECK(tuning.run().race.winner().config.at("v") == Value(0));
+}
+
+TEST_CASE("a stored Trial is checked again before it can win") {
+    ScriptedTuning tuning({300, 100, 200});
+    tuning.request.stored = {{.config = {{"v", 1}}, .time_us = 100}};
+    tuning.folder.write("wrong.1", "");
+    CHECK(tuning.run().race.winner().config.at("v") == Value(2));
+    CHECK(tuning.last.at(1).status == Status::wrong);
+}
+
+TEST_CASE("a race that was disturbed is run again") {
+    ScriptedTuning tuning({300, 100});
+    tuning.slow_from = "racing";
+    const auto result = tuning.run();
+    CHECK(tuning.disturbances == 1);
+    CHECK(result.race.winner().time_us == 100);
+    CHECK(result.notes.empty());
+}
+
+TEST_CASE("a disturbance that is not waited out is noted") {
+    ScriptedTuning tuning({300, 100});
+    tuning.slow_from = "racing";
+    tuning.waits = false;
+    const auto notes = tuning.run().notes;
+    REQUIRE(notes.size() == 1);
+    CHECK(notes[0].find("3.0 times slower than usual") != std::string::npos);
+}
+
+}  // namespace
+}  // namespace ktune::service

@@ -9,3 +9,6 @@ function(ktune_example source)
 endfunction()
 
 ktune_example(lookup.c ktune::ktune)
+ktune_example(sum.cpp ktune::kernel)
+ktune_example(moving_average.cpp ktune::kernel Boost::headers)
+ktune_example(accumulate.cpp ktune::ktune Boost::headers)

@@ -1,0 +1,1 @@
+ktune_test(client_kernel ktune_kernel OpenCL::OpenCL)

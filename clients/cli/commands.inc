@@ -5,6 +5,8 @@
 KTUNE_COMMAND(tune_command)
 KTUNE_COMMAND(retune_command)
 KTUNE_COMMAND(run_command)
+KTUNE_COMMAND(init_command)
+KTUNE_COMMAND(plan_command)
 KTUNE_COMMAND(kernels_command)
 
 // Topic::answers

@@ -1,0 +1,98 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "clients/cli/command.hpp"
+#include "clients/cli/request.hpp"
+#include "clients/cli/terminal.hpp"
+#include "clients/cli/text.hpp"
+#include "clients/cli/worker.hpp"
+#include "tuner/spec/json.hpp"
+
+namespace ktune::cli {
+namespace {
+
+Json run_plan(const Arguments& arguments) {
+    const auto spec = find_spec(arguments.words.front());
+    const auto problem = canonical_problem(spec, read_problem(arguments), read_inputs(arguments));
+    const auto device = Worker().choose_device(arguments);
+    const auto domain = make_domain(spec, problem, device);
+    const auto config =
+        change_config(spec.params, default_config(domain), read_values(arguments.all("set")));
+    if (const auto reason = objection(domain, config)) {
+        throw InputError(fmt::format("{} is not allowed: {}", to_text(config), *reason));
+    }
+    return {{"kernel", spec.name},
+            {"spec", spec.id},
+            {"problem", problem},
+            {"device", device.identity},
+            {"config", config},
+            {"source", arguments.has("set") ? "set" : "default"},
+            {"plan", make_plan(spec, problem, device, config)}};
+}
+
+std::string argument_text(const Plan& plan, const Argument& argument) {
+    if (argument.kind == Argument::Kind::buffer) return plan.buffers[argument.index].name;
+    if (argument.kind == Argument::Kind::scalar) return plan.scalars[argument.index].name;
+    if (argument.kind == Argument::Kind::local)
+        return fmt::format("local({})", argument.local_bytes);
+    std::string lanes;
+    for (const auto& lane : argument.lanes) lanes += (lanes.empty() ? "" : ", ") + lane.text();
+    return fmt::format("{}({})", to_text(argument.type), lanes);
+}
+
+void print_plan(const Json& result, const Arguments& /*arguments*/) {
+    const Plan plan = result.at("plan");
+    fmt::print("{} on {}\n", bold(subject_text(result)), device_text(result.at("device")));
+    Table table({"", ""});
+    table.add({result.at("source"), values_text(result.at("config"))});
+    for (const auto& buffer : plan.buffers) {
+        table.add({to_text(buffer.role),
+                   fmt::format("{} {}[{}], {}{}", to_text(buffer.type), buffer.name, buffer.size,
+                               bytes_text(static_cast<double>(buffer.size_bytes())),
+                               buffer.clear ? ", cleared" : "")});
+    }
+    for (const auto& scalar : plan.scalars) {
+        const Argument value{
+            .kind = Argument::Kind::constant, .type = scalar.type, .lanes = scalar.lanes};
+        table.add({"scalar", fmt::format("{} = {}", scalar.name, argument_text(plan, value))});
+    }
+    auto shown = plan.programs.size();
+    for (const auto& launch : plan.launches) {
+        const auto& options = plan.programs[launch.program].options;
+        if (std::exchange(shown, launch.program) != launch.program && !options.empty())
+            table.add({"options", options});
+        std::vector<std::string> words;
+        words.reserve(launch.arguments.size());
+        for (const auto& argument : launch.arguments)
+            words.push_back(argument_text(plan, argument));
+        table.add({"launch", fmt::format("{}({}), global {}{}{}", launch.kernel,
+                                         fmt::join(words, ", "), fmt::join(launch.global, " x "),
+                                         launch.local.empty() ? "" : ", local ",
+                                         fmt::join(launch.local, " x "))});
+    }
+    table.print("  ");
+}
+
+}  // namespace
+
+Command plan_command() {
+    return {
+        .name = "plan",
+        .topic = Topic::tuning,
+        .summary = "Show what a Config would build, allocate and launch",
+        .usage = "KERNEL [NAME=VALUE..]",
+        .least_words = 1,
+        .most_words = any_number,
+        .details =
+            "The Config is the default one, with the changes of --set. Nothing is built or run, "
+            "and a built-in or a "
+            ".toml file needs no daemon. With --json the Plan comes whole, for a program in any "
+            "language to run.",
+        .options = {set_option(), in_option(), device_option()},
+        .examples = {"ktune plan reduce n=1e6 --set tpb=64", "ktune plan my_kernel.toml --json"},
+        .run = run_plan,
+        .print = print_plan};
+}
+
+}  // namespace ktune::cli

@@ -69,6 +69,7 @@ Cluster::Cluster(const Domain& domain, std::vector<Rule> rules, std::vector<std:
 
     for (Level& level : levels_) level.nodes = std::vector<std::uint64_t>();
     sparse_ = guess.hits < 0.25;
+    anchors_ = {allowed};  // From here on allows() asks the rules.
     Random random(0);
     Point walker = allowed;
     std::set<Point> anchors{allowed};

@@ -38,6 +38,13 @@ void add_scaled(GaussianProcess::Lanes& sum, float factor, const GaussianProcess
 
 }  // namespace
 
+void GaussianProcess::append_row(std::vector<Batch>& batches, std::size_t count, const Row& row) {
+    if (count % lanes == 0) batches.emplace_back().features.resize(row.size());
+    Batch& last = batches.back();
+    for (std::size_t f = 0; f < row.size(); ++f) last.features[f][count % lanes] = row[f];
+    last.solved.clear();
+}
+
 GaussianProcess::GaussianProcess(const std::vector<double>& relevance, std::size_t hints)
     : first_hint_(relevance.size()), expected_slopes_(relevance.size()), prior_(relevance) {
     for (std::size_t hint = 0; hint < hints; ++hint) {
@@ -63,6 +70,22 @@ double GaussianProcess::covariance(const Row& a, const Row& b) const {
     return sum;
 }
 
+GaussianProcess::Lanes GaussianProcess::covariance(const Row& row,
+                                                   const std::vector<Lanes>& features) const {
+    Lanes sum{};
+    for (std::size_t f = 0; f < row.size(); ++f) {
+        Lanes apart = features[f];
+        const float value = row[f];
+        for (float& x : apart) x = difference(x, value);
+        add_scaled(sum, relevance_[f], apart);
+    }
+    for (float& x : sum) x = 1 / (1 + x) + offset_variance;
+    for (std::size_t f = first_hint_; f < row.size(); ++f) {
+        add_scaled(sum, slope_variance * row[f], features[f]);
+    }
+    return sum;
+}
+
 double GaussianProcess::hinted(const Row& row) const {
     return std::inner_product(row.begin(), row.end(), expected_slopes_.begin(), 0.0);
 }
@@ -75,6 +98,7 @@ void GaussianProcess::fit(const std::vector<Row>& rows, const Scores& scores, in
         for (std::size_t f = 0; f < relevance_.size(); ++f) relevance_[f] = std::exp(learned_[f]);
         noise_ = std::exp(learned_.back()) + least_noise;
         rows_.clear();
+        batches_.clear();
         lower_.clear();
         for (const Row& row : rows) add(row);
         condition(scores);
@@ -99,6 +123,7 @@ void GaussianProcess::add(Row row) {
     const double unexplained = covariance(row, row) - dot(line.data(), line.data(), count);
     line[count] = std::sqrt(std::max(unexplained, 0.0) + noise_);
     lower_.push_back(std::move(line));
+    append_row(batches_, count, row);
     rows_.push_back(std::move(row));
 }
 
@@ -161,7 +186,11 @@ std::vector<double> GaussianProcess::gradient() const {
 
 double GaussianProcess::mean(const Row& row) const {
     double sum = offset_ + hinted(row);
-    for (std::size_t i = 0; i < rows_.size(); ++i) sum += weights_[i] * covariance(row, rows_[i]);
+    for (std::size_t first = 0; first < rows_.size(); first += lanes) {
+        const Lanes shared = covariance(row, batches_[first / lanes].features);
+        const std::size_t count = std::min(lanes, rows_.size() - first);
+        sum += std::transform_reduce(shared.begin(), shared.begin() + count, &weights_[first], 0.0);
+    }
     return sum;
 }
 
@@ -176,18 +205,7 @@ void GaussianProcess::extend(Batch& batch) const {
         }
     }
     for (std::size_t i = batch.solved.size(); i < rows_.size(); ++i) {
-        const Row& row = rows_[i];
-        Lanes next{};
-        for (std::size_t f = 0; f < row.size(); ++f) {
-            Lanes apart = batch.features[f];
-            const float value = row[f];
-            for (float& x : apart) x = difference(x, value);
-            add_scaled(next, relevance_[f], apart);
-        }
-        for (float& x : next) x = 1 / (1 + x) + offset_variance;
-        for (std::size_t f = first_hint_; f < row.size(); ++f) {
-            add_scaled(next, slope_variance * row[f], batch.features[f]);
-        }
+        Lanes next = covariance(rows_[i], batch.features);
         for (std::size_t j = 0; j < i; ++j) add_scaled(next, -lower_[i][j], batch.solved[j]);
         const auto diagonal = static_cast<float>(lower_[i][i]);
         for (float& x : next) x /= diagonal;

@@ -39,6 +39,9 @@ public:
         Lanes deviation;
     };
 
+    /// Puts `row` after the `count` Rows that `batches` hold.
+    static void append_row(std::vector<Batch>& batches, std::size_t count, const Row& row);
+
     /// `relevance` is what is expected of each feature but the hints, of which the most trusted
     /// comes first.
     GaussianProcess(const std::vector<double>& relevance, std::size_t hints);
@@ -60,6 +63,7 @@ public:
 private:
     [[nodiscard]] double correlation(const Row& a, const Row& b) const;
     [[nodiscard]] double covariance(const Row& a, const Row& b) const;
+    [[nodiscard]] Lanes covariance(const Row& row, const std::vector<Lanes>& features) const;
     [[nodiscard]] double hinted(const Row& row) const;
     [[nodiscard]] std::vector<double> gradient() const;
     void extend(Batch& batch) const;
@@ -72,6 +76,7 @@ private:
     double noise_ = 0;
 
     std::vector<Row> rows_;
+    std::vector<Batch> batches_;              ///< The same Rows, for mean().
     std::vector<std::vector<double>> lower_;  ///< L, the Cholesky factor of the Rows' covariance.
     std::vector<double> whitened_;            ///< L^-1 (scores - offset - hinted)
     std::vector<double> weights_;             ///< L^-T whitened

@@ -42,7 +42,9 @@ public:
           shortlist_(space, [this](const Point& point) { return row_of(point); }) {}
 
     [[nodiscard]] bool converged() const override {
-        return stalled(static_cast<std::size_t>(8 * std::log2(space_.size() + 2)));
+        // The estimate of a sampled Space may be far too low.
+        const double size = space_.listed() ? space_.size() : std::max(space_.size(), 1e6);
+        return stalled(static_cast<std::size_t>(8 * std::log2(size + 2)));
     }
 
 private:

@@ -24,11 +24,7 @@ void Shortlist::add(const Point& point) {
 }
 
 void Shortlist::append(const Point& point) {
-    const Row row = row_of_(point);
-    const std::size_t lane = entries_.size() % GaussianProcess::lanes;
-    if (lane == 0) batches_.emplace_back().features.resize(row.size());
-    for (std::size_t f = 0; f < row.size(); ++f) batches_.back().features[f][lane] = row[f];
-    batches_.back().solved.clear();
+    GaussianProcess::append_row(batches_, entries_.size(), row_of_(point));
     entries_.push_back({point});
 }
 

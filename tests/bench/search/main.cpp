@@ -6,9 +6,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <cmath>
 #include <cstdio>
+#include <ctime>
 
 #include "tests/tuner/search/domains.hpp"
 #include "tuner/search/strategy.hpp"
@@ -24,9 +24,9 @@ struct Case {
     int histories = 0;  ///< Of 200 Trials each.
 };
 
-double elapsed_ms(std::chrono::steady_clock::time_point start) {
-    return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-        .count();
+/// Processor time, which other programs on the machine disturb less than wall time.
+double elapsed_ms(std::clock_t start) {
+    return 1e3 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
 }
 
 History search(const Space& space, const SearchOptions& options, int trials) {
@@ -44,7 +44,7 @@ History search(const Space& space, const SearchOptions& options, int trials) {
 }
 
 void measure(const Case& bench) {
-    auto start = std::chrono::steady_clock::now();
+    auto start = std::clock();
     const Space space(lettered(bench.params, 10, bench.constraints));
     const double set_up_ms = elapsed_ms(start);
 
@@ -53,7 +53,7 @@ void measure(const Case& bench) {
         options.histories.push_back(
             search(space, {.strategy = "random", .seed = options.seed}, 200));
     }
-    start = std::chrono::steady_clock::now();
+    start = std::clock();
     search(space, options, bench.trials);
     const double ask_ms = elapsed_ms(start) / bench.trials;
 

@@ -10,12 +10,9 @@ namespace ktune {
 namespace {
 
 GaussianProcess::Batch batch_of(const std::vector<Row>& rows) {
-    GaussianProcess::Batch batch;
-    batch.features.resize(rows.front().size());
-    for (std::size_t lane = 0; lane < rows.size(); ++lane) {
-        for (std::size_t f = 0; f < rows[lane].size(); ++f) batch.features[f][lane] = rows[lane][f];
-    }
-    return batch;
+    std::vector<GaussianProcess::Batch> batches;
+    for (std::size_t i = 0; i < rows.size(); ++i) GaussianProcess::append_row(batches, i, rows[i]);
+    return batches.front();
 }
 
 TEST_CASE("a prediction from two Rows is the one worked out by hand") {

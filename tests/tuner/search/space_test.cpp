@@ -72,6 +72,7 @@ TEST_CASE("samples are allowed and varied when the rules allow one combination i
         seen.insert(config);
     }
     CHECK(seen.size() > 190);
+    CHECK(space.size() > 190);
 }
 
 TEST_CASE("Shards are disjoint, even, and cover the Space") {

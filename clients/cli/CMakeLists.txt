@@ -6,6 +6,11 @@ file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
 target_sources(ktune_cli PRIVATE ${commands})
 ktune_embed(ktune_cli manual_templates manual/ktune.1.in manual/ktune.bash.in)
 
+target_sources(ktune_cli PRIVATE report/page.cpp)
+file(GLOB report_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     report/*.html report/*.css report/*.js)
+ktune_embed(ktune_cli report_files ${report_files})
+
 ktune_program(ktune ktune_cli)
 
 add_custom_command(OUTPUT ktune.1 ktune.bash

@@ -26,6 +26,8 @@ KTUNE_COMMAND(resume_command)
 // Topic::files
 KTUNE_COMMAND(export_command)
 KTUNE_COMMAND(import_command)
+KTUNE_COMMAND(report_command)
+KTUNE_COMMAND(replay_command)
 
 // Topic::daemon
 KTUNE_COMMAND(devices_command)

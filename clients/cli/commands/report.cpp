@@ -1,0 +1,106 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <nlohmann/json.hpp>
+
+#include "clients/cli/command.hpp"
+#include "clients/cli/daemon.hpp"
+#include "clients/cli/report/page.hpp"
+#include "clients/cli/request.hpp"
+#include "clients/cli/terminal.hpp"
+#include "clients/cli/text.hpp"
+#include "db/formats/result_file.hpp"
+
+namespace ktune::cli {
+namespace {
+
+/// Thousands of Configs may fail with the same long build log.
+constexpr std::size_t most_reported_evidence = 2000;
+
+/// The names in a Problem that are sizes: its whole numbers, but for the kernel's choices.
+Json reported_sizes(const Json& kernel, const Json& problem) {
+    Json sizes = Json::array();
+    const Json keys = kernel.value("problem", Json::array());
+    for (const auto& item : problem.items()) {
+        const auto is_choice = [&](const Json& key) {
+            return key.at("name") == item.key() && !key.value("choices", Json()).empty();
+        };
+        if (item.value().is_number_integer() && std::none_of(keys.begin(), keys.end(), is_choice)) {
+            sizes.push_back(item.key());
+        }
+    }
+    return sizes;
+}
+
+Json reported_result(Daemon& daemon, const Json& kernel, const Json& answer) {
+    Json result = daemon.call("show", {{"kernel", answer.at("kernel")},
+                                       {"problem", answer.at("problem")},
+                                       {"device", answer.at("device")}});
+    result["answer"] = answer;
+    result["description"] = kernel.value("description", "");
+    result["sizes"] = reported_sizes(kernel, answer.at("problem"));
+    for (Json& trial : result.at("trials")) {
+        if (!has_field(trial, "evidence")) continue;
+        trial["evidence"] = shortened(trial["evidence"].get<std::string>(), most_reported_evidence);
+    }
+    return result;
+}
+
+Json run_report(const Arguments& arguments) {
+    auto daemon = Daemon::start();
+    const Json filter =
+        arguments.words.empty() ? device_params(arguments) : request_params(daemon, arguments);
+    const Json listed = daemon.call("list", filter);
+    const Json known = daemon.call("kernels");
+    std::map<std::string, Json> kernels;
+    for (const Json& kernel : known.at("kernels")) kernels[kernel.at("name")] = kernel;
+
+    Json data{{"version", daemon.version()},
+              {"date_us",
+               std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1)},
+              {"results", Json::array()}};
+    for (const Json& answer : listed.at("answers")) {
+        data["results"].push_back(reported_result(daemon, kernels.at(answer.at("kernel")), answer));
+    }
+
+    const std::string file = arguments.text("output").value_or("ktune-report.html");
+    if (file == "-") {
+        fmt::print("{}", report_page(data));
+        return nullptr;
+    }
+    write_result_file(file, report_page(data));
+    return {{"file", file}, {"answers", data["results"].size()}};
+}
+
+void print_report(const Json& result, const Arguments& /*arguments*/) {
+    fmt::print("wrote {} with {}\n", printable(result.at("file").get<std::string>()),
+               count_text(result.at("answers"), "Answer"));
+}
+
+}  // namespace
+
+Command report_command() {
+    return {
+        .name = "report",
+        .topic = Topic::files,
+        .summary = "Write the results as one HTML page",
+        .usage = "[KERNEL]",
+        .most_words = 1,
+        .details =
+            "The page needs no other file and no network. It shows what is tuned on each "
+            "device and the gain, and for each kernel a heat map over any two params, which "
+            "params matter, the spread of the Space, convergence, and the winner by size.\n"
+            "KERNEL and `--device` keep it to those.",
+        .options = {{.name = "output",
+                     .value = "FILE",
+                     .help =
+                         "Where to write it (default: ktune-report.html; - for standard output)",
+                     .letter = 'o'},
+                    device_option()},
+        .examples = {"ktune report", "ktune report reduce -o reduce.html"},
+        .run = run_report,
+        .print = print_report};
+}
+
+}  // namespace ktune::cli

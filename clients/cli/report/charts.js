@@ -1,0 +1,136 @@
+// The figures of one result, and of a kernel's results by size.
+
+const passed = (trials) => trials.filter((trial) => trial.status === "ok" && trial.time_us > 0);
+
+const countsText = (trials) => [...groupBy(trials, (trial) => trial.status)]
+  .map(([status, group]) => `${countText(group.length)} ${status}`).join(", ");
+
+// GB/s or GFLOP/s, whichever the Spec's metrics give.
+function rate(answer) {
+  const { bytes, flops } = answer.metrics ?? {};
+  if (!(answer.time_us > 0) || !(bytes || flops)) return null;
+  return { value: (bytes || flops) / answer.time_us / 1e3, unit: bytes ? "GB/s" : "GFLOP/s" };
+}
+
+const rateText = (answer) => (rate(answer) ? `${figureText(rate(answer).value)} ${rate(answer).unit}` : "");
+
+// For each param that varies, the share of the variance of log(time) that it explains alone, less
+// what that many values would explain by chance (epsilon squared). The largest first.
+function importance(result) {
+  const trials = passed(result.trials);
+  const logs = (group) => group.map((trial) => Math.log(trial.time_us));
+  const scatter = (numbers) => {
+    const centre = mean(numbers);
+    return sum(numbers.map((x) => (x - centre) ** 2));
+  };
+  const whole = scatter(logs(trials)) / (trials.length - 1);
+  return result.params
+    .filter(({ name }) => triedValues(result.trials, name).length > 1)
+    .map(({ name }) => {
+      const groups = [...groupBy(trials, (trial) => trial.config[name]).values()];
+      const left = sum(groups.map((group) => scatter(logs(group))));
+      const share = 1 - left / Math.max(trials.length - groups.length, 1) / whole;
+      return { name, share: share > 0 ? share : 0 };
+    })
+    .sort((a, b) => b.share - a.share);
+}
+
+function importanceChart(shares) {
+  const [left, pitch] = [130, Math.min(26, Math.max(15, 204 / shares.length))];
+  const span = (chartWidth - left - 60) / Math.max(shares[0].share, 0.01);
+  return figure("Which params matter", "The share of the spread in times that each explains alone",
+    svg("svg", { viewBox: `0 0 ${chartWidth} ${pitch * shares.length + 4}`, class: "importance" },
+      shares.map(({ name, share }, i) => {
+        const y = (i + 0.5) * pitch + 4;
+        return [
+          label(left - 8, y, "end", [shortened(name, 19), svg("title", {}, name)], "strong"),
+          svg("rect", { class: "bar", x: left, y: y - pitch * 0.32, width: share * span + 1, height: pitch * 0.64, rx: 2 }),
+          label(left + share * span + 8, y, "start", `${Math.round(100 * share)} %`)];
+      })));
+}
+
+function spreadChart(result) {
+  const times = passed(result.trials).map((trial) => trial.time_us).sort((a, b) => a - b);
+  const { default_time_us } = result.answer;
+  const across = timeScale(times[0], times.at(-1));
+  const bins = 40;
+  const counts = Array(bins).fill(0);
+  for (const time of times) counts[Math.min(Math.floor(across.at(time) * bins), bins - 1)] += 1;
+  const close = times.filter((time) => time <= 1.05 * times[0]).length;
+  const remark = `Within 5 % of the best: ${countText(close)} of ${countText(times.length)}; ` +
+    `the median takes ${figureText(times[times.length >> 1] / times[0])}× as long`;
+  return figure("Spread of the Space", remark, plot(across, linearScale(most(counts), 1), (x, y) => {
+    const width = (x(across.ticks.at(-1)[0]) - x(times[0])) / bins;
+    const mark = x(Math.min(Math.max(default_time_us, times[0]), times.at(-1)));
+    return [
+      counts.map((count, i) => svg("rect",
+        { class: "bar", x: x(times[0]) + i * width, y: y(count), width: width - 1, height: y(0) - y(count) },
+        svg("title", {}, countText(count)))),
+      default_time_us > 0 && [
+        svg("line", { class: "default", x1: mark, x2: mark, y1: y(0), y2: 12 }),
+        label(mark, 5, "middle", "default", "strong")]];
+  }));
+}
+
+function convergenceChart(result) {
+  const times = passed(result.trials).map((trial) => trial.time_us);
+  const [best_us, worst_us] = [least(times), most(times)];
+  const number = 1 + result.trials.findIndex((trial) => trial.time_us <= 1.05 * best_us);
+  const remark = `The best time so far; Trial ${countText(number)} of ` +
+    `${countText(result.trials.length)} came within 5 % of the best`;
+  const up = timeScale(best_us, worst_us);
+  return figure("Convergence", remark, plot(linearScale(result.trials.length, 1), up, (x, y) => {
+    const stride = Math.ceil(result.trials.length / 2000);
+    let [d, record] = ["", Infinity];
+    const marks = result.trials.map((trial, i) => {
+      if (trial.time_us > 0 && trial.time_us < record) {
+        record = trial.time_us;
+        d += d ? `H${x(i + 1)}V${y(record)}` : `M${x(i + 1)} ${y(record)}`;
+      }
+      if (i % stride !== 0) return null;
+      if (!(trial.time_us > 0)) return crossMark(x(i + 1), 6, 2.5);
+      return svg("circle", { class: "trial", cx: x(i + 1), cy: y(trial.time_us), r: 2.2 },
+        svg("title", {}, `${timeText(trial.time_us)}  ${valuesText(trial.config)}`));
+    });
+    return [marks, svg("path", { class: "curve", d: `${d}H${x(result.trials.length)}` })];
+  }));
+}
+
+// The answers of the results that differ from `result` in their sizes alone, the smallest first.
+function bySize(result, results) {
+  const rest = ({ device, problem, sizes }) =>
+    JSON.stringify([device, Object.entries(problem).filter(([name]) => !sizes.includes(name))]);
+  const volume = (answer) => sum(result.sizes.map((name) => Math.log1p(answer.problem[name] ?? 0)));
+  return results
+    .filter((other) => other.answer.time_us > 0 && rest(other) === rest(result))
+    .map((other) => other.answer)
+    .sort((a, b) => volume(a) - volume(b));
+}
+
+function sizeChart(result, results) {
+  const answers = bySize(result, results);
+  if (answers.length < 2) return null;
+  const names = result.sizes.filter((name) => new Set(answers.map((a) => a.problem[name])).size > 1);
+  const numberText = (n = 0) => (n >= 4096 && Number.isInteger(Math.log2(n)) ? `2^${Math.log2(n)}` : countText(n));
+  const sizeText = (answer) => names.map((name) => numberText(answer.problem[name])).join(" × ");
+  const rated = answers.every(rate);
+  const values = answers.map((answer) => (rated ? rate(answer).value : answer.time_us));
+  const room = Math.floor(70 / (2 + most(answers.map((answer) => sizeText(answer).length))));
+  const across = {
+    at: (i) => (i + 0.5) / answers.length,
+    ticks: answers.map((answer, i) => [i, sizeText(answer)])
+      .filter(([i]) => i % Math.ceil(answers.length / Math.max(room, 1)) === 0) };
+  const up = rated ? linearScale(most(values) * 1.1) : timeScale(least(values), most(values));
+  const winner = (answer, i) => html("code", {}, Object.entries(answer.config).map(([name, value]) => [
+    html("span", i > 0 && answers[i - 1].config[name] !== value ? { class: "changed" } : {}, `${name}=${value}`), " "]));
+
+  const chart = figure("By size", `The winner's ${rated ? rate(answers[0]).unit : "time"}; what changes from one size to the next is marked`,
+    plot(across, up, (x, y) => [
+      svg("path", { class: "curve", d: `M${values.map((value, i) => `${x(i)} ${y(value)}`).join("L")}` }),
+      values.map((value, i) => svg("circle", { class: "point", cx: x(i), cy: y(value), r: 4 },
+        svg("title", {}, valuesText(answers[i].config))))]),
+    table([`>${names.join(" × ")}`, "winner", rated ? ">rate" : ">time"], answers.map((answer, i) =>
+      [sizeText(answer), winner(answer, i), rated ? rateText(answer) : timeText(answer.time_us)])));
+  chart.classList.add("wide");
+  return chart;
+}

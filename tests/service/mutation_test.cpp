@@ -42,7 +42,8 @@ TEST_CASE("a damaged request gets one reply: a result, or an error that blames t
     home.start();
     auto channel = home.connect();
     std::vector<Json> requests;
-    std::istringstream lines(file_content(source_folder() / "tests/service/requests.jsonl"));
+    std::istringstream lines(
+        file_content(source_folder() / "tests/fuzz/seeds/message/requests.jsonl"));
     for (std::string line; std::getline(lines, line);) requests.push_back(Json::parse(line));
 
     std::mt19937 random(1);

@@ -107,20 +107,20 @@ void settle_winner(Sqlite& database, ProblemRow row) {
         "ORDER BY date_us DESC, entries DESC LIMIT 1",
         row);
     if (!race.next()) return;
-    std::optional served = race.integer(0);
+    bool withdrawn = false;
     bool exact_only = race.integer(3) != 0;
     const auto problem = race.text(4);
 
     auto failures = database.query(later_failures, row, race.text(1), race.integer(2));
     while (failures.next()) {
-        if (failures.text(0) == problem) served.reset();
+        if (failures.text(0) == problem) withdrawn = true;
         // A time-out at another size says that the Config is slow there, not that it is wrong.
         if (failures.text(1) != to_text(Status::timeout)) {
             exact_only |= differ_in_size_alone(failures.text(0), problem);
         }
     }
-    database.run("UPDATE problems SET race = ?, exact_only = ? WHERE id = ?", served, exact_only,
-                 row);
+    database.run("UPDATE problems SET race = iif(?, NULL, ?), exact_only = ? WHERE id = ?",
+                 withdrawn, race.integer(0), exact_only, row);
 }
 
 void store_launch(Sqlite& database, ProblemRow row, const Config& config, const std::string& boot) {

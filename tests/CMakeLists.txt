@@ -7,6 +7,7 @@ function(ktune_pytest name)
     add_test(NAME ${name}
         COMMAND ${python} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(${name} PROPERTIES TIMEOUT 900
+        ENVIRONMENT PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support
         ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
     if(NOT EXISTS ${python})
         set_tests_properties(${name} PROPERTIES DISABLED ON)

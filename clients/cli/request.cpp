@@ -4,11 +4,14 @@
 
 #include <boost/algorithm/string/predicate.hpp>
 #include <boost/algorithm/string/trim.hpp>
+#include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "clients/cli/text.hpp"
 #include "tuner/search/strategy.hpp"
 #include "tuner/spec/hash.hpp"
 #include "tuner/spec/json.hpp"
+#include "tuner/spec/npy.hpp"
 
 namespace ktune::cli {
 namespace {
@@ -60,6 +63,11 @@ Option set_option() {
 }
 
 bool is_spec_path(const std::string& kernel) {
+    if (boost::iends_with(kernel, ".cl") && std::filesystem::exists(kernel)) {
+        throw InputError(
+            fmt::format("{} is a source, not a Spec; `ktune init {}` writes one for it", kernel,
+                        shell_word(kernel)));
+    }
     return boost::iends_with(kernel, ".toml");
 }
 
@@ -81,6 +89,8 @@ Inputs read_inputs(const Arguments& arguments) {
         if (!std::filesystem::is_regular_file(file)) {
             throw InputError(fmt::format("--in {}: there is no file {}", buffer, file));
         }
+        std::ifstream content(file, std::ios::binary);
+        std::ignore = read_npy_header(content, file);
         inputs[buffer].path = std::filesystem::absolute(file);
     }
     return inputs;
@@ -118,10 +128,14 @@ std::vector<Option> search_options() {
 Json search_params(const Arguments& arguments) {
     auto params = Json::object();
     if (const auto budget = arguments.text("budget")) {
-        if (parse_value(*budget).is_string()) {
+        const auto value = parse_value(*budget);
+        if (value.is_string()) {
             params["budget_s"] = arguments.seconds("budget").value_or(0);
+        } else if (value.is_integer() && value.integer() >= 0) {
+            params["budget"] = value.integer();
         } else {
-            params["budget"] = arguments.whole("budget").value_or(0);
+            throw InputError(fmt::format(
+                "--budget takes a number of Trials, or a time such as 30s, not \"{}\"", *budget));
         }
     }
     if (const auto strategy = arguments.text("strategy")) params["strategy"] = *strategy;

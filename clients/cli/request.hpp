@@ -17,6 +17,7 @@ namespace ktune::cli {
 [[nodiscard]] Option set_option();
 
 /// Whether a KERNEL word is the path of a Spec, and not a name.
+/// Throws InputError for a kernel's source, which is easily typed in its Spec's place.
 [[nodiscard]] bool is_spec_path(const std::string& kernel);
 
 /// Reads NAME=VALUE words. Throws InputError for any other word, or a name given twice.

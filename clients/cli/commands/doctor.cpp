@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/erase.hpp>
 #include <cerrno>
 #include <nlohmann/json.hpp>
 
@@ -59,8 +60,13 @@ void examine_devices(Daemon& daemon, std::vector<Finding>& findings) {
                                    device_text(device), device.at("driver").get<std::string>())});
         }
     } catch (const RpcError& error) {
+        const bool warned = std::ranges::count(findings, "warning", &Finding::level) != 0;
         findings.push_back(
-            {"problem", error.what(), "follow the warnings above, if there are any"});
+            {"problem",
+             boost::erase_first_copy(std::string(error.what()), ", or see `ktune doctor`"),
+             warned ? "follow the warnings above"
+                    : "see that the driver is loaded, and that no variable such as "
+                      "CUDA_VISIBLE_DEVICES hides its devices"});
     }
 }
 

@@ -42,9 +42,15 @@ void print_list(const Json& result, const Arguments& /*arguments*/) {
 }
 
 Json run_kernels(const Arguments& arguments) {
-    auto result = Daemon::start().call("kernels");
-    if (arguments.words.empty()) return result;
-    const auto& wanted = arguments.words.front();
+    auto daemon = Daemon::start();
+    if (arguments.words.empty()) return daemon.call("kernels");
+    auto wanted = arguments.words.front();
+    if (is_spec_path(wanted)) {
+        const auto spec = load_spec(wanted);
+        std::ignore = register_spec(daemon, spec);
+        wanted = spec.name;
+    }
+    const auto result = daemon.call("kernels");
     std::vector<std::string> names;
     for (const auto& kernel : result.at("kernels")) {
         if (kernel.at("name") == wanted) return {{"kernels", Json::array({kernel})}};
@@ -110,7 +116,7 @@ Command kernels_command() {
             .summary = "List the built-in and the registered kernels",
             .usage = "[KERNEL]",
             .most_words = 1,
-            .details = "With a name, print that kernel's Problem and params.",
+            .details = "With a KERNEL, print its Problem and params.",
             .examples = {"ktune kernels", "ktune kernels reduce"},
             .run = run_kernels,
             .print = print_kernels};

@@ -1,0 +1,105 @@
+"""A pytest plug-in for tests that use `ktune` as a person or a script does."""
+
+import json
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+SOURCE = """
+kernel void twice(global float* y, global const float* x) {
+    y[get_global_id(0)] = 2 * x[get_global_id(0)] + (tpb == 4);
+}
+"""
+# `dummy` causes no build, so Trials are quick. With tpb=4 the result is wrong.
+SPEC = """
+name = "twice"
+source = "twice.cl"
+constraints = ["tpb <= n"]
+[problem]
+n = 1024
+dtype = ["float", "other"]
+[params]
+tpb = [8, 4]
+dummy = { values = "range(%d)" }
+[buffers]
+x = { role = "in", type = "float", size = "n" }
+y = { role = "out", type = "float", size = "n" }
+[[launch]]
+kernel = "twice"
+args = ["y", "x"]
+global = ["n"]
+local = [1]
+"""
+
+
+class User:
+    """Runs commands in the working folder, with a `KTUNE_HOME` and a daemon of its own."""
+
+    def __init__(self, home, variables):
+        self.home = home
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("KTUNE_")}
+        self.environment = {**inherited, "KTUNE_HOME": str(home), **variables}
+        home.mkdir()
+        (home / "ktuned.toml").write_text("tune_on_miss = false\n")
+
+    def start(self, *words, variables=None, **options):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
+        environment = {**self.environment, **(variables or {})}
+        return subprocess.Popen(["ktune", *map(str, words)], env=environment, **options)
+
+    def run(self, *words, status=0, **options):
+        """Standard output and standard error."""
+        process = self.start(*words, **options)
+        out, err = process.communicate()
+        assert process.returncode == status, err
+        return out, err
+
+    def text(self, *words):
+        return self.run(*words)[0]
+
+    def json(self, command, *words, **options):
+        return json.loads(self.run(command, "--json", *words, **options)[0])
+
+    def refusal(self, *words, status=2):
+        """The message of a command that must fail, and print nothing else."""
+        out, err = self.run(*words, status=status)
+        assert out == ""
+        return err.removeprefix("ktune: ").removesuffix("\n")
+
+
+def users():
+    made = []
+    # A socket's path must be short, which pytest's own folders are not.
+    with tempfile.TemporaryDirectory() as folder:
+
+        def make(**variables):
+            made.append(User(Path(folder, str(len(made))), variables))
+            return made[-1]
+
+        yield make
+        for each in made:
+            each.run("stop")
+
+
+new_user = pytest.fixture(users, name="new_user")
+new_module_user = pytest.fixture(users, name="new_module_user", scope="module")
+
+
+@pytest.fixture
+def user(new_user):
+    return new_user()
+
+
+@pytest.fixture(autouse=True)
+def working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def write_twice(folder=Path(), dummies=3):
+    """Writes the Spec `twice`, whose Space has `dummies` correct Configs and as many wrong ones."""
+    (folder / "twice.cl").write_text(SOURCE)
+    (folder / "twice.toml").write_text(SPEC % dummies)
+    return folder / "twice.toml"

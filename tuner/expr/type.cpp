@@ -103,7 +103,17 @@ std::vector<std::byte> to_bytes(const Type& type, const std::vector<Value>& lane
 void store_lane(const Type& type, const Value& value, std::byte* lane) {
     const auto bits = lane_bits(type, value);
     if (!bits) throw InputError(fmt::format("{} does not fit in {}", value.text(), to_text(type)));
-    std::memcpy(lane, &*bits, type.lane_bytes);
+    // A copy of a fixed length is one store, which counts in a fill of millions.
+    switch (type.lane_bytes) {
+        case 4:
+            std::memcpy(lane, &*bits, 4);
+            break;
+        case 8:
+            std::memcpy(lane, &*bits, 8);
+            break;
+        default:
+            std::memcpy(lane, &*bits, type.lane_bytes);
+    }
 }
 
 std::uint16_t to_half(double number) {

@@ -31,12 +31,18 @@ std::string toml_strings(std::vector<std::string> texts) {
     return fmt::format("[{}]", fmt::join(texts, ", "));
 }
 
-bool sounds_like_group_size(std::string name) {
+/// Whether `name` is one of `words`, in whatever letter case, and perhaps with an x, y or z.
+bool sounds_like(std::string name, std::initializer_list<std::string_view> words) {
     std::erase(name, '_');
     for (auto& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    const auto stems = {"tpb",       "wg",        "blocksize", "blockdim", "groupsize",
-                        "localsize", "workgroup", "threads",   "nthreads"};
-    return std::ranges::any_of(stems, [&](const char* stem) { return name.starts_with(stem); });
+    if (name.ends_with('x') || name.ends_with('y') || name.ends_with('z')) name.pop_back();
+    return std::ranges::count(words, name) != 0;
+}
+
+bool sounds_like_group_size(const std::string& name) {
+    return sounds_like(name,
+                       {"tpb", "wg", "wgs", "wgsize", "block", "blocksize", "blockdim", "groupsize",
+                        "localsize", "workgroupsize", "threads", "numthreads", "threadsperblock"});
 }
 
 class Drafter {
@@ -167,9 +173,22 @@ private:
         return sides.empty() ? "" : sides[std::min(dimension, sides.size() - 1)];
     }
 
+    /// For a kernel that tests no index: its whole numbers that sound like sizes, in order.
+    std::string likely_extent(std::size_t dimension) const {
+        for (const auto& argument : kernel_.arguments) {
+            const bool is_size =
+                !argument.is_pointer && is_whole(type_of(argument.type)) &&
+                sounds_like(argument.name, {"n", "m", "w", "h", "count", "size", "len", "length",
+                                            "width", "height", "rows", "cols"});
+            if (is_size && dimension-- == 0) return argument.name;
+        }
+        return "";
+    }
+
     void add_dimension(std::size_t dimension) {
-        const auto bound = index_bound(kernel_, dimension);
+        auto bound = index_bound(kernel_, dimension);
         is_guarded_ &= !bound.empty();
+        if (bound.empty()) bound = likely_extent(dimension);
         extents_.push_back(
             bound.empty() ? fresh_name(dimensions_ == 1 ? "n" : std::string("n") + "xyz"[dimension])
                           : names_.at(bound));
@@ -279,10 +298,9 @@ private:
         }
         launch_ = fmt::format("kernel = {}\n{}args = {}\n", toml_string(kernel_.name), launch_,
                               toml_strings(arguments_));
-        if (!is_guarded_)
-            launch_ +=
-                "# No test of the index was found, so there is one work-item for each element, and "
-                "none over.\n";
+        if (!is_guarded_) {
+            launch_ += "# No test of the index was found, so each element gets one work-item.\n";
+        }
         launch_ += fmt::format("{} = {}\nlocal = {}\n", is_guarded_ ? "groups" : "global",
                                toml_strings(extent), toml_strings(sides_));
     }

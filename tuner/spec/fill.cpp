@@ -138,22 +138,19 @@ Fill random_fill(const SpecScope& scope, const std::vector<Formula>& range, cons
 }
 
 Fill computed_fill(const SpecScope& scope, const Formula& formula, const Type& type) {
-    const bool varies = std::ranges::count(formula.expr.reads(), scope.body().index_slot) != 0;
     return [=](std::span<std::byte> content) {
         const auto element_bytes = type.size_bytes();
         share_out(content.size() / element_bytes, [&](std::size_t first, std::size_t last) {
             auto own = scope;
-            std::uint64_t bits = 0;
             for (auto index = first; index < last; ++index) {
-                if (varies || index == first) {
-                    own.set(own.body().index_slot, index);
-                    bits = own.on_behalf_of(formula, [&] {
-                        return bits_of_lane(type, formula.expr.evaluate(own.slots()));
-                    });
-                }
-                for (std::size_t offset = 0; offset < element_bytes; offset += type.lane_bytes) {
-                    std::memcpy(&content[index * element_bytes + offset], &bits, type.lane_bytes);
-                }
+                own.set(own.body().index_slot, index);
+                own.on_behalf_of(formula, [&] {
+                    const auto value = formula.expr.evaluate(own.slots());
+                    for (std::size_t offset = 0; offset < element_bytes;
+                         offset += type.lane_bytes) {
+                        store_lane(type, value, &content[index * element_bytes + offset]);
+                    }
+                });
             }
         });
     };
@@ -169,6 +166,11 @@ Fill make_fill(const SpecScope& scope, const BufferEntry& entry, const Type& typ
     if (first == "integers") return small_integers(type, seed);
     if (first == "zeros")
         return [](std::span<std::byte> content) { std::ranges::fill(content, std::byte{}); };
+    if (std::ranges::count(entry.fill->expr.reads(), scope.body().index_slot) == 0) {
+        const auto lane =
+            scope.on_behalf_of(*entry.fill, [&] { return bits_of_lane(type, first); });
+        return drawn_bits(type, seed, [lane](std::uint64_t /*bits*/) { return lane; });
+    }
     return computed_fill(scope, *entry.fill, type);
 }
 

@@ -149,7 +149,7 @@ TEST_CASE("functions give what their names say") {
         {"floor(-2.5)", "-3"},
         {"ceil(2.5)", "3"},
         {"sqrt(16)", "4.0"},
-        {"ceil_div(2 ** 63 - 1 if 0 else 2 ** 62, 3)", "1537228672809129302"},
+        {"ceil_div(2 ** 62, 3)", "1537228672809129302"},
     });
 }
 

@@ -81,6 +81,9 @@ TEST_CASE("a kernel that tests no index gets no spare work-items") {
     const Drafted made("kernel void dot(global float* y) { y[get_global_id(0)] *= 2; }");
     CHECK(made.has_line(R"(global = ["n"])"));
     CHECK(made.spec.name == "my_dot");
+    const Drafted counted(
+        "kernel void k(global int* y, int Count) { y[get_global_id(0)] = Count; }");
+    CHECK(counted.has_line(R"(global = ["Count"])"));
 }
 
 TEST_CASE("what cannot be guessed is marked") {

@@ -1,0 +1,52 @@
+# `cmake --install` and `cpack`. Only the systemd units name the prefix, so the rest may be moved.
+
+include(CMakePackageConfigHelpers)
+
+set(templates ${CMAKE_CURRENT_LIST_DIR}/package)
+set(generated ${PROJECT_BINARY_DIR}/package)
+set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ktune)
+file(RELATIVE_PATH pc_to_headers
+    ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+
+# Installs the library TARGET with the headers of FOLDER, and the pkg-config file NAME.
+function(ktune_install_library target folder name)
+    install(TARGETS ${target} EXPORT ktune INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+    install(DIRECTORY ${folder}/include/ TYPE INCLUDE)
+    configure_file(${templates}/${name}.pc.in ${generated}/${name}.pc @ONLY)
+    install(FILES ${generated}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+ktune_install_library(ktune_client clients/c ktune)
+install(EXPORT ktune NAMESPACE ktune:: FILE ktune-config.cmake DESTINATION ${config_folder})
+write_basic_package_version_file(${generated}/ktune-config-version.cmake
+    COMPATIBILITY AnyNewerVersion)
+install(FILES ${generated}/ktune-config-version.cmake DESTINATION ${config_folder})
+if(KTUNE_CLIENT_ONLY)
+    return()
+endif()
+
+ktune_install_library(ktune_kernel clients/cpp ktune-kernel)
+set_target_properties(ktune_kernel PROPERTIES INSTALL_RPATH $ORIGIN)
+install(TARGETS ktuned ktune-worker)
+install(FILES ${templates}/sysusers.conf DESTINATION lib/sysusers.d RENAME ktune.conf)
+install(FILES README.md TYPE DOC OPTIONAL)
+install(DIRECTORY docs TYPE DOC)
+if(NOT PROJECT_IS_TOP_LEVEL)
+    return()
+endif()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The ktune project")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A daemon that tunes OpenCL kernels once for each machine, its command line, and the
+libraries through which C and C++ programs ask for the results.")
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "systemd | systemd-standalone-sysusers | systemd-sysusers")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "pocl-opencl-icd | opencl-icd")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${templates}/postinst ${templates}/prerm ${templates}/triggers)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)

@@ -57,11 +57,9 @@ Json Worker::call(const Json& request) {
 }
 
 std::string Worker::read_line(const std::string& stage) {
-    // A CPU's driver makes the machine code in the first run.
-    constexpr double compile_s = 8;
     int limit_ms = -1;
     if (stage == "running" || stage == "warming") {
-        limit_ms = std::min((run_limit_s_ + (stage == "warming" ? compile_s : 0.5)) * 1e3, 2e9);
+        limit_ms = std::min((run_limit_s_ + (stage == "warming" ? compile_s_ : 0.5)) * 1e3, 2e9);
     }
     while (unread_.find('\n') == std::string::npos) {
         pollfd watched{.fd = socket_.get(), .events = POLLIN};
@@ -108,6 +106,8 @@ Device Worker::choose_device(const Arguments& arguments) {
 
 Device Worker::open(const Arguments& arguments) {
     auto device = choose_device(arguments);
+    // A CPU's driver makes the machine code in the first run.
+    compile_s_ = device.type == "cpu" ? 8 : 2;
     call({{"method", "open"}, {"device", device}, {"twin", twin_}});
     return device;
 }

@@ -36,6 +36,7 @@ private:
     [[noreturn]] void report_death();
 
     double run_limit_s_;
+    double compile_s_ = 0;  ///< What a first run may take besides.
     Descriptor socket_;
     pid_t pid_ = 0;
     std::string unread_;

@@ -11,7 +11,7 @@ namespace ktune::tuning {
 namespace {
 
 constexpr double builder_limit_s = 180;
-constexpr std::int64_t most_builders = 12;
+constexpr std::int64_t most_builders = 14;
 
 /// About what a context takes of a GPU's memory. The builders may take a quarter of it.
 constexpr std::int64_t context_bytes = 600 << 20;
@@ -50,6 +50,7 @@ bool Builders::add(const std::vector<Program>& programs) {
     }
     while (met_.size() >= least_programs && threads_.size() < std::min(capacity_, queue_.size())) {
         ++alive_;
+        ++loading_;
         threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
     }
     changed_.notify_all();
@@ -68,7 +69,7 @@ void Builders::claim(const std::vector<Program>& programs, const std::stop_token
 void Builders::wait_for_quiet(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     const auto quiet = [&] {
-        return !starting_ && building_.empty() && (queue_.empty() || alive_ == 0);
+        return loading_ == 0 && !starting_ && building_.empty() && (queue_.empty() || alive_ == 0);
     };
     if (!changed_.wait(lock, stop, quiet)) throw Stopped{};
 }
@@ -80,19 +81,28 @@ void Builders::clear() {
 }
 
 void Builders::serve(const std::stop_token& stop) {
+    std::optional<WorkerProcess> worker;
+    const auto ask = [&](const Json& request) {
+        try {
+            if (worker) worker->call(request, builder_limit_s, stop);
+        } catch (...) {
+            worker.reset();
+        }
+    };
+    try {
+        worker.emplace(setup_);
+    } catch (const Error&) {
+        // The measuring worker's own start reports the cause.
+    }
+    // Drivers load side by side, but contexts are made sooner one after another than all at once.
+    ask({{"method", "devices"}});
     std::unique_lock lock(mutex_);
-    // Contexts are made sooner one after another than all at once.
+    --loading_;
+    changed_.notify_all();
     if (!changed_.wait(lock, stop, [&] { return !starting_ && !queue_.empty(); })) return;
     starting_ = true;
     lock.unlock();
-    std::optional<WorkerProcess> worker;
-    try {
-        worker.emplace(setup_);
-        worker->call({{"method", "open"}, {"device", device_}, {"twin", setup_.twin}},
-                     builder_limit_s, stop);
-    } catch (...) {
-        worker.reset();
-    }
+    ask({{"method", "open"}, {"device", device_}, {"twin", setup_.twin}});
     lock.lock();
     starting_ = false;
     changed_.notify_all();
@@ -101,14 +111,8 @@ void Builders::serve(const std::stop_token& stop) {
         queue_.pop_front();
         const auto place = building_.insert(order.key);
         lock.unlock();
-        try {
-            const Json program{{"source", order.program.source},
-                               {"options", order.program.options}};
-            worker->call({{"method", "build"}, {"programs", Json::array({program})}},
-                         builder_limit_s, stop);
-        } catch (...) {
-            worker.reset();
-        }
+        const Json program{{"source", order.program.source}, {"options", order.program.options}};
+        ask({{"method", "build"}, {"programs", Json::array({program})}});
         lock.lock();
         building_.erase(place);
         changed_.notify_all();

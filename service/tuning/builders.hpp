@@ -52,8 +52,9 @@ private:
     std::deque<Order> queue_;
     std::set<std::string> met_;
     std::multiset<std::string> building_;
-    std::size_t alive_ = 0;  ///< Threads whose worker is up or yet to start.
-    bool starting_ = false;
+    std::size_t alive_ = 0;    ///< Threads whose worker is up or yet to start.
+    std::size_t loading_ = 0;  ///< Workers that are loading their driver.
+    bool starting_ = false;    ///< One is making its context.
     std::vector<std::jthread> threads_;
 };
 

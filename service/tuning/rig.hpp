@@ -22,9 +22,6 @@ public:
     Rig(std::unique_ptr<WorkerProcess>& worker, const WorkerSetup& setup, const Device& device,
         const TuningRequest& request, std::stop_token stop);
 
-    /// Starts the worker, unless it is up.
-    void open();
-
     /// Makes the inputs and expected values of `problem`, to which later calls apply. Throws when
     /// the reference fails.
     void prepare(const Problem& problem, const Config& default_config);
@@ -45,6 +42,8 @@ public:
     TimeSpent spent;
 
 private:
+    /// Starts the worker, unless it is up.
+    void open();
     void ready();
     [[nodiscard]] Measured measure(const char* method, const Config& config, double best_us);
     Json call(const Json& request, double run_limit_s);

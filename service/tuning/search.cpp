@@ -78,7 +78,6 @@ Search::Search(Tuning& tuning, Sentinel& sentinel)
 
 std::string Search::run() {
     tuning_.enter("preparing");
-    tuning_.rig.open();
     if (!on_cpu_) ask_ahead();
     tuning_.rig.prepare(request_.problem, tuning_.space.default_config());
 

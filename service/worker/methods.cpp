@@ -64,7 +64,7 @@ double time_on_host_us(HostFunction function, const Checker& checker) {
 }  // namespace
 
 Methods::Methods(std::filesystem::path cache, StageListener entered)
-    : cache_(std::move(cache)), programs_{cache_ / "programs"}, entered_(std::move(entered)) {}
+    : cache_(std::move(cache)), entered_(std::move(entered)) {}
 
 Json Methods::call(const Json& request) {
     const auto method = request.at("method").get<std::string>();
@@ -87,8 +87,7 @@ Json Methods::call(const Json& request) {
         return load ? Json(*load) : Json();
     }
     if (method == "open") {
-        checker_.reset();
-        context_.emplace(device_of(request), programs_);
+        open(device_of(request));
     } else if (method == "build") {
         build(request);
     } else if (method == "release") {
@@ -101,6 +100,15 @@ Json Methods::call(const Json& request) {
         throw Error("ktune-worker has no method \"" + method + "\"; is it of another version?");
     }
     return {};
+}
+
+void Methods::open(cl_device_id id) {
+    checker_.reset();
+    auto device = describe_device(id);
+    // PoCL takes longer to hand out a binary than to build it, and its own cache is in our folder.
+    const bool pocl = device.identity.platform == "Portable Computing Language";
+    programs_ = {pocl ? std::filesystem::path() : cache_ / "programs"};
+    context_.emplace(id, std::move(device), programs_);
 }
 
 Context& Methods::context() {

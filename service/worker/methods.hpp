@@ -17,6 +17,7 @@ public:
     [[nodiscard]] Json call(const Json& request);
 
 private:
+    void open(cl_device_id id);
     [[nodiscard]] Context& context();
     [[nodiscard]] Checker& checker();
     void build(const Json& request);

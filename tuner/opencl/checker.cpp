@@ -167,6 +167,7 @@ Verdict Checker::time(const Config& config, double span_us) {
             run(loaded);
         }
         const auto timing = timer_.time_for(loaded.launcher, loaded.last_run_us, span_us);
+        loaded.last_run_us = std::min(loaded.last_run_us, timing.time_us);
         return Verdict{.timing = timing};
     });
 }

@@ -1,6 +1,7 @@
 #include "tuner/opencl/timer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 namespace ktune {
@@ -84,10 +85,32 @@ double Timer::run_once(const Launcher& launcher) const {
     return span.elapsed_us();
 }
 
-/// An event adds microseconds of its own to what it times, which a batch spreads out.
+/// An event adds microseconds of its own to what it times, which a batch spreads out. Configs that
+/// may win share one size of batch, so that they share what is left of that cost.
 int Timer::batch_for(double guess_us) const {
+    constexpr double batch_us = 400;
+    constexpr double longest_batch_us = 4 * batch_us;
     if (restores_ || flush_) return 1;
-    return guess_us < 50 ? 8 : 1;
+    const double fastest_us = fastest_us_ > 0 ? std::min(fastest_us_, guess_us) : guess_us;
+    const double runs =
+        std::clamp(std::min(batch_us / fastest_us, longest_batch_us / guess_us), 1.0, 8.0);
+    return std::bit_floor(static_cast<unsigned>(runs));
+}
+
+Timing Timer::take(const Launcher& launcher, double guess_us, const MoreSamples& more) {
+    std::vector<double> samples_us;
+    while (const int count = more(samples_us, guess_us)) {
+        sample(launcher, guess_us, count, samples_us);
+        // A guess that a disturbance has inflated gives too small a batch, and so unlike samples.
+        const double median_us = median_of(samples_us);
+        if (median_us < guess_us / 2 && batch_for(median_us) > batch_for(guess_us)) {
+            samples_us.clear();
+            guess_us = median_us;
+        }
+    }
+    const Timing timing{median_of(samples_us), std::ssize(samples_us) * batch_for(guess_us)};
+    fastest_us_ = fastest_us_ > 0 ? std::min(fastest_us_, timing.time_us) : timing.time_us;
+    return timing;
 }
 
 void Timer::sample(const Launcher& launcher, double guess_us, int count,
@@ -113,21 +136,19 @@ void Timer::sample(const Launcher& launcher, double guess_us, int count,
 }
 
 Timing Timer::time(const Launcher& launcher, double guess_us, double best_us) {
-    std::vector<double> samples_us;
-    while (const int count = more_samples(samples_us, best_us)) {
-        sample(launcher, guess_us, count, samples_us);
-    }
-    return {median_of(samples_us), std::ssize(samples_us) * batch_for(guess_us)};
+    return take(launcher, guess_us, [&](const std::vector<double>& samples_us, double /*run_us*/) {
+        return more_samples(samples_us, best_us);
+    });
 }
 
 Timing Timer::time_for(const Launcher& launcher, double guess_us, double span_us) {
     constexpr double overhead_us = 20;
     constexpr double flush_us = 1000;
-    const int batch = batch_for(guess_us);
-    const double each_us = batch * guess_us + (flush_ ? flush_us : overhead_us);
-    std::vector<double> samples_us;
-    sample(launcher, guess_us, std::clamp(span_us / each_us, 1.0, 1000.0), samples_us);
-    return {median_of(samples_us), std::ssize(samples_us) * batch};
+    return take(launcher, guess_us, [&](const std::vector<double>& samples_us, double run_us) {
+        const double each_us = batch_for(run_us) * run_us + (flush_ ? flush_us : overhead_us);
+        return samples_us.empty() ? static_cast<int>(std::clamp(span_us / each_us, 1.0, 1000.0))
+                                  : 0;
+    });
 }
 
 }  // namespace ktune

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "tuner/opencl/stage.hpp"
@@ -34,7 +35,11 @@ public:
     [[nodiscard]] Timing time_for(const Launcher& launcher, double guess_us, double span_us);
 
 private:
+    /// How many samples to add to those taken, when a run takes about `run_us`.
+    using MoreSamples = std::function<int(const std::vector<double>& samples_us, double run_us)>;
+
     [[nodiscard]] int batch_for(double guess_us) const;
+    [[nodiscard]] Timing take(const Launcher& launcher, double guess_us, const MoreSamples& more);
     void sample(const Launcher& launcher, double guess_us, int count,
                 std::vector<double>& samples_us);
 
@@ -42,6 +47,7 @@ private:
     Workspace* workspace_;
     StageListener entered_;
     bool restores_;  ///< Some buffer is `inout`.
+    double fastest_us_ = 0;
     std::size_t flush_bytes_ = 0;
     Handle<cl_mem> flush_;
 };

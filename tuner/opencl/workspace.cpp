@@ -1,9 +1,12 @@
 #include "tuner/opencl/workspace.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <new>
 
 namespace ktune {
 namespace {
@@ -17,6 +20,15 @@ void repeat_lane(std::span<std::byte> content, std::uint64_t lane, std::size_t l
 }
 
 }  // namespace
+
+HostBytes::HostBytes(std::size_t size) : start_(nullptr, std::free), size_(size) {
+    constexpr std::size_t huge_page_bytes = 2 << 20;
+    const std::size_t unit = size < huge_page_bytes ? 128 : huge_page_bytes;
+    const auto rounded = (size / unit + 1) * unit;
+    start_.reset(static_cast<std::byte*>(std::aligned_alloc(unit, rounded)));
+    if (!start_) throw std::bad_alloc();
+    if (unit == huge_page_bytes) madvise(start_.get(), rounded, MADV_HUGEPAGE);
+}
 
 Workspace::Workspace(Context& context, const Plan& plan, const Fixture& fixture,
                      const StageListener& entered)

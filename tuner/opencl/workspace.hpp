@@ -12,15 +12,16 @@
 
 namespace ktune {
 
-/// Host memory that is not cleared, as that would touch every page twice.
+/// Host memory that is not cleared, and in huge pages where it is large: first touching its pages
+/// would otherwise take longer than filling them.
 class HostBytes {
 public:
-    explicit HostBytes(std::size_t size) : start_(new std::byte[size]), size_(size) {}
+    explicit HostBytes(std::size_t size);
 
     [[nodiscard]] std::span<std::byte> get() const { return {start_.get(), size_}; }
 
 private:
-    std::unique_ptr<std::byte[]> start_;
+    std::unique_ptr<std::byte, void (*)(void*)> start_;
     std::size_t size_;
 };
 

@@ -10,6 +10,9 @@ target_sources(ktune_kernels PRIVATE ${host_sources})
 
 file(GLOB texts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cl */*.cl */*.toml)
 ktune_embed(ktune_kernels builtin_texts ${texts})
+# An edited kernel then costs no rebuild of the host code.
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/builtin_texts.cpp
+    PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 list(FILTER texts INCLUDE REGEX "\\.toml$")
 foreach(spec ${texts})

@@ -1,5 +1,5 @@
-// Folds values into one with `op`, in one launch or two: each group of the first leaves one
-// partial result, and a single group of `fold` then folds those.
+// Folds values into one with `op`: each group leaves one partial result, and a single group then
+// folds those in a fixed order.
 //
 // A group owns a run of tpb * share vectors. Neither tpb nor share is compiled in, so trying
 // another costs no build.
@@ -7,6 +7,8 @@
 //   op      sum, min or max. A NaN among the values makes the result NaN.
 //   access  strided: neighbouring work-items take neighbouring vectors, so a GPU's loads coalesce
 //           blocked: a work-item's vectors follow each other, as a CPU's prefetcher expects
+//   finish  launch: that group is a second launch, of `fold`
+//           last_group: it is the one that ends last, which takes NVIDIA's device-wide fence
 
 #include "vectors.cl"
 
@@ -92,7 +94,7 @@ __attribute__((always_inline)) dtype fold_share(global const dtype* x, global co
     return value;
 }
 
-// Writes the fold of the group's values to its place in `out`. `values` has room for them all.
+// Writes the fold of the group's values to `out`. `values` has room for them all.
 // Two steps of up to 32 take two barriers, where a tree would take ten.
 void fold_group(dtype value, global dtype* out, local dtype* values) {
     const uint item = get_local_id(0);
@@ -108,11 +110,55 @@ void fold_group(dtype value, global dtype* out, local dtype* values) {
     if (item == 0) {
         dtype total = values[0];
         for (uint k = 1; k < min(items, 32U); ++k) total = combine(total, values[k]);
-        out[get_group_id(0)] = total;
+        *out = total;
     }
 }
 
-kernel void fold(global dtype* restrict out, global const dtype* restrict x, ulong n, ulong share,
+#ifdef finish_last_group
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+
+// A count of groups, under 40 bits that mark it as one. Scratch starts with any content, and
+// clearing it would cost as much as a second launch, so the first group to find no mark sets it.
+#define NO_ARRIVALS 0xA7C35E19D2000000UL
+#define IS_COUNT(word) ((word) >> 24 == NO_ARRIVALS >> 24)
+
+// Whether all other groups have arrived, and their writes are visible. Leaves the count at 0.
+bool arrives_last(volatile global ulong* arrivals) {
+    __asm__ volatile("membar.gl;" ::: "memory");
+    ulong before = atom_inc(arrivals);
+    for (ulong seen = before + 1; !IS_COUNT(before);) {
+        const ulong found = atom_cmpxchg(arrivals, seen, NO_ARRIVALS + 1);
+        before = found == seen ? NO_ARRIVALS : IS_COUNT(found) ? atom_inc(arrivals) : found;
+        seen = found;
+    }
+    if (before - NO_ARRIVALS != get_num_groups(0) - 1) return false;
+    *arrivals = NO_ARRIVALS;
+    __asm__ volatile("membar.gl;" ::: "memory");
+    return true;
+}
+#endif
+
+// Ends a kernel, in which each work-item has made one `value`.
+void fold_groups(dtype value, global dtype* result, global dtype* partial, global ulong* arrivals,
                  local dtype* values) {
-    fold_group(fold_share(x, x, false, n, share), out, values);
+    const uint groups = get_num_groups(0);
+    fold_group(value, groups == 1 ? result : partial + get_group_id(0), values);
+#ifdef finish_last_group
+    if (groups == 1) return;
+    if (get_local_id(0) == 0) values[0] = arrives_last(arrivals);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (values[0] == 0) return;
+    value = NEUTRAL;
+#pragma unroll 8
+    for (uint k = get_local_id(0); k < groups; k += get_local_size(0)) {
+        value = combine(value, ((volatile global dtype*)partial)[k]);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    fold_group(value, result, values);
+#endif
+}
+
+kernel void fold(global dtype* result, global dtype* partial, global ulong* arrivals,
+                 global const dtype* restrict x, ulong n, ulong share, local dtype* values) {
+    fold_groups(fold_share(x, x, false, n, share), result, partial, arrivals, values);
 }

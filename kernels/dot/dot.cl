@@ -3,7 +3,8 @@
 
 #include "../fold.cl"
 
-kernel void dot_product(global dtype* restrict out, global const dtype* restrict x,
-                        global const dtype* restrict y, ulong n, ulong share, local dtype* values) {
-    fold_group(fold_share(x, y, true, n, share), out, values);
+kernel void dot_product(global dtype* result, global dtype* partial, global ulong* arrivals,
+                        global const dtype* restrict x, global const dtype* restrict y, ulong n,
+                        ulong share, local dtype* values) {
+    fold_groups(fold_share(x, y, true, n, share), result, partial, arrivals, values);
 }

@@ -8,6 +8,7 @@
 //   per_unit  the most groups for each compute unit
 //   batch     counters that a work-item steps together, as the lanes of a CPU's SIMD unit
 //   store     cached or streaming
+//   finish    launch or last_group
 
 #define op_max
 
@@ -61,8 +62,9 @@ __attribute__((always_inline)) void philox(Vector* vectors, ulong first, ulong s
     for (uint k = 0; k < batch; ++k) vectors[k] = to_uniform((ulong2)(low.lane[k], high.lane[k]));
 }
 
-kernel void generate(global dtype* restrict out, global dtype* restrict values, ulong seed, ulong n,
-                     ulong share, local dtype* maxima) {
+kernel void generate(global dtype* result, global dtype* partial, global ulong* arrivals,
+                     global dtype* restrict values, ulong seed, ulong n, ulong share,
+                     local dtype* maxima) {
     const ulong whole = n - n % (batch * vec);
     const Share own = own_share(whole, batch * vec, share);
     Vector vectors[batch];
@@ -84,5 +86,5 @@ kernel void generate(global dtype* restrict out, global dtype* restrict values, 
             value = combine(value, ((dtype*)last)[k]);
         }
     }
-    fold_group(value, out, maxima);
+    fold_groups(value, result, partial, arrivals, maxima);
 }

@@ -5,6 +5,7 @@
 //   vec       values in a vector
 //   per_unit  the most groups for each compute unit
 //   access    strided or blocked
+//   finish    launch or last_group
 
 #include "../fold.cl"
 

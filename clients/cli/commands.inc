@@ -8,6 +8,7 @@ KTUNE_COMMAND(run_command)
 KTUNE_COMMAND(init_command)
 KTUNE_COMMAND(plan_command)
 KTUNE_COMMAND(kernels_command)
+KTUNE_COMMAND(bench_command)
 
 // Topic::answers
 KTUNE_COMMAND(get_command)

@@ -1,0 +1,206 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "clients/cli/terminal.hpp"
+#include "clients/cli/text.hpp"
+#include "clients/cli/worker.hpp"
+#include "clients/cli/workloads.hpp"
+#include "tuner/spec/json.hpp"
+
+namespace ktune::cli {
+namespace {
+
+/// Throws Error unless the Config ran and was right.
+Json measured(Worker& worker, const char* method, const Json& config) {
+    auto outcome = worker.call({{"method", method}, {"config", config}});
+    if (outcome.at("status") == "ok") return outcome;
+    throw Error(fmt::format("{} is {}: {}", values_text(config), outcome.value("status", ""),
+                            outcome.value("evidence", "")));
+}
+
+/// How many times faster `config` is than `standard`. They take turns, so that a drift of the
+/// device's speed touches both.
+double speedup_over(Worker& worker, const Json& standard, const Json& config) {
+    if (standard == config) return 1;
+    std::vector<double> ratios(7);
+    for (auto& ratio : ratios) {
+        const double standard_us = measured(worker, "time", standard).at("time_us");
+        ratio = standard_us / measured(worker, "time", config).at("time_us").get<double>();
+    }
+    std::ranges::sort(ratios);
+    return ratios[ratios.size() / 2];
+}
+
+Json bench_figures(const BenchCase& item, const Device& device, const Config& config) {
+    const auto standard = default_config(make_domain(*item.spec, item.problem, device));
+    Worker worker;
+    worker.call({{"method", "open"}, {"device", device.identity}});
+    worker.call({{"method", "prepare"},
+                 {"files", item.spec->files},
+                 {"problem", item.problem},
+                 {"default", standard}});
+    const auto outcome = measured(worker, "measure", config);
+    const double time_us = outcome.at("time_us");
+    const double plain_time_us = outcome.at("plain_time_us");
+    const auto metrics = make_metrics(*item.spec, item.problem, device, config);
+    const auto rate = [&](const char* metric) {
+        return metrics.contains(metric) ? Json(metrics.at(metric) / time_us / 1e3) : Json();
+    };
+    return {{"time_us", time_us},
+            {"gb_per_s", rate("bytes")},
+            {"gflop_per_s", rate("flops")},
+            {"speedup_over_default", speedup_over(worker, standard, config)},
+            {"plain_time_us", plain_time_us},
+            {"speedup_over_plain", plain_time_us / time_us},
+            {"error", outcome.at("error")}};
+}
+
+/// A Problem that fails has a `failure` in place of figures, and does not stop the others.
+Json bench_row(Daemon& daemon, const BenchCase& item, const Device& device,
+               const Arguments& arguments) {
+    Json row{{"kernel", item.spec->name}, {"problem", item.problem}};
+    try {
+        const auto answer = tuned_answer(daemon, item, device, arguments);
+        row.update({{"config", answer.at("config")}, {"source", answer.at("source")}});
+        row.update(bench_figures(item, device, answer.at("config").get<Config>()));
+    } catch (const RpcError& error) {
+        if (error.kind == "cancelled" || error.code == ErrorCode::bad_input) throw;
+        row["failure"] = error.what();
+    } catch (const Error& error) {
+        if (error.kind() != "failed") throw;
+        row["failure"] = error.what();
+    }
+    return row;
+}
+
+/// `copy` at its usual size, or less on a small device.
+BenchCase copy_case(const Device& device) {
+    const auto room_bytes = std::min(device.max_alloc_size, device.global_mem_size / 8);
+    const auto n = std::min<std::int64_t>(1 << 26, room_bytes / 4);
+    return bench_cases({"copy", "dtype=float", fmt::format("n={}", n)}, device).front();
+}
+
+void print_bench_csv(const Json& results) {
+    const std::vector figures{"time_us",       "gb_per_s",           "gflop_per_s",
+                              "share_of_copy", "speedup_over_default", "plain_time_us",
+                              "speedup_over_plain", "error"};
+    fmt::print("kernel,problem,config,source,{}\n", fmt::join(figures, ","));
+    for (const auto& row : results) {
+        // A built-in's names and values hold no comma or quote.
+        fmt::print("{},{},{},{}", row.value("kernel", ""), values_text(row.at("problem")),
+                   values_text(row.value("config", Json::object())), row.value("source", ""));
+        for (const auto* name : figures) fmt::print(",{}", has_field(row, name) ? row[name].dump() : "");
+        fmt::print("\n");
+    }
+}
+
+Json run_bench(const Arguments& arguments) {
+    if (arguments.has("csv") && arguments.has("json")) {
+        throw InputError("--csv does not go with --json");
+    }
+    const auto device = Worker().choose_device(arguments);
+    const auto cases = bench_cases(arguments.words, device);
+    auto daemon = Daemon::start();
+    const auto yardstick = copy_case(device);
+    tell(fmt::format("measuring the copy bandwidth of {}", device.identity.name));
+    const auto copy = bench_row(daemon, yardstick, device, arguments);
+    if (copy.contains("failure")) throw Error("copy failed: " + copy.value("failure", ""));
+    const double copy_gb_per_s = copy.at("gb_per_s");
+
+    auto results = Json::array();
+    for (const auto& item : cases) {
+        tell(fmt::format("[{}/{}] {} {}", results.size() + 1, cases.size(), item.spec->name,
+                         to_text(item.problem)));
+        const bool is_yardstick = item.spec->name == "copy" && item.problem == yardstick.problem;
+        auto row = is_yardstick ? copy : bench_row(daemon, item, device, arguments);
+        if (has_field(row, "gb_per_s")) {
+            row["share_of_copy"] = row["gb_per_s"].get<double>() / copy_gb_per_s;
+        }
+        results.push_back(row);
+    }
+    return {{"device", device.identity}, {"copy_gb_per_s", copy_gb_per_s}, {"results", results}};
+}
+
+std::vector<std::string> bench_cells(const Json& row) {
+    auto problem = row.at("problem");
+    problem.erase("dtype");
+    // A sparse matrix's other sizes follow from `m`, and would fill the line.
+    if (problem.contains("m")) {
+        for (const auto* name : {"rows", "cols", "nnz", "patterns", "entries"}) problem.erase(name);
+    }
+    const auto name = fmt::format("{} {}", row.value("kernel", ""), values_text(problem));
+    if (row.contains("failure")) return {name, "failed", "", "", "", "", "", "", ""};
+    const auto figure = [&](const char* field) {
+        return has_field(row, field) ? figure_text(row[field]) : "";
+    };
+    const double error = row.at("error");
+    return {name,
+            time_text(row.at("time_us")),
+            figure("gb_per_s"),
+            figure("gflop_per_s"),
+            fmt::format("{:.0f}%", 100 * row.value("share_of_copy", 0.0)),
+            figure("speedup_over_default") + "x",
+            figure("speedup_over_plain") + "x",
+            error == 0 ? "0" : fmt::format("{:.0e}", error),
+            row.at("source") == "tuned" ? "" : row.value("source", "")};
+}
+
+void print_bench(const Json& result, const Arguments& arguments) {
+    const auto& results = result.at("results");
+    if (arguments.has("csv")) {
+        print_bench_csv(results);
+    } else {
+        fmt::print("{} copies {} GB/s\n", bold(device_text(result.at("device"))),
+                   figure_text(result.at("copy_gb_per_s")));
+        for (const std::string dtype : {"float", "double", "int", "uint", "ulong"}) {
+            Table table({dtype, ">time", ">GB/s", ">GFLOP/s", ">of copy", ">vs default", ">vs C++",
+                         ">error", "source"});
+            bool any = false;
+            for (const auto& row : results) {
+                if (row.at("problem").at("dtype") != dtype) continue;
+                table.add(bench_cells(row));
+                any = true;
+            }
+            if (!any) continue;
+            fmt::print("\n");
+            table.print();
+        }
+    }
+    for (const auto& row : results) {
+        if (row.contains("failure")) tell(subject_text(row) + ": " + row.value("failure", ""));
+    }
+}
+
+bool bench_failed(const Json& result) {
+    return std::ranges::any_of(result.at("results"),
+                               [](const Json& row) { return row.contains("failure"); });
+}
+
+}  // namespace
+
+Command bench_command() {
+    auto options = bench_options();
+    options.push_back({.name = "csv", .help = "print comma-separated values"});
+    return {.name = "bench",
+            .topic = Topic::tuning,
+            .summary = "Tune the built-ins, and show how fast they run",
+            .usage = "[KERNEL..] [NAME=VALUE..]",
+            .most_words = any_number,
+            .details =
+                "It takes the usual Problems of the named built-ins, or of all, in each dtype, and "
+                "tunes those that are not tuned yet. NAME=VALUE changes them.\n"
+                "`of copy` is the share of the bandwidth of the built-in `copy`, which data that "
+                "fits a cache may pass. `vs C++` is the speed-up over a plain loop on one core of "
+                "the host. `error` is the largest difference from the reference, over the largest "
+                "expected value.",
+            .options = options,
+            .examples = {"ktune bench reduce dot", "ktune bench dtype=float --budget 3s",
+                         "ktune bench axpy n=2^24 --csv"},
+            .run = run_bench,
+            .print = print_bench,
+            .failed = bench_failed};
+}
+
+}  // namespace ktune::cli

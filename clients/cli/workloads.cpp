@@ -114,14 +114,16 @@ std::vector<BenchCase> bench_cases(const std::vector<std::string>& words, const 
         const auto takes = [&](const auto& setting) { return find_key(*spec, setting.first); };
         if (names.empty() && !std::ranges::all_of(given, takes)) continue;
         try {
-            for (const auto& problem : bench_problems(*spec, given)) cases.push_back({spec, problem});
+            for (const auto& problem : bench_problems(*spec, given))
+                cases.push_back({spec, problem});
         } catch (const InputError& error) {
             if (!names.empty()) throw;
             refusal = error;
         }
     }
     if (cases.empty() && refusal) throw InputError(*refusal);
-    if (cases.empty()) throw InputError("no built-in takes all of " + to_text(given), "bad_problem");
+    if (cases.empty())
+        throw InputError("no built-in takes all of " + to_text(given), "bad_problem");
     return cases_that_fit(cases, device);
 }
 

@@ -23,7 +23,12 @@ def test_bench_tunes_once_and_its_figures_follow_from_its_times(ktune, ktune_jso
 
 def test_bench_prints_a_table_for_each_dtype_and_marks_what_is_not_tuned(ktune):
     lines = ktune("bench", "stencil", "n=999", "--no-tune").stdout.splitlines()
-    assert [line.split()[0] for line in lines[1:] if line] == ["float", "stencil", "double", "stencil"]
+    assert [line.split()[0] for line in lines[1:] if line] == [
+        "float",
+        "stencil",
+        "double",
+        "stencil",
+    ]
     assert lines[-1].split()[-1] == "default"
     assert 0 < float(lines[3].split()[-2]) < 1e-6
 

@@ -83,15 +83,21 @@ BenchCase copy_case(const Device& device) {
 }
 
 void print_bench_csv(const Json& results) {
-    const std::vector figures{"time_us",       "gb_per_s",           "gflop_per_s",
-                              "share_of_copy", "speedup_over_default", "plain_time_us",
-                              "speedup_over_plain", "error"};
+    const std::vector figures{"time_us",
+                              "gb_per_s",
+                              "gflop_per_s",
+                              "share_of_copy",
+                              "speedup_over_default",
+                              "plain_time_us",
+                              "speedup_over_plain",
+                              "error"};
     fmt::print("kernel,problem,config,source,{}\n", fmt::join(figures, ","));
     for (const auto& row : results) {
         // A built-in's names and values hold no comma or quote.
         fmt::print("{},{},{},{}", row.value("kernel", ""), values_text(row.at("problem")),
                    values_text(row.value("config", Json::object())), row.value("source", ""));
-        for (const auto* name : figures) fmt::print(",{}", has_field(row, name) ? row[name].dump() : "");
+        for (const auto* name : figures)
+            fmt::print(",{}", has_field(row, name) ? row[name].dump() : "");
         fmt::print("\n");
     }
 }

@@ -1,0 +1,28 @@
+"""The Python client of ktune.
+
+    ktuned.tune("reduce", n=1_000_000)                                    # once per machine
+    tpb = ktuned.get("reduce", n=1_000_000, defaults={"tpb": 128})["tpb"]  # in each program
+
+`ktuned.opencl` launches tuned kernels with PyOpenCL, and `ktuned.numba` tunes `@cuda.jit` kernels.
+"""
+
+from ._answer import Answer
+from ._errors import Error, InputError
+from ._lookup import Client, get
+from ._study import Study, Trial
+from ._tables import Table, answers, trials
+from ._tuning import tune
+
+__all__ = [
+    "Answer",
+    "Client",
+    "Error",
+    "InputError",
+    "Study",
+    "Table",
+    "Trial",
+    "answers",
+    "get",
+    "trials",
+    "tune",
+]

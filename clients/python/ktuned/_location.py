@@ -1,0 +1,40 @@
+"""Where daemons keep their files. It follows service/protocol/location.cpp."""
+
+import os
+import pwd
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Home(NamedTuple):
+    socket: Path
+    snapshot: Path
+
+
+SYSTEM_HOME = Home(Path("/run/ktune/ktuned.sock"), Path("/var/lib/ktune/snapshot.jsonl"))
+
+
+def path_variable(name: str) -> Path | None:
+    value = os.environ.get(name)
+    return Path(value).absolute() if value else None
+
+
+def _users_folder() -> Path:
+    try:
+        return path_variable("HOME") or Path(pwd.getpwuid(os.geteuid()).pw_dir)
+    except KeyError:
+        return Path("/nonexistent")
+
+
+def user_home() -> Home:
+    state = path_variable("KTUNE_HOME")
+    if state is None:
+        xdg = path_variable("XDG_STATE_HOME") or _users_folder() / ".local/state"
+        state = xdg / "ktune" / os.uname().nodename
+    return Home(path_variable("KTUNE_SOCKET") or state / "ktuned.sock", state / "snapshot.jsonl")
+
+
+def lookup_homes() -> list[Home]:
+    if path_variable("KTUNE_HOME") or path_variable("KTUNE_SOCKET"):
+        return [user_home()]
+    return [user_home(), SYSTEM_HOME]

@@ -1,0 +1,74 @@
+"""A Job's progress on stderr."""
+
+import shutil
+import sys
+import time
+
+from ._values import Json, assignments
+
+_BAR_CELLS = 20
+_LOG_PERIOD_S = 3.0
+
+
+class ProgressBar:
+    """One line that is redrawn on a terminal or in a notebook. A log gets one every few seconds."""
+
+    def __init__(self) -> None:
+        self._live = sys.stderr.isatty() or "ipykernel" in sys.modules
+        self._share = 0.0
+        self._width = 0
+        self._next_line = 0.0
+
+    def show(self, job: Json) -> None:
+        if job["state"] not in ("queued", "running"):
+            return
+        # The estimate moves both ways, and a bar should not.
+        self._share = max(self._share, _share_done(job))
+        if self._live or time.monotonic() >= self._next_line:
+            self._next_line = time.monotonic() + _LOG_PERIOD_S
+            self._write(job["kernel"], _state_text(job))
+
+    def finish(self, result: Json) -> None:
+        self._share = 1.0
+        best = _best_text(result, result.get("default_time_us"))
+        self._write(result["kernel"], f"{result['new_trials']} new Trials, {best}")
+
+    def close(self) -> None:
+        if self._width:
+            print(file=sys.stderr)
+
+    def _write(self, kernel: str, text: str) -> None:
+        bar = "#" * round(min(self._share, 1) * _BAR_CELLS)
+        line = f"{kernel} [{bar:{_BAR_CELLS}}] {text}"
+        if not self._live:
+            print(line, file=sys.stderr, flush=True)
+            return
+        if sys.stderr.isatty():
+            line = line[: shutil.get_terminal_size().columns - 1]
+        self._width = max(self._width, len(line))
+        print("\r" + line.ljust(self._width), end="", file=sys.stderr, flush=True)
+
+
+def _share_done(job: Json) -> float:
+    if job.get("left_s") is not None:
+        return float(job["elapsed_s"] / max(job["elapsed_s"] + job["left_s"], 1e-3))
+    return float(job["trials"] / job["planned"]) if job.get("planned") else 0.0
+
+
+def _state_text(job: Json) -> str:
+    stage: str = job["phase"] if job["state"] == "running" else job["state"]
+    if stage == "searching":
+        stage = f"{job['trials']}{'/' + str(job['planned']) if job.get('planned') else ''} Trials"
+        if job.get("left_s") is not None:
+            stage += f", {job['left_s']:.0f} s left"
+    if not job.get("best"):
+        return stage
+    return f"{stage}, {_best_text(job['best'], job.get('default_time_us'))}"
+
+
+def _best_text(best: Json, default_time_us: float | None) -> str:
+    words = assignments(best["config"])
+    if time_us := best.get("time_us"):
+        gain = f" ({default_time_us / time_us:.2f}x)" if default_time_us else ""
+        words.insert(0, f"best {time_us:.1f} us{gain}")
+    return " ".join(words)

@@ -1,0 +1,137 @@
+"""Exact matches from a daemon's snapshot, by the rules of clients/c/snapshot.cpp."""
+
+import json
+import os
+import re
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from ._answer import Answer, no_answer
+from ._errors import Error
+from ._values import Json, Value, word
+
+_VERSION = 1
+
+
+class Snapshot:
+    """The file as it was when this was made. A missing or broken one has no Answers."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._text = b""
+        self._devices: list[Json] = []
+        try:
+            self._fault = self._read()
+        except OSError as error:
+            self._fault = error.strerror or str(error)
+
+    def find(self, params: Json) -> Answer:
+        why = self._fault or "no exact match"
+        try:
+            if line := self._on_device(self._matches(params), params.get("device")):
+                return Answer(line["answer"])
+        except (AttributeError, KeyError, TypeError, ValueError):
+            why = "not a ktune snapshot"
+        return no_answer(Error(f"{self._path}: {why}", "unavailable"))
+
+    def _read(self) -> str | None:
+        # Opening a pipe would wait for its writer.
+        if not stat.S_ISREG(os.stat(self._path).st_mode):
+            return "not a ktune snapshot"
+        header, _, text = self._path.read_bytes().partition(b"\n")
+        match _parse(header):
+            case {"snapshot": version, "devices": list(devices)} if version == _VERSION:
+                self._devices, self._text = devices, text
+                return None
+            case {"snapshot": _}:
+                return "written by a newer ktune; upgrade ktuned"
+        return "not a ktune snapshot"
+
+    def _matches(self, params: Json) -> list[Json]:
+        asked = {
+            name: value if name == "data" else _as_size(value)
+            for name, value in params.get("problem", {}).items()
+        }
+        # Only lines that hold the largest size, or else the kernel's name, are worth parsing.
+        size = max((value for value in asked.values() if type(value) is int), default=0)
+        mark = json.dumps(size or params.get("spec") or params["kernel"], ensure_ascii=False)
+        lines = map(_parse, self._lines_with(mark.encode()))
+        return [line for line in lines if _same_kernel(line, params) and _same_problem(line, asked)]
+
+    def _lines_with(self, mark: bytes) -> list[bytes]:
+        text, lines, end = self._text, [], 0
+        while (at := text.find(mark, end)) >= 0:
+            end = text.find(b"\n", at) + 1 or len(text)
+            lines.append(text[text.rfind(b"\n", 0, at) + 1 : end])
+        return lines
+
+    def _listed_device(self, asked: Any) -> Json | None:
+        if isinstance(asked, dict):
+            return asked
+        if asked is None:
+            return _only([row for row in self._devices if row.get("default")])
+        if not isinstance(asked, str):
+            return _only([row for row in self._devices if row["index"] == asked])
+        rows = [row for row in self._devices if asked.lower() in row["name"].lower()]
+        return _only(list({_identity(row): row for row in rows}.values()))
+
+    def _on_device(self, lines: list[Json], asked: Any) -> Json | None:
+        labelled = [line for line in lines if not line["device"].get("platform")]
+        if line := _only([line for line in labelled if line["device"]["name"] == asked]):
+            return line
+        if device := self._listed_device(asked):
+            for line in lines:
+                if _identity(line["device"]) == _identity(device):
+                    return line
+        if asked is not None:
+            return None
+        return _only([line for line in lines if line in labelled or _is_study(line)])
+
+
+def _parse(line: bytes) -> Json:
+    try:
+        parsed = json.loads(line)
+    except ValueError:
+        return {}
+    return parsed if isinstance(parsed, dict) else {}
+
+
+def _only(rows: Sequence[Json]) -> Json | None:
+    return rows[0] if len(rows) == 1 else None
+
+
+def _is_study(line: Json) -> bool:
+    return bool(line["answer"].get("checked_against") == "client")
+
+
+def _identity(device: Json) -> tuple[object, ...]:
+    texts = (device.get(field, "") for field in ("platform", "vendor", "name", "driver"))
+    return (*texts, device.get("compute_units", 0))
+
+
+def _as_size(value: Value) -> Value:
+    """The whole number that 1e6, "2^20" or "1_000" stands for; else the value as it is."""
+    if isinstance(value, str):
+        if power := re.fullmatch(r"(\d{1,19})(?:\^|\*\*)(\d{1,2})", value):
+            return int(pow(int(power[1]), int(power[2])))
+        if re.fullmatch(r"\+?\d(_?\d){0,18}", value):
+            return int(value)
+        if re.fullmatch(r"\+?\d+(\.\d*)?([eE]\+?\d+)?", value) and float(value).is_integer():
+            return int(float(value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+def _same_kernel(line: Json, params: Json) -> bool:
+    if "spec" in params:
+        return params["spec"] in line.get("specs", ())
+    return bool(line.get("kernel") == params["kernel"] and line.get("latest", True))
+
+
+def _same_problem(line: Json, asked: Json) -> bool:
+    stored = line["problem"]
+    return stored.keys() - asked.keys() <= set(line.get("optional", ())) and all(
+        name in stored and (value == stored[name] or word(value) == word(stored[name]))
+        for name, value in asked.items()
+    )

@@ -1,0 +1,110 @@
+import shutil
+
+import numpy as np
+import pyopencl as cl
+import pyopencl.array as cl_array
+import pytest
+
+import ktuned
+from ktuned.opencl import Kernel
+
+N = 101
+
+
+@pytest.fixture(scope="module")
+def queue():
+    context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+    return cl.CommandQueue(
+        context, properties=cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
+    )
+
+
+@pytest.fixture
+def arrays(queue):
+    host = {"x": np.arange(N), "y": np.zeros(N), "total": np.full(1, 999)}
+    return {name: cl_array.to_device(queue, each.astype(np.uint32)) for name, each in host.items()}
+
+
+def check(kernel, arrays, factor=2, added=1):
+    kernel(**arrays)
+    want = factor * np.arange(N) + added
+    assert list(arrays["y"].get()) == list(want)
+    assert arrays["total"].get() == want.sum()
+
+
+def pin(daemon, tpb):
+    daemon.call("pin", kernel="scale", problem={"n": N}, device=0, config={"tpb": tpb})
+
+
+def test_it_runs_a_whole_plan_and_keeps_its_arguments(
+    daemon, without_ktune, queue, scale_spec, arrays
+):
+    without_ktune()
+    kernel = Kernel(queue, scale_spec, n=N)
+    check(kernel, arrays)
+    kernel(factor=np.int8(5), shift=[0, 0, 7], x=arrays["x"].data).wait()
+    check(kernel, arrays, factor=5, added=7)
+    kernel.refresh(n=3)
+    kernel()
+    assert (arrays["total"].get(), kernel.size_bytes("y")) == (7 + 12 + 17, 12)
+
+
+def test_the_config_changes_only_on_refresh(daemon, queue, scale_spec, arrays):
+    kernel = Kernel(queue, scale_spec, n=N)
+    pin(daemon, 4)
+    check(kernel, arrays)
+    assert [kernel.refresh(), kernel.refresh()] == [True, False]
+    assert (kernel.answer, kernel.answer.source) == ({"tpb": 4}, "pinned")
+    check(kernel, arrays, added=2)
+
+
+def test_a_config_that_does_not_build_gives_way_to_the_default(daemon, queue, scale_spec, arrays):
+    kernel = Kernel(queue, scale_spec, n=N)
+    pin(daemon, 32)
+    assert not kernel.refresh()
+    assert "the pinned Config cannot be used" in str(kernel.answer.error)
+    check(kernel, arrays)
+
+
+def test_with_no_daemon_it_runs_the_snapshots_config_unless_the_source_is_edited(
+    daemon, queue, scale_spec, arrays, monkeypatch
+):
+    Kernel(queue, scale_spec, n=N)
+    pin(daemon, 4)
+    daemon.stop()
+    check(Kernel(queue, scale_spec, n=N), arrays, added=2)
+    monkeypatch.setenv("KTUNE_SNAPSHOT", shutil.copy(daemon.snapshot, "frozen"))
+    assert Kernel(queue, scale_spec, n=N).answer.source == "pinned"
+    (scale_spec.parent / "parts/scaled.h").write_text("#define SCALED(x) (3 * (x))\n")
+    check(Kernel(queue, scale_spec, n=N), arrays, factor=3, added=0)
+    assert not daemon.socket.exists()
+
+
+def test_with_no_daemon_and_no_ktune_the_error_says_both(queue, without_ktune):
+    without_ktune()
+    with pytest.raises(ktuned.Error, match="no daemon answers at .* no `ktune` on PATH"):
+        Kernel(queue, "axpy")
+
+
+def test_bad_arguments_are_named_before_anything_runs(daemon, queue, scale_spec, arrays):
+    kernel = Kernel(queue, scale_spec, n=N)
+    for arguments, reason in [
+        ({"x": arrays["x"]}, "pass the buffers y, total"),
+        ({"x": arrays["total"]}, "x has 4 bytes, and the Problem needs 404"),
+        ({"x": arrays["x"][1:]}, "no offset"),
+        ({"x": arrays["x"].view(np.float32)}, "x holds uint, but the array's dtype is float32"),
+        ({"x": np.zeros(N, np.uint32)}, "not ndarray"),
+        ({"copy": arrays["x"]}, 'no argument "copy"; there are x, y, total, factor, shift'),
+        ({"factor": -1}, "factor is a uint, and cannot hold -1"),
+        ({"factor": 1.5}, "cannot hold 1.5"),
+        ({"shift": [1, 2]}, "cannot take 2 values"),
+    ]:
+        with pytest.raises(ktuned.InputError, match=reason):
+            kernel(**arguments)
+    assert arrays["total"].get() == 999
+    with pytest.raises(ktuned.InputError, match="dtpye"):
+        Kernel(queue, "axpy", dtpye="float")
+
+
+def test_the_example_tunes_and_checks_its_result(run_example):
+    assert run_example("muldiv.py", "1001").startswith("<Answer tuned ")

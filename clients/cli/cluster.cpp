@@ -188,11 +188,11 @@ Json cluster_result(const ClusterFolder& folder, std::int64_t parts) {
     result["stopped"] = "exhausted";
     for (std::int64_t part = 1; part <= parts; ++part) {
         const auto shard = folder.result(shard_task(part));
+        result["new_trials"] =
+            result["new_trials"].get<std::int64_t>() + shard.at("new_trials").get<std::int64_t>();
         if (!shard.contains("config")) continue;
         result["strategy"] = shard.at("strategy");
         if (shard.at("stopped") != "exhausted") result["stopped"] = shard.at("stopped");
-        result["new_trials"] =
-            result["new_trials"].get<std::int64_t>() + shard.at("new_trials").get<std::int64_t>();
         for (const auto& spent : shard.at("spent").items()) {
             auto& sum = result["spent"][spent.key()];
             sum = sum.get<double>() + spent.value().get<double>();
@@ -200,8 +200,8 @@ Json cluster_result(const ClusterFolder& folder, std::int64_t parts) {
         if (shard.at("device") != result.at("device")) {
             result["notes"].push_back(fmt::format(
                 "Shard {} ran on another device or driver than the race ({}), so its Trials did "
-                "not "
-                "take part. Keep to one kind of node with sbatch's --constraint or --partition.",
+                "not take part. Keep to one kind of node with sbatch's --constraint or "
+                "--partition.",
                 part, device_text(shard.at("device"))));
         }
     }

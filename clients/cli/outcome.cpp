@@ -110,7 +110,7 @@ void print_outcome(const Json& outcome) {
     const auto& jobs = outcome.at("jobs");
     const auto is_waiting = [](const Json& job) { return job.contains("phase"); };
     if (jobs.empty()) {
-        fmt::print("There is nothing to tune.\n");
+        fmt::print("There is nothing to tune on the devices that are here.\n");
     } else if (std::any_of(jobs.begin(), jobs.end(), is_waiting)) {
         print_job_table(jobs);
     } else {

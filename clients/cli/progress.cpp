@@ -77,7 +77,9 @@ private:
         // The estimate moves both ways, and a bar should not.
         if (share) share_ = std::max(share_, *share);
         const auto line = (share ? bar_text(share_) : "") + progress_text(job);
-        fmt::print(stderr, "\r{}\x1b[K", shortened(line, terminal_columns(STDERR_FILENO) - 1));
+        // The terminal's echo of Ctrl-C must fit too, or the line wraps and cannot be wiped.
+        const auto room = std::max<std::size_t>(terminal_columns(STDERR_FILENO), 8) - 3;
+        fmt::print(stderr, "\r{}\x1b[K", shortened(line, room));
     }
 
     void log(const Json& job) {
@@ -93,12 +95,9 @@ private:
     Deadline next_line_;
 };
 
-/// The last first, so that none starts in the place of one just cancelled.
-void cancel_jobs(const std::filesystem::path& socket, const Json& jobs) {
-    auto daemon = Daemon::find(socket);
-    for (auto job = jobs.rbegin(); daemon && job != jobs.rend(); ++job) {
-        daemon->call("cancel", {{"job", job->at("job")}});
-    }
+/// On a connection of its own, since the command's is waiting for a Job.
+void cancel_from_aside(const std::filesystem::path& socket, const Json& jobs) {
+    if (auto daemon = Daemon::find(socket)) cancel_jobs(*daemon, jobs);
 }
 
 std::string tuning_text(const Json& job) {
@@ -106,6 +105,14 @@ std::string tuning_text(const Json& job) {
 }
 
 }  // namespace
+
+Json cancel_jobs(Daemon& daemon, Json jobs) {
+    // The last first, so that none starts in the place of one just cancelled.
+    for (auto job = jobs.rbegin(); job != jobs.rend(); ++job) {
+        *job = daemon.call("cancel", {{"job", job->at("job")}});
+    }
+    return jobs;
+}
 
 Json watch_job(Daemon& daemon, std::int64_t job) {
     ProgressLine line;
@@ -115,13 +122,13 @@ Json watch_job(Daemon& daemon, std::int64_t job) {
 Json run_job(Daemon& daemon, std::string_view method, Json params) {
     params["detach"] = true;
     const auto job = daemon.call(method, params);
-    const OnInterrupt cancel([&] { cancel_jobs(daemon.socket(), Json::array({job})); });
+    const OnInterrupt cancel([&] { cancel_from_aside(daemon.socket(), Json::array({job})); });
     tell(tuning_text(job));
     return watch_job(daemon, job.at("job"));
 }
 
 Json follow_jobs(Daemon& daemon, const Json& jobs) {
-    const OnInterrupt cancel([&] { cancel_jobs(daemon.socket(), jobs); });
+    const OnInterrupt cancel([&] { cancel_from_aside(daemon.socket(), jobs); });
     auto results = Json::array();
     for (const auto& job : jobs) {
         tell(fmt::format("[{}/{}] {}", results.size() + 1, jobs.size(), tuning_text(job)));

@@ -20,4 +20,7 @@ namespace ktune::cli {
 /// `state` `failed`, or `skipped` if the Problem is too large for the device.
 [[nodiscard]] Json unfinished_job(const Json& job, const RpcError& error);
 
+/// Ends these Jobs, and returns them as they then are.
+Json cancel_jobs(Daemon& daemon, Json jobs);
+
 }  // namespace ktune::cli

@@ -94,7 +94,7 @@ Json without_winner(Daemon& daemon, const RpcError& error) {
     if (error.kind != "empty_space" && !all_failed) return nullptr;
     auto skipped = unfinished_job(job, error);
     skipped["state"] = "skipped";
-    return {{"jobs", Json::array({skipped})}};
+    return {{"jobs", Json::array({skipped})}, {"new_trials", job.at("trials")}};
 }
 
 }  // namespace

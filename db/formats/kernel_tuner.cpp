@@ -29,7 +29,11 @@ Problem read_problem_size(const Json& size) {
 /// The word for an entry's failure, wherever its version of Kernel Tuner puts it.
 std::optional<std::string> cache_failure(const Json& entry, const std::string& objective) {
     for (const auto& field : {std::string("__error__"), std::string("time"), objective}) {
-        if (entry.contains(field) && entry[field].is_string()) return entry[field];
+        if (!entry.contains(field) || !entry[field].is_string()) continue;
+        if (!parse_value(entry[field].get<std::string>()).is_string()) {
+            throw InputError(fmt::format("\"{}\" is a number in quotes; remove them", field));
+        }
+        return entry[field];
     }
     const auto& time = entry.at("time");
     if (time.is_null() || time.get<double>() >= old_failure_time) return "no time was recorded";
@@ -85,11 +89,14 @@ Results read_kernel_tuner(const Json& document) {
             param.values.push_back(python_value(value));
         }
     });
-    ResultSet set{.kernel = document.value("kernel_name", ""),
-                  .device = {.name = document.value("device_name", "")}};
+    const auto text_of = [&](const char* field, const char* otherwise) {
+        return reading_at(field, [&] { return document.value(field, otherwise); });
+    };
+    ResultSet set{.kernel = text_of("kernel_name", ""),
+                  .device = {.name = text_of("device_name", "")}};
     set.problem =
         document.value("ktune_problem", read_problem_size(document.value("problem_size", Json())));
-    const auto objective = document.value("objective", "time");
+    const auto objective = text_of("objective", "time");
     if (!document.at("cache").is_object()) throw InputError("\"cache\" must be an object");
     for (const auto& entry : document["cache"].items()) {
         set.trials.push_back(reading_at(fmt::format("cache[\"{}\"]", entry.key()), [&] {

@@ -38,11 +38,19 @@ void print_watch(const Json& result, const Arguments& /*arguments*/) {
 }
 
 Json run_cancel(const Arguments& arguments) {
+    if (arguments.has("all") != arguments.words.empty()) {
+        throw InputError("name one JOB (`ktune jobs` lists them), or give --all");
+    }
+    if (arguments.has("all")) {
+        auto daemon = Daemon::start();
+        return {{"jobs", cancel_jobs(daemon, daemon.call("status").at("jobs"))}};
+    }
     const auto job = job_number(arguments);
     return Daemon::start().call("cancel", {{"job", job}});
 }
 
-void print_cancel(const Json& job, const Arguments& /*arguments*/) {
+void print_cancel(const Json& job, const Arguments& arguments) {
+    if (arguments.has("all")) return print_jobs(job, arguments);
     fmt::print("Job {} {}, after {}.\n", job.at("job").dump(),
                job.at("state") == "cancelled" ? "is cancelled" : "had already ended",
                count_text(job.at("trials"), "Trial"));
@@ -81,10 +89,10 @@ Command cancel_command() {
     return {.name = "cancel",
             .topic = Topic::jobs,
             .summary = "End a Job, and keep its Trials",
-            .usage = "JOB",
-            .least_words = 1,
+            .usage = "[JOB]",
             .most_words = 1,
-            .examples = {"ktune cancel 3"},
+            .options = {{.name = "all", .help = "every Job that is queued or running"}},
+            .examples = {"ktune cancel 3", "ktune cancel --all"},
             .run = run_cancel,
             .print = print_cancel};
 }

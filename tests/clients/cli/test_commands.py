@@ -96,6 +96,14 @@ def test_a_terminal_gets_a_bar_and_ctrl_c_keeps_the_trials(user):
     assert len(user.json("show", "twice")["trials"]) == job["trials"] > 0
 
 
+def test_cancel_ends_one_job_or_all(user):
+    words = ["tune", write_twice(dummies=50_000), "--strategy", "exhaustive", "--detach"]
+    jobs = [user.json(*words, f"n={n}")["job"] for n in (8, 16, 32)]
+    assert user.json("cancel", jobs[1])["state"] == "cancelled"
+    assert [each["job"] for each in user.json("cancel", "--all")["jobs"]] == [jobs[0], jobs[2]]
+    assert [each["state"] for each in user.json("jobs")["jobs"]] == ["cancelled"] * 3
+
+
 def test_shards_try_each_config_once_and_leave_no_home(user, tmp_path):
     spec = write_twice(dummies=6)
     (tmp_path / "homes").mkdir()

@@ -125,6 +125,8 @@ def test_t4_goes_by_invalidity_and_by_the_unit_of_each_time(user):
         (CACHE.replace('"time": 1e20},', '"time": 1e20}'), "line 13"),
         (CACHE.replace("0.125", "-1"), 'cache["2,a,b,True"]: a time must be above zero'),
         (CACHE.replace('"tile": 4, "mode": "c",', '"tile": 4,'), "cache[\"4,c,True\"]: key 'mode'"),
+        (CACHE.replace("0.125", '"0.125"'), '"time" is a number in quotes'),
+        (CACHE.replace('"blur"', "null"), "kernel_name: type must be string"),
         (CACHE.replace("blur", "reduce"), "a built-in's name"),
         (CACHE.replace("Made-up GPU", ""), "names no device; give --device LABEL"),
         (t4(correct(1)), "give --name NAME --device LABEL"),

@@ -1,6 +1,7 @@
 """A Plan that is ready to be enqueued again and again with PyOpenCL."""
 
 import re
+import struct
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -20,26 +21,24 @@ class Type:
         self.name = name
         self.lane = np.dtype(NUMPY_NAMES[lane])
         self.lanes = int(count or 1)
-        self.size_bytes = self.lane.itemsize * (4 if self.lanes == 3 else self.lanes)
+        letter = {"long": "q", "ulong": "Q"}.get(lane, self.lane.char)
+        padding = self.lane.itemsize if self.lanes == 3 else 0
+        self._layout = struct.Struct(f"={self.lanes}{letter}{padding}x")
+        self.size_bytes = self._layout.size
 
     def to_bytes(self, what: str, value: Any) -> bytes:
         """One number fills every lane. Raises InputError for one that the type cannot hold."""
-        numbers = np.asarray(value, dtype=object).ravel().tolist()
-        if len(numbers) not in (1, self.lanes):
+        if isinstance(value, np.ndarray | np.generic):
+            value = value.tolist()
+        numbers = value if isinstance(value, list | tuple) else [value] * self.lanes
+        if len(numbers) != self.lanes:
             raise InputError(f"{what} is a {self.name}, and cannot take {len(numbers)} values")
-        numbers = [each.item() if isinstance(each, np.generic) else each for each in numbers]
-        if not all(map(self._holds, numbers)):
-            raise InputError(f"{what} is a {self.name}, and cannot hold {value!r:.80}")
-        lanes = np.array(numbers * (self.lanes // len(numbers)), self.lane)
-        return lanes.tobytes().ljust(self.size_bytes, b"\0")
-
-    def _holds(self, number: object) -> bool:
-        if not isinstance(number, int | float):
-            return False
-        if self.lane.kind == "f":
-            return not float(np.finfo(self.lane).max) < abs(number) < float("inf")
-        limits = np.iinfo(self.lane)
-        return limits.min <= number <= limits.max and number == int(number)
+        try:
+            if self.lane.kind != "f":
+                numbers = [int(each) if each == int(each) else each for each in numbers]
+            return self._layout.pack(*numbers)
+        except (struct.error, OverflowError, TypeError, ValueError):
+            raise InputError(f"{what} is a {self.name}, and cannot hold {value!r:.80}") from None
 
 
 class Launcher:

@@ -13,8 +13,6 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from numba.core.errors import NumbaPerformanceWarning
-
 from ._answer import Answer, no_answer
 from ._cuda import Bench, HostArrays, Launch, device_identity, difference, fingerprint
 from ._daemon import is_silent
@@ -129,7 +127,8 @@ class Kernel:
                 fresh=True,
             )
             with warnings.catch_warnings():
-                warnings.simplefilter("ignore", NumbaPerformanceWarning)
+                # By its text, since Numba and numba-cuda give it different classes.
+                warnings.filterwarnings("ignore", "(?s).*Grid size")
                 return self._tune(study, extent, blocks[0], arguments)
         except Error as error:
             if error.kind == "wrong":

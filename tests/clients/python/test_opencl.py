@@ -6,6 +6,7 @@ import pyopencl.array as cl_array
 import pytest
 
 import ktuned
+from ktuned._launcher import Type
 from ktuned.opencl import Kernel
 
 N = 101
@@ -104,6 +105,26 @@ def test_bad_arguments_are_named_before_anything_runs(daemon, queue, scale_spec,
     assert arrays["total"].get() == 999
     with pytest.raises(ktuned.InputError, match="dtpye"):
         Kernel(queue, "axpy", dtpye="float")
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "want", "too_large"),
+    [
+        ("char", -128, np.int8(-128), 128),
+        ("long", 2.0**40, np.int64(2**40), 2**63),
+        ("ulong", 2**64 - 1, np.uint64(2**64 - 1), 2**64),
+        ("half2", 1.5, np.float16([1.5, 1.5]), 1e5),
+        ("float3", np.arange(1, 4), np.float32([1, 2, 3, 0]), 1e39),
+        ("float4", cl.cltypes.make_float4(1, 2, 3, 4), np.float32([1, 2, 3, 4]), 1e39),
+        ("double", -np.inf, np.float64(-np.inf), 10**400),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_scalars_are_laid_out_as_in_opencl(name, value, want, too_large):
+    assert Type(name).to_bytes("alpha", value) == want.tobytes()
+    for bad in (too_large, "1", None):
+        with pytest.raises(ktuned.InputError, match=f"alpha is a {name}, and cannot hold"):
+            Type(name).to_bytes("alpha", bad)
 
 
 def test_the_example_tunes_and_checks_its_result(run_example):

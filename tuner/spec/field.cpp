@@ -66,6 +66,17 @@ void refuse_stray_key(const Field& table, const Field& entry,
                            entry.key, table.key));
 }
 
+std::string_view toml_fix(std::string_view cause) {
+    const auto says = [&](std::string_view words) {
+        return cause.find(words) != std::string_view::npos;
+    };
+    if (says("inline table") && says("'\\n'")) return "; a { .. } must stay on one line";
+    if (says("space or tab")) return "; retype the spaces on this line";
+    if (says("parsing value") || says("key-value pair"))
+        return "; words and expressions go in straight quotes";
+    return "";
+}
+
 }  // namespace
 
 const Value& Field::value() const {
@@ -96,6 +107,10 @@ std::span<const Field> Field::list() const {
 }
 
 std::span<const Field> Field::entries() const {
+    if (kind == Kind::list && !items.empty() && items[0].kind == Kind::table) {
+        fail(fmt::format(
+            "{0} is one table, not a list of them; write [{0}], with a name for each entry", key));
+    }
     if (kind != Kind::table)
         fail(fmt::format("{0} takes a table, as in {0} = {{ key = value }}", key));
     return items;
@@ -153,12 +168,9 @@ Field parse_toml(const std::string& text, const std::string& file) {
         return to_field(toml::parse(text), "", file, 0);
     } catch (const toml::parse_error& error) {
         const auto cause = error.description();
-        const bool lacks_quotes = cause.find("parsing value") != std::string_view::npos ||
-                                  cause.find("key-value pair") != std::string_view::npos;
-        throw SpecError(
-            fmt::format("{}:{}", file, error.source().begin.line),
-            fmt::format("this is not TOML at column {}: {}{}", error.source().begin.column, cause,
-                        lacks_quotes ? "; words and expressions go in straight quotes" : ""));
+        throw SpecError(fmt::format("{}:{}", file, error.source().begin.line),
+                        fmt::format("this is not TOML at column {}: {}{}",
+                                    error.source().begin.column, cause, toml_fix(cause)));
     }
 }
 

@@ -70,6 +70,9 @@ private:
     ArgumentEntry parse() {
         const auto text = field_.value().text();
         if (names_.is_argument(text)) return {.value = formula(Expr(text))};
+        if (text.starts_with('(') && find_type(text.substr(1, text.find(')') - 1))) {
+            field_.fail(fmt::format("a cast is written {}(n)", text.substr(1, text.find(')') - 1)));
+        }
         const auto call =
             parse_call(text, [&](const std::string& name) { return names_.resolve(name); });
         if (call && call->name == "local") {

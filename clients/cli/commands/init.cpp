@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
 
 #include "clients/cli/command.hpp"
-#include "clients/cli/request.hpp"
 #include "clients/cli/terminal.hpp"
 #include "clients/cli/text.hpp"
 #include "db/formats/result_file.hpp"
@@ -17,10 +17,10 @@ Json run_init(const Arguments& arguments) {
     const std::filesystem::path source = arguments.words.front();
     const std::filesystem::path file =
         arguments.text("output").value_or(std::filesystem::path(source).replace_extension(".toml"));
-    if (is_spec_path(source))
+    if (boost::iends_with(source.string(), ".toml"))
         throw InputError(
             fmt::format("{} is a Spec already; init takes an OpenCL source", source.string()));
-    if (!is_spec_path(file))
+    if (!boost::iends_with(file.string(), ".toml"))
         throw InputError(
             fmt::format("a Spec's file ends in .toml, and {} does not", file.string()));
 

@@ -42,6 +42,10 @@ TEST_CASE("a slip in the tables is reported with its file, line and fix") {
          "axpy.toml:3: constraints cannot depend on pass, which only a launch with repeat has"},
         {"vpt = [1, 2, 4]", "vpt = [1]\nconstraints = [\"vpt > 0\"]",
          R"(axpy.toml:12: "constraints" has fallen inside params; move it above the first [table])"},
+        {"[buffers]", "[[buffers]]",
+         "axpy.toml:19: buffers is one table, not a list of them; write [buffers], with a name for "
+         "each entry"},
+        {"uint(n)", "(uint)n", "axpy.toml:25: a cast is written uint(n)"},
         {"n = 1000", "n = -1",
          "axpy.toml:6: a size is a whole number from 0, not -1; other numbers go in [scalars], or "
          "in a list"},
@@ -80,6 +84,10 @@ TEST_CASE("a slip in the tables is reported with its file, line and fix") {
          R"(axpy.toml:4: options cannot name files or folders; use include = ["folder"] and #include)"},
     });
     const auto unquoted = refusal([] { static_cast<void>(axpy_spec({{"\"inout\"", "inout"}})); });
+    const auto split = refusal([] {
+        static_cast<void>(axpy_spec({{"\"inout\",", "\"inout\",\n"}}));
+    });
+    CHECK(split.ends_with("; a { .. } must stay on one line"));
     CHECK(unquoted.starts_with("bad_spec: axpy.toml:21: this is not TOML at column "));
 }
 

@@ -113,9 +113,11 @@ std::string blank_comments(std::string text) {
 }
 
 std::vector<std::string_view> code_tokens(std::string_view code) {
+    // With the no-break space of code that was copied from a web page, which compilers accept.
+    constexpr std::string_view spaces = " \t\n\v\f\\\xC2\xA0";
     std::vector<std::string_view> tokens;
     for (std::size_t place = 0;
-         (place = code.find_first_not_of(" \t\n\v\f\\", place)) != std::string_view::npos;
+         (place = code.find_first_not_of(spaces, place)) != std::string_view::npos;
          place += tokens.back().size()) {
         auto end = place + 1;
         if (code[place] == '"' || code[place] == '\'') {

@@ -86,6 +86,12 @@ TEST_CASE("a kernel that tests no index gets no spare work-items") {
     CHECK(counted.has_line(R"(global = ["Count"])"));
 }
 
+TEST_CASE("a no-break space is a space") {
+    const Drafted made("kernel void k(global\u00a0int*\u00a0y, int\u00a0n) { y[0] = n; }");
+    CHECK(made.draft.text ==
+          Drafted("kernel void k(global int* y, int n) { y[0] = n; }").draft.text);
+}
+
 TEST_CASE("what cannot be guessed is marked") {
     const Drafted made(R"(
 kernel void sums(global float* parts, global const struct Cell* cells, local float* shared, int steps) {

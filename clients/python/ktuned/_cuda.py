@@ -64,7 +64,7 @@ def _contents(value: Any, seen: set[int]) -> Iterator[object]:
 
 @functools.cache
 def _holder() -> Callable[[], None]:
-    """Keeps the device busy for a few hundred microseconds.
+    """Keeps the device busy for about a millisecond.
 
     Python takes longer to launch a kernel than many kernels run. Behind this, the events and the
     kernel are all in the queue before the first of them is reached.

@@ -38,6 +38,19 @@ typedef VECTOR_OF(uint) Places;
 
 dtype filter_end(global const dtype* x, constant dtype* weights, long n, long i);
 
+// The group shares out the runs whose inputs reach past an end of x, one output at a time. A
+// work-item that made such a run alone would outlast the rest of a small launch.
+__attribute__((always_inline)) void filter_ends(global dtype* y, global const dtype* x,
+                                                constant dtype* weights, long n) {
+    const int head = (LEAD * vec + RUN - 1) / RUN * RUN;
+    const long inner = max(0L, (n - TRAIL * vec) / RUN * RUN - head);
+#pragma unroll 1
+    for (int k = get_local_id(0); k < n - inner; k += get_local_size(0)) {
+        const long i = k < head ? k : k + inner;
+        y[i] = filter_end(x, weights, n, i);
+    }
+}
+
 // With reuse=local, `tile` has room for the group's outputs, LEAD and TRAIL.
 __attribute__((always_inline)) void filter(global dtype* y, global const dtype* x,
                                            constant dtype* weights, long n, local Vector* tile) {
@@ -51,11 +64,8 @@ __attribute__((always_inline)) void filter(global dtype* y, global const dtype* 
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 #endif
-    if (first < LEAD * vec || first + RUN + TRAIL * vec > n) {
-#pragma unroll 1
-        for (long i = first; i < min(n, first + RUN); ++i) y[i] = filter_end(x, weights, n, i);
-        return;
-    }
+    if (get_group_id(0) == 0) filter_ends(y, x, weights, n);
+    if (first < LEAD * vec || first + RUN + TRAIL * vec > n) return;
 
 #ifdef reuse_cache
     Vector last[PHASES];

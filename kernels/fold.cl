@@ -114,7 +114,14 @@ void fold_group(dtype value, global dtype* out, local dtype* values) {
     }
 }
 
-#ifdef finish_last_group
+kernel void fold(global dtype* restrict out, global const dtype* restrict x, ulong n, ulong share,
+                 local dtype* values) {
+    fold_group(fold_share(x, x, false, n, share), out + get_group_id(0), values);
+}
+
+// The kernels for finish=last_group have names of their own, because each buffer that a kernel
+// takes adds 0.4 us to its launch.
+#ifdef __NV_CL_C_VERSION
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 
 // A count of groups, under 40 bits that mark it as one. Scratch starts with any content, and
@@ -136,29 +143,26 @@ bool arrives_last(volatile global ulong* arrivals) {
     __asm__ volatile("membar.gl;" ::: "memory");
     return true;
 }
-#endif
 
-// Ends a kernel, in which each work-item has made one `value`.
-void fold_groups(dtype value, global dtype* result, global dtype* partial, global ulong* arrivals,
-                 local dtype* values) {
-    const uint groups = get_num_groups(0);
-    fold_group(value, groups == 1 ? result : partial + get_group_id(0), values);
-#ifdef finish_last_group
-    if (groups == 1) return;
-    if (get_local_id(0) == 0) values[0] = arrives_last(arrivals);
+// Writes the fold of all work-items' values to `result`. `scratch` has two values of room for the
+// count, and then one for each group.
+void fold_groups(dtype value, global dtype* result, global dtype* scratch, local dtype* values) {
+    global dtype* partial = scratch + 2;
+    fold_group(value, partial + get_group_id(0), values);
+    if (get_local_id(0) == 0) values[0] = arrives_last((global ulong*)scratch);
     barrier(CLK_LOCAL_MEM_FENCE);
     if (values[0] == 0) return;
     value = NEUTRAL;
 #pragma unroll 8
-    for (uint k = get_local_id(0); k < groups; k += get_local_size(0)) {
+    for (uint k = get_local_id(0); k < (uint)get_num_groups(0); k += get_local_size(0)) {
         value = combine(value, ((volatile global dtype*)partial)[k]);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     fold_group(value, result, values);
-#endif
 }
 
-kernel void fold(global dtype* result, global dtype* partial, global ulong* arrivals,
-                 global const dtype* restrict x, ulong n, ulong share, local dtype* values) {
-    fold_groups(fold_share(x, x, false, n, share), result, partial, arrivals, values);
+kernel void fold_at_once(global dtype* result, global dtype* scratch,
+                         global const dtype* restrict x, ulong n, ulong share, local dtype* values) {
+    fold_groups(fold_share(x, x, false, n, share), result, scratch, values);
 }
+#endif

@@ -13,7 +13,7 @@
 dtype filter_end(global const dtype* x, constant dtype* weights, long n, long i) {
     const int count = min(i + 1, (long)WINDOW);
     dtype sum = 0;
-    for (int k = 0; k < count; ++k) sum += x[i - k];
+    for (int k = 0; k < WINDOW; ++k) sum += k < count ? x[i - k] : 0;
     return sum / count;
 }
 

@@ -62,9 +62,9 @@ __attribute__((always_inline)) void philox(Vector* vectors, ulong first, ulong s
     for (uint k = 0; k < batch; ++k) vectors[k] = to_uniform((ulong2)(low.lane[k], high.lane[k]));
 }
 
-kernel void generate(global dtype* result, global dtype* partial, global ulong* arrivals,
-                     global dtype* restrict values, ulong seed, ulong n, ulong share,
-                     local dtype* maxima) {
+// Writes this work-item's part of `values`, and returns its maximum.
+__attribute__((always_inline)) dtype generate_share(global dtype* values, ulong seed, ulong n,
+                                                    ulong share) {
     const ulong whole = n - n % (batch * vec);
     const Share own = own_share(whole, batch * vec, share);
     Vector vectors[batch];
@@ -86,5 +86,18 @@ kernel void generate(global dtype* result, global dtype* partial, global ulong* 
             value = combine(value, ((dtype*)last)[k]);
         }
     }
-    fold_groups(value, result, partial, arrivals, maxima);
+    return value;
 }
+
+kernel void generate(global dtype* restrict out, global dtype* restrict values, ulong seed, ulong n,
+                     ulong share, local dtype* maxima) {
+    fold_group(generate_share(values, seed, n, share), out + get_group_id(0), maxima);
+}
+
+#ifdef __NV_CL_C_VERSION
+kernel void generate_at_once(global dtype* result, global dtype* scratch,
+                             global dtype* restrict values, ulong seed, ulong n, ulong share,
+                             local dtype* maxima) {
+    fold_groups(generate_share(values, seed, n, share), result, scratch, maxima);
+}
+#endif

@@ -1,5 +1,4 @@
 import csv
-import re
 
 import pytest
 
@@ -39,7 +38,7 @@ def test_bench_prints_a_table_for_each_dtype_and_marks_what_is_not_tuned(ktune):
         (["axpi"], 'did you mean "axpy"'),
         (["axpy", "width=3"], '"width"'),
         (["axpy", "n=0"], "from 1"),
-        (["axpy", "n=2^40"], "bytes|GiB|TiB"),
+        (["axpy", "n=2^40"], "the buffer x needs 8388608 MiB"),
         (["sort", "dtype=float"], "uint"),
         (["width=3", "window=3"], "no built-in takes all of"),
         (["--csv", "--json"], "does not go with"),
@@ -48,5 +47,5 @@ def test_bench_prints_a_table_for_each_dtype_and_marks_what_is_not_tuned(ktune):
 def test_bench_refuses_bad_input_before_it_tunes(ktune, words, message):
     done = ktune("bench", *words)
     assert done.returncode == 2
-    assert re.search(message, done.stderr)
-    assert "bandwidth" not in done.stderr
+    assert message in done.stderr
+    assert "Tuning" not in done.stderr

@@ -75,11 +75,16 @@ Json bench_row(Daemon& daemon, const BenchCase& item, const Device& device,
     return row;
 }
 
-/// `copy` at its usual size, or less on a small device.
-BenchCase copy_case(const Device& device) {
+/// In GB/s: that of `copy` at its usual size, or less on a small device.
+double copy_bandwidth(Daemon& daemon, const Device& device, const Arguments& arguments) {
     const auto room_bytes = std::min(device.max_alloc_size, device.global_mem_size / 8);
     const auto n = std::min<std::int64_t>(1 << 26, room_bytes / 4);
-    return bench_cases({"copy", "dtype=float", fmt::format("n={}", n)}, device).front();
+    const auto copy = bench_cases({"copy", "dtype=float", fmt::format("n={}", n)}, device).front();
+    auto timed = tuned_answer(daemon, copy, device, arguments);
+    if (timed.at("source") != "tuned") {
+        timed = bench_figures(copy, device, timed.at("config").get<Config>());
+    }
+    return 8.0 * n / timed.at("time_us").get<double>() / 1e3;
 }
 
 void print_bench_csv(const Json& results) {
@@ -109,18 +114,13 @@ Json run_bench(const Arguments& arguments) {
     const auto device = Worker().choose_device(arguments);
     const auto cases = bench_cases(arguments.words, device);
     auto daemon = Daemon::start();
-    const auto yardstick = copy_case(device);
-    tell(fmt::format("measuring the copy bandwidth of {}", device.identity.name));
-    const auto copy = bench_row(daemon, yardstick, device, arguments);
-    if (copy.contains("failure")) throw Error("copy failed: " + copy.value("failure", ""));
-    const double copy_gb_per_s = copy.at("gb_per_s");
+    const double copy_gb_per_s = copy_bandwidth(daemon, device, arguments);
 
     auto results = Json::array();
     for (const auto& item : cases) {
         tell(fmt::format("[{}/{}] {} {}", results.size() + 1, cases.size(), item.spec->name,
                          to_text(item.problem)));
-        const bool is_yardstick = item.spec->name == "copy" && item.problem == yardstick.problem;
-        auto row = is_yardstick ? copy : bench_row(daemon, item, device, arguments);
+        auto row = bench_row(daemon, item, device, arguments);
         if (has_field(row, "gb_per_s")) {
             row["share_of_copy"] = row["gb_per_s"].get<double>() / copy_gb_per_s;
         }

@@ -35,7 +35,7 @@ public:
         : workload_(workload), memory_(memory), queue_(memory.queue()) {}
 
     [[nodiscard]] Algorithm sort() const {
-        return {[*this, keys = begin("keys"), sorted = begin("sorted"), n = size()]() mutable {
+        return {[*this, keys = begin("keys"), sorted = begin("sorted"), n = size()] {
                     compute::copy(keys, keys + n, sorted, queue_);
                     compute::sort(sorted, sorted + n, queue_);
                 },
@@ -47,13 +47,13 @@ public:
         const auto end = x + size();
         if (workload_.kernel == "scan") {
             const bool inclusive = workload_.choice("mode") == "inclusive";
-            return {[=, *this, y = begin("y")]() mutable {
+            return {[=, *this, y = begin("y")] {
                 inclusive ? compute::inclusive_scan(x, end, y, queue_)
                           : compute::exclusive_scan(x, end, y, queue_);
             }};
         }
         const auto with = [&](auto op) {
-            return [=, *this, result = begin("result")]() mutable {
+            return [=, *this, result = begin("result")] {
                 compute::reduce(x, end, result, op, queue_);
             };
         };
@@ -70,12 +70,28 @@ public:
         if (kernel == "copy") return transform(begin("x"), "y", _1);
         if (kernel == "add") return transform("a", "b", "c", compute::plus<Item>());
         if (kernel == "pow") return transform("a", "b", "c", compute::pow<Item>());
-        if (kernel == "axpy") return transform("x", "y", "y", scalar("alpha") * _1 + _2);
+        // A lambda expression refers to its parts, so it cannot outlive its statement.
+        if (kernel == "axpy") {
+            return {[*this, alpha = scalar("alpha"), x = begin("x"), y = begin("y"), n = size()] {
+                        compute::transform(x, x + n, y, y, alpha * _1 + _2, queue_);
+                    },
+                    copy_key(), 4};
+        }
         if (kernel == "triad") {
-            return transform(four(), "a", get<0>(_1) + (get<1>(_1) + get<2>(_1) * get<3>(_1)));
+            return {[*this, in = four(), out = begin("a"), n = size()] {
+                        compute::transform(in, in + n, out,
+                                           get<0>(_1) + (get<1>(_1) + get<2>(_1) * get<3>(_1)),
+                                           queue_);
+                    },
+                    copy_key(), 4};
         }
         if (kernel == "muldiv") {
-            return transform(four(), "out", get<0>(_1) * get<1>(_1) + get<2>(_1) / get<3>(_1));
+            return {[*this, in = four(), out = begin("out"), n = size()] {
+                        compute::transform(in, in + n, out,
+                                           get<0>(_1) * get<1>(_1) + get<2>(_1) / get<3>(_1),
+                                           queue_);
+                    },
+                    copy_key(), 4};
         }
         return own_kernel();
     }
@@ -100,7 +116,7 @@ private:
     }
 
     [[nodiscard]] Algorithm transform(auto in, const std::string& out, auto function) const {
-        return {[=, *this, out = begin(out), n = size()]() mutable {
+        return {[=, *this, out = begin(out), n = size()] {
                     compute::transform(in, in + n, out, function, queue_);
                 },
                 copy_key(), 4};
@@ -108,19 +124,19 @@ private:
 
     [[nodiscard]] Algorithm transform(const std::string& left, const std::string& right,
                                       const std::string& out, auto function) const {
-        return {[=, *this, a = begin(left), b = begin(right), out = begin(out),
-                 n = size()]() mutable { compute::transform(a, a + n, b, out, function, queue_); },
+        return {[=, *this, a = begin(left), b = begin(right), out = begin(out), n = size()] {
+                    compute::transform(a, a + n, b, out, function, queue_);
+                },
                 copy_key(), 4};
     }
 
     // Its inner_product adds floats in one work-item.
     [[nodiscard]] Algorithm dot() const {
-        return {
-            [*this, x = begin("x"), y = begin("y"), out = begin("result"), n = size()]() mutable {
-                compute::transform_reduce(x, x + n, y, out, compute::multiplies<Item>(),
-                                          compute::plus<Item>(), queue_);
-            },
-            "__boost_reduce_on_gpu_" + type_name(), 8};
+        return {[*this, x = begin("x"), y = begin("y"), out = begin("result"), n = size()] {
+                    compute::transform_reduce(x, x + n, y, out, compute::multiplies<Item>(),
+                                              compute::plus<Item>(), queue_);
+                },
+                "__boost_reduce_on_gpu_" + type_name(), 8};
     }
 
     [[nodiscard]] Algorithm launch(std::size_t items, const auto&... arguments) const {
@@ -128,8 +144,7 @@ private:
                           peer_texts().at("plain.cl"), queue_.get_context(), "-D T=" + type_name())
                           .create_kernel(workload_.kernel);
         kernel.set_args(arguments...);
-        return {.enqueue =
-                    [=, *this]() mutable { queue_.enqueue_1d_range_kernel(kernel, 0, items, 0); },
+        return {.enqueue = [=, *this] { queue_.enqueue_1d_range_kernel(kernel, 0, items, 0); },
                 .name = "plain OpenCL"};
     }
 
@@ -156,7 +171,7 @@ private:
         if (kernel != "random") return {};
         auto random = launch((size() * sizeof(Item) + 15) / 16, buffer("values"), size());
         random.enqueue = [*this, generate = random.enqueue, values = begin("values"),
-                          result = begin("result"), n = size()]() mutable {
+                          result = begin("result"), n = size()] {
             generate();
             compute::reduce(values, values + n, result, compute::max<Item>(), queue_);
         };

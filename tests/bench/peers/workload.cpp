@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <numeric>
+#include <random>
 
 #include "kernels/builtins.hpp"
 #include "tuner/opencl/evidence.hpp"
@@ -109,8 +111,13 @@ std::vector<double> race_us(std::span<const Contender> contenders, int rounds) {
         calls.push_back(std::clamp(batch_length_us / batch_us(contender, 1), 1.0, 200.0));
     }
     std::vector<std::vector<double>> times_us(contenders.size());
+    std::vector<std::size_t> order(contenders.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::minstd_rand random;
     for (int round = 0; round < rounds; ++round) {
-        for (std::size_t i = 0; i < contenders.size(); ++i) {
+        // A contender leaves the caches and the scheduler in a state that touches the next.
+        std::shuffle(order.begin(), order.end(), random);
+        for (const auto i : order) {
             // A GPU takes a while to switch between CUDA's context and OpenCL's.
             if (calls[i] > 1) batch_us(contenders[i], 1);
             times_us[i].push_back(batch_us(contenders[i], calls[i]));

@@ -12,6 +12,9 @@ constexpr std::size_t least_leaders = 3;
 constexpr std::size_t most_leaders = 8;
 constexpr double leader_ratio = 1.15;
 
+/// Trials this short vary with the host's load, and racing them costs next to nothing.
+constexpr double short_run_us = 50;
+
 /// Every entrant runs the first rounds. Later ones are for those still close, while time allows.
 constexpr std::size_t least_rounds = 3;
 constexpr std::size_t most_rounds = 15;
@@ -56,7 +59,8 @@ std::vector<Config> choose_entrants(const Tuning& tuning) {
     enter(tuning.space.default_config());
     if (tuning.request.served) enter(*tuning.request.served);
     for (std::size_t place = 0; place < std::min(ranked.size(), most_leaders); ++place) {
-        if (place < least_leaders || ranked[place]->time_us < leader_ratio * ranked[0]->time_us) {
+        const double bar_us = std::max(leader_ratio * ranked[0]->time_us, short_run_us);
+        if (place < least_leaders || ranked[place]->time_us < bar_us) {
             enter(ranked[place]->config);
         }
     }

@@ -88,14 +88,19 @@ void Expectation::take_runs(Launcher& reference, const StageListener& entered) {
     }
     if (std::ranges::none_of(taken, [this](auto* output) { return was_written(*output); })) {
         throw Error(
-            "it writes nothing. Is the order of `args` right? A kernel that adds to a buffer needs "
-            "`clear = true` or the role \"inout\" there");
+            "it writes nothing, or leaves the outputs as they began. Is the order of `args` right? "
+            "A kernel that adds to a buffer needs `clear = true` or the role \"inout\" there");
     }
 }
 
 bool Expectation::was_written(const Output& output) {
     const auto& buffer = buffer_of(output);
     const auto count = output.check.count;
+    if (buffer.clear && count > 0) {
+        // Zeros may be the right result, but then a Config that does nothing would pass.
+        const MappedMemory values(*context_, output.values.get(), count * buffer.type.size_bytes());
+        return std::ranges::any_of(values.bytes(), [](auto byte) { return byte != std::byte{}; });
+    }
     if (buffer.role == Role::out) {
         return count == 0 || std::cmp_less(output.last.holes, count * buffer.type.lanes);
     }

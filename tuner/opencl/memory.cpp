@@ -105,6 +105,7 @@ void GuardedBuffer::resize(std::int64_t size) {
     } catch (const Error&) {
         inner_.reset();
         whole_.reset();
+        zone_.clear();
         throw;
     }
 }

@@ -67,15 +67,15 @@ int more_samples(std::vector<double> samples_us, double best_us) {
 }
 
 Timer::Timer(Context& context, Workspace& workspace, bool cold, StageListener entered)
-    : context_(&context),
-      workspace_(&workspace),
-      entered_(std::move(entered)),
-      restores_(std::ranges::any_of(workspace.buffers(), [](const auto& guarded) {
-          return guarded.buffer().role == Role::inout;
-      })) {
-    if (!cold || context.is_simulator()) return;
-    flush_bytes_ = flush_size(context);
-    flush_ = context.allocate(flush_bytes_, "cache = 'cold'");
+    : context_(&context), workspace_(&workspace), entered_(std::move(entered)) {
+    if (cold && !context.is_simulator()) {
+        flush_bytes_ = flush_size(context);
+        flush_ = context.allocate(flush_bytes_, "cache = 'cold'");
+    }
+    renewed_bytes_ = flush_bytes_;
+    for (const auto& guarded : workspace.buffers()) {
+        if (guarded.buffer().role == Role::inout) renewed_bytes_ += guarded.buffer().size_bytes();
+    }
 }
 
 double Timer::run_once(const Launcher& launcher) const {
@@ -90,11 +90,19 @@ double Timer::run_once(const Launcher& launcher) const {
 int Timer::batch_for(double guess_us) const {
     constexpr double batch_us = 400;
     constexpr double longest_batch_us = 4 * batch_us;
-    if (restores_ || flush_) return 1;
+    if (renewed_bytes_ > 0) return 1;
     const double fastest_us = fastest_us_ > 0 ? std::min(fastest_us_, guess_us) : guess_us;
     const double runs =
         std::clamp(std::min(batch_us / fastest_us, longest_batch_us / guess_us), 1.0, 8.0);
     return std::bit_floor(static_cast<unsigned>(runs));
+}
+
+/// A rough figure, with the untimed work, which for a short run on a large buffer is most of it.
+double Timer::sample_cost_us(double guess_us) const {
+    constexpr double overhead_us = 20;
+    const double bytes_per_us = context_->device().type == "cpu" ? 5e3 : 5e5;
+    return batch_for(guess_us) * guess_us + overhead_us +
+           static_cast<double>(renewed_bytes_) / bytes_per_us;
 }
 
 Timing Timer::take(const Launcher& launcher, double guess_us, const MoreSamples& more) {
@@ -119,7 +127,8 @@ void Timer::sample(const Launcher& launcher, double guess_us, int count,
     constexpr double together_us = 20'000;
     const int batch = batch_for(guess_us);
     while (count > 0) {
-        std::vector<EventSpan> spans(std::clamp<double>(together_us / guess_us, 1, count));
+        std::vector<EventSpan> spans(
+            std::clamp<double>(together_us / sample_cost_us(guess_us), 1, count));
         entered_(Stage::running);
         for (auto& span : spans) {
             workspace_->restore(Role::inout);
@@ -142,10 +151,8 @@ Timing Timer::time(const Launcher& launcher, double guess_us, double best_us) {
 }
 
 Timing Timer::time_for(const Launcher& launcher, double guess_us, double span_us) {
-    constexpr double overhead_us = 20;
-    constexpr double flush_us = 1000;
     return take(launcher, guess_us, [&](const std::vector<double>& samples_us, double run_us) {
-        const double each_us = batch_for(run_us) * run_us + (flush_ ? flush_us : overhead_us);
+        const double each_us = sample_cost_us(run_us);
         return samples_us.empty() ? static_cast<int>(std::clamp(span_us / each_us, 1.0, 1000.0))
                                   : 0;
     });

@@ -39,6 +39,7 @@ private:
     using MoreSamples = std::function<int(const std::vector<double>& samples_us, double run_us)>;
 
     [[nodiscard]] int batch_for(double guess_us) const;
+    [[nodiscard]] double sample_cost_us(double guess_us) const;
     [[nodiscard]] Timing take(const Launcher& launcher, double guess_us, const MoreSamples& more);
     void sample(const Launcher& launcher, double guess_us, int count,
                 std::vector<double>& samples_us);
@@ -46,7 +47,7 @@ private:
     Context* context_;
     Workspace* workspace_;
     StageListener entered_;
-    bool restores_;  ///< Some buffer is `inout`.
+    std::size_t renewed_bytes_ = 0;  ///< Restored or overwritten ahead of each run.
     double fastest_us_ = 0;
     std::size_t flush_bytes_ = 0;
     Handle<cl_mem> flush_;

@@ -78,14 +78,11 @@ void Workspace::bind(Launcher& launcher) {
     }
 }
 
-bool Workspace::restore(Role role) {
-    bool any = false;
+void Workspace::restore(Role role) {
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
         if (buffers_[i].buffer().role != role) continue;
         copy_memory(*context_, original(i), buffers_[i].get(), buffers_[i].buffer().size_bytes());
-        any = true;
     }
-    return any;
 }
 
 void Workspace::poison(Role role, Poison poison) {

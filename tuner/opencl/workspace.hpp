@@ -48,8 +48,8 @@ public:
     /// bound last may be enqueued.
     void bind(Launcher& launcher);
 
-    /// Enqueues the copies that restore the buffers of that role. Returns whether there are any.
-    bool restore(Role role);
+    /// Enqueues the copies that restore the buffers of that role.
+    void restore(Role role);
 
     void poison(Role role, Poison poison);
 

@@ -38,6 +38,7 @@ def time_peer(words: list[str | Path]) -> float:
         seconds, output = timed(words, Path(home))
     if len(output.splitlines()) != CONFIGS:
         sys.exit(f"{words[0]} did not try {CONFIGS} Configs")
+    print(f"{Path(words[0]).name}: {seconds:.2f} s", file=sys.stderr)
     return seconds
 
 

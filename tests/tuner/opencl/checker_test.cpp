@@ -191,6 +191,23 @@ TEST_CASE("a reference that cannot be trusted is refused") {
     CHECK(reference_failure("14").starts_with(head + "x[3] was changed"));
 }
 
+TEST_CASE("a reference that leaves a cleared buffer at zero has written nothing") {
+    auto subject = faulty_subject(twice_source, twice_tables(", clear = true"));
+    subject.standard = Config{{"fault", 5}};
+    CHECK_THROWS_WITH(Checker(test_context(), subject), doctest::Contains("it writes nothing"));
+}
+
+TEST_CASE("scratch that cannot be allocated fails its own Config alone") {
+    auto tables = twice_tables();
+    const std::string plain = R"(type = "int", size = "n")";
+    tables.replace(tables.find(plain), plain.size(),
+                   R"(type = "int", size = "2 ** 50 if fault == 16 else n + fault")");
+    Checker checker(test_context(), faulty_subject(twice_source, tables));
+    CHECK(verdict_on(checker, 16).starts_with("launch_failed: allocating"));
+    CHECK(verdict_on(checker, 17) == "ok");
+    CHECK(verdict_on(checker, 0) == "ok");
+}
+
 TEST_CASE("a Problem whose copies do not fit the device is refused before anything is made") {
     auto small = test_context().device();
     small.global_mem_size = 24'000;  // The buffers take 16,016 bytes, and their copies as many.

@@ -91,7 +91,7 @@ TEST_CASE("short runs are timed in batches, unless each must meet a cold cache")
     const auto warm = time_counting("out", false, 5);
     CHECK(warm.runs == warm.timing.repeats);
     CHECK(warm.runs % 8 == 0);
-    CHECK(time_counting("out", true, 5).runs == 3);
+    CHECK(time_counting("out", true, 5).runs == 1);
 }
 
 TEST_CASE("a Trial tells its stages, and only its first run is a warm-up") {

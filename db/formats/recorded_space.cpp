@@ -97,11 +97,11 @@ Trial recorded_trial(const RecordedColumns& columns, std::vector<std::string> ce
     if (!status.empty()) trial.status = parse_status(status);
     if (trial.status != Status::ok) return trial;
     const Value value = parse_value(time);
-    if (value.is_string() || value.is_bool() || value.number() <= 0) {
+    if (!value.is_string() && !value.is_bool()) trial.time_us = value.number() * columns.unit_us;
+    if (!std::isfinite(trial.time_us) || trial.time_us <= 0) {
         throw InputError(fmt::format(
             "the time \"{}\" is no number above 0; leave it empty if the Config failed", time));
     }
-    trial.time_us = value.number() * columns.unit_us;
     return trial;
 }
 

@@ -38,6 +38,9 @@ Json reported_result(Daemon& daemon, const Json& kernel, const Json& answer) {
                                        {"problem", answer.at("problem")},
                                        {"device", answer.at("device")}});
     result["answer"] = answer;
+    // Other tuners' files name no default.
+    if (kernel.at("kind") == "imported" && !has_field(answer, "default_time_us"))
+        result.erase("default_config");
     result["description"] = kernel.value("description", "");
     result["sizes"] = reported_sizes(kernel, answer.at("problem"));
     for (Json& trial : result.at("trials")) {

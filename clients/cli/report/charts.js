@@ -37,7 +37,7 @@ function importance(result) {
 
 function importanceChart(shares) {
   const [left, pitch] = [130, Math.min(26, Math.max(15, 204 / shares.length))];
-  const span = (chartWidth - left - 60) / Math.max(shares[0].share, 0.01);
+  const span = (chartWidth - left - 60) / Math.max(shares[0].share, 0.5);
   return figure("Which params matter", "The share of the spread in times that each explains alone",
     svg("svg", { viewBox: `0 0 ${chartWidth} ${pitch * shares.length + 4}`, class: "importance" },
       shares.map(({ name, share }, i) => {

@@ -41,7 +41,7 @@ function resultView(result, results) {
 function kernelSection(results, id) {
   const view = html("div", {});
   const turn = (index) => view.replaceChildren(resultView(results[index], results));
-  const fullest = results.reduce((a, b) => (b.trials.length > a.trials.length ? b : a));
+  const fullest = results.reduce((a, b) => (b.trials.length >= a.trials.length ? b : a));
   const choice = menu("Problem and device",
     results.map((result) => `${valuesText(result.problem)} on ${result.device.name}`), results.indexOf(fullest), turn);
   turn(choice.selectedIndex);

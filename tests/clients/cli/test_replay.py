@@ -1,0 +1,104 @@
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+ROWS = "tpb,mode,time_ms\n32,a,4\n32,b,\n64,a,1.5\n64,b,3\n"
+TIMES = {(32, "a"): 4.0, (32, "b"): None, (64, "a"): 1.5, (64, "b"): 3.0}
+CACHE = {
+    "device_name": "d",
+    "kernel_name": "k",
+    "tune_params_keys": ["tpb", "mode"],
+    "tune_params": {"tpb": [32, 64], "mode": ["a", "b"]},
+    "cache": {
+        f"{tpb},{mode}": {"tpb": tpb, "mode": mode, "time": time or "RuntimeFailedConfig"}
+        for (tpb, mode), time in TIMES.items()
+    },
+}
+T4 = {
+    "schema_version": "1.0.0",
+    "results": [
+        {
+            "configuration": {"tpb": tpb, "mode": mode},
+            "invalidity": "correct" if time else "runtime",
+            "objectives": ["time"],
+            "measurements": [{"name": "time", "value": time or "failed", "unit": "ms"}],
+        }
+        for (tpb, mode), time in TIMES.items()
+    ],
+}
+SAME_SPACE = {
+    "spreadsheet": b'\xef\xbb\xbftpb, "mode",Time_MS\r\n\r\n32.0,a,4,\r\n32,b\r\n,,\r\n'
+    b'64.0,"a", 1.5e0\r\n64,b,3',
+    "cache": json.dumps(CACHE).encode(),
+    "cache with a byte-order mark": ("\n" + json.dumps(CACHE)).encode("utf-8-sig"),
+    "gzipped cache": gzip.compress(json.dumps(CACHE).encode()),
+    "T4": json.dumps(T4).encode(),
+}
+
+
+def check_space(result):
+    assert result["space_size"] == 4
+    assert result["optimum"]["config"] == {"tpb": 64, "mode": "a"}
+    assert result["optimum"]["time_us"] == 1500
+
+
+def test_the_score_is_the_optimum_over_the_best_time_found_and_needs_no_daemon(user):
+    Path("space.csv").write_text(ROWS)
+    first = user.json("replay", "space.csv", "--budget", 1, "--seeds", 3)
+    assert first["score"] == pytest.approx(1.5 / 4)
+    assert len(first["scores"]) == 3
+    whole = user.json("replay", "space.csv", "--budget", 99)
+    assert (whole["score"], whole["trials"], whole["strategy"]) == (1, 4, "exhaustive")
+    assert user.text("replay", "space.csv").startswith("score 1.000")
+    assert not (user.home / "ktuned.sock").exists()
+
+
+def test_the_best_config_of_a_history_follows_the_default(user):
+    Path("space.csv").write_text(ROWS)
+    Path("other.csv").write_text("mode,tpb,time_us\nb,64,1\na,64,2\n")
+    result = user.json("replay", "space.csv", "--budget", 2, "--history", "other.csv")
+    assert result["score"] == pytest.approx(1.5 / 3)
+    Path("other.csv").write_text("unroll,time_us\n1,1\n")
+    assert "shares no param" in user.refusal("replay", "space.csv", "--history", "other.csv")
+
+
+@pytest.mark.parametrize("form", SAME_SPACE)
+def test_each_form_of_file_gives_the_same_space(user, form):
+    Path("space").write_bytes(SAME_SPACE[form])
+    check_space(user.json("replay", "space"))
+
+
+def test_the_export_of_one_space_replays_and_that_of_two_is_refused(user):
+    Path("cache.json").write_text(json.dumps(CACHE))
+    user.run("import", "cache.json")
+    for options in [], ["--format", "csv"]:
+        Path("space").write_text(user.text("export", *options))
+        check_space(user.json("replay", "space"))
+    user.run("import", "cache.json", "--device", "another")
+    Path("space").write_text(user.text("export"))
+    assert "holds 2 Spaces" in user.refusal("replay", "space")
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "space.csv has no rows"),
+        ("a;time_ms\n1;2\n", "space.csv:1: no column is headed time_s"),
+        ("a,a,time_ms\n1,2,3\n", 'space.csv:1: two columns are headed "a"'),
+        ("a,time_ms\n1,2,5\n", "space.csv:2: 3 cells stand under 2 headings"),
+        ("a,time_ms\n1,2\n\n2,fast\n", 'space.csv:4: the time "fast" is no number above 0'),
+        ("a,time_ms\n1,-2\n", 'space.csv:2: the time "-2"'),
+        ("a,time_ms\n1,nan\n", 'space.csv:2: the time "nan"'),
+        ("a,time_ms\n1,1e308\n", 'space.csv:2: the time "1e308"'),
+        ("a,time_ms\n,2\n", 'space.csv:2: "a" has no value'),
+        ("a,time_ms\n1,2\n1,3\n", "space.csv:3: a=1 is on line 2 too"),
+        ('a,time_ms\n"1,2\n', "space.csv:2: a quote is never closed"),
+        ('{"ConfigurationSpace": {}}', "space.csv holds no Trials"),
+        ("a,time_ms\n1,\n", "every recorded Config failed"),
+    ],
+)
+def test_a_bad_file_is_refused_with_the_line_and_the_cause(user, text, message):
+    Path("space.csv").write_text(text)
+    assert message in user.refusal("replay", "space.csv")

@@ -1,6 +1,7 @@
 #include "service/connection.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #include <poll.h>
 
 #include <boost/asio/dispatch.hpp>
@@ -20,6 +21,9 @@ constexpr std::size_t most_buffered_bytes = 64 << 20;
 
 /// One turn's reading, after which the other clients have theirs.
 constexpr std::size_t turn_bytes = 16 << 10;
+
+/// A request that takes this long may have used much memory, and giving it back costs little more.
+constexpr std::chrono::milliseconds long_request(10);
 
 void release_if_empty(std::string& buffer) {
     if (buffer.empty() && buffer.capacity() > 1024) std::string().swap(buffer);
@@ -169,8 +173,10 @@ void Connection::run_line(std::string_view line) {
     in_pool_ = true;
     boost::asio::post(all_.pool, [self = shared_from_this(), request = std::move(request),
                                   text = std::string(line)]() mutable {
+        const auto start = std::chrono::steady_clock::now();
         if (!request) request.emplace(text, self);
         request->run(self->all_.service, self);
+        if (std::chrono::steady_clock::now() - start > long_request) malloc_trim(0);
         auto& loop = self->all_.loop;
         boost::asio::post(loop, [self = std::move(self), silent = !request->expects_reply()] {
             self->in_pool_ = false;

@@ -81,6 +81,8 @@ int run_daemon(int argc, char** argv, Descriptor& parent) {
     signal(SIGXFSZ, SIG_IGN);
     // Each further arena would keep what a Job has freed.
     mallopt(M_ARENA_MAX, 2);
+    // Left to itself this limit rises with the largest reply, and so does the memory that is kept.
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
     if (server.system) umask(022);
     const bool detach = given.count("detach") != 0;
     if (detach) parent = leave_terminal();

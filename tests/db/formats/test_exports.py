@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -56,6 +57,18 @@ def test_files_give_the_same_export_in_any_order_and_however_often(new_user):
         t["config"]["tpb"]: t["time_us"] for t in user.json("show", "made_up", "n=64")["trials"]
     }
     assert times == {32: 9, 64: 10, 128: 3}
+
+
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="the sanitizer keeps what is freed")
+def test_the_daemon_gives_back_the_memory_of_a_large_export(user):
+    def resident_kb():
+        status = Path(f"/proc/{user.json('status')['pid']}/status").read_text()
+        return int(status.split("RssAnon:")[1].split()[0])
+
+    user.run("import", write_export("a", result([trial(n, 1, 1) for n in range(10_000)])))
+    before = resident_kb()
+    assert len(user.json("export")["results"][0]["trials"]) == 10_000
+    assert resident_kb() - before < 4000
 
 
 def test_an_import_leaves_a_pin_alone(user):

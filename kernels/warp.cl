@@ -18,8 +18,7 @@ typedef struct {
 uint own_lane(void) { return (uint)get_local_id(0) % WARP; }
 uint own_warp(void) { return (uint)get_local_id(0) / WARP; }
 
-// A Summand's bits, as one word or two. Not through a union, whose array of words a compiler may
-// take for other memory than its float.
+// A Summand's bits, as one word or two.
 #define CAST_NAME(type) as_##type
 #define CAST_TO(type) CAST_NAME(type)
 #ifdef dtype_double

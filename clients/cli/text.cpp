@@ -54,12 +54,13 @@ std::string bytes_text(double bytes) {
 }
 
 std::string rate_text(const Json& metrics, double time_us) {
-    for (const auto& [metric, unit] : {std::pair{"bytes", " GB/s"}, {"flops", " GFLOP/s"}}) {
-        if (has_field(metrics, metric) && time_us > 0) {
-            return figure_text(metrics.at(metric).get<double>() / time_us / 1e3) + unit;
-        }
-    }
-    return "";
+    const auto amount = [&](const char* metric) {
+        return has_field(metrics, metric) ? metrics.at(metric).get<double>() : 0;
+    };
+    const bool computes = amount("flops") > 10 * amount("bytes");
+    const double work = amount(computes ? "flops" : "bytes");
+    if (work <= 0 || time_us <= 0) return "";
+    return figure_text(work / time_us / 1e3) + (computes ? " GFLOP/s" : " GB/s");
 }
 
 std::string values_text(const Json& values) {

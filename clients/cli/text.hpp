@@ -26,7 +26,7 @@ namespace ktune::cli {
 /// `48 KiB`, `79.2 GiB`
 [[nodiscard]] std::string bytes_text(double bytes);
 
-/// `3,051 GB/s` or `41.2 GFLOP/s`, whichever the Spec's metrics give, `bytes` first; or nothing.
+/// `3,051 GB/s`, or `41.2 GFLOP/s` where there are over ten flops to a byte; or nothing.
 [[nodiscard]] std::string rate_text(const Json& metrics, double time_us);
 
 /// A Problem or a Config: `tpb=256 vpt=8`.

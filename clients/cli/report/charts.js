@@ -5,14 +5,14 @@ const passed = (trials) => trials.filter((trial) => trial.status === "ok" && tri
 const countsText = (trials) => [...groupBy(trials, (trial) => trial.status)]
   .map(([status, group]) => `${countText(group.length)} ${status}`).join(", ");
 
-// GB/s or GFLOP/s, whichever the Spec's metrics give.
-function rate(answer) {
-  const { bytes, flops } = answer.metrics ?? {};
-  if (!(answer.time_us > 0) || !(bytes || flops)) return null;
-  return { value: (bytes || flops) / answer.time_us / 1e3, unit: bytes ? "GB/s" : "GFLOP/s" };
+// GB/s, or GFLOP/s where `like` has over ten flops to a byte.
+function rate(answer, like = answer) {
+  const computes = like.metrics?.flops > 10 * (like.metrics?.bytes ?? 0);
+  const value = answer.metrics?.[computes ? "flops" : "bytes"] / answer.time_us / 1e3;
+  return value > 0 && answer.time_us > 0 ? { value, unit: computes ? "GFLOP/s" : "GB/s" } : null;
 }
 
-const rateText = (answer) => (rate(answer) ? `${figureText(rate(answer).value)} ${rate(answer).unit}` : "");
+const rateText = (speed) => (speed ? `${figureText(speed.value)} ${speed.unit}` : "");
 
 // For each param that varies, the share of the variance of log(time) that it explains alone, less
 // what that many values would explain by chance (epsilon squared). The largest first.
@@ -113,8 +113,9 @@ function sizeChart(result, results) {
   const names = result.sizes.filter((name) => new Set(answers.map((a) => a.problem[name])).size > 1);
   const numberText = (n = 0) => (n >= 4096 && Number.isInteger(Math.log2(n)) ? `2^${Math.log2(n)}` : countText(n));
   const sizeText = (answer) => names.map((name) => numberText(answer.problem[name])).join(" × ");
-  const rated = answers.every(rate);
-  const values = answers.map((answer) => (rated ? rate(answer).value : answer.time_us));
+  const rates = answers.map((answer) => rate(answer, answers.at(-1)));
+  const rated = rates.every(Boolean);
+  const values = answers.map((answer, i) => (rated ? rates[i].value : answer.time_us));
   const room = Math.floor(70 / (2 + most(answers.map((answer) => sizeText(answer).length))));
   const across = {
     at: (i) => (i + 0.5) / answers.length,
@@ -124,13 +125,13 @@ function sizeChart(result, results) {
   const winner = (answer, i) => html("code", {}, Object.entries(answer.config).map(([name, value]) => [
     html("span", i > 0 && answers[i - 1].config[name] !== value ? { class: "changed" } : {}, `${name}=${value}`), " "]));
 
-  const chart = figure("By size", `The winner's ${rated ? rate(answers[0]).unit : "time"}; what changes from one size to the next is marked`,
+  const chart = figure("By size", `The winner's ${rated ? rates[0].unit : "time"}; what changes from one size to the next is marked`,
     plot(across, up, (x, y) => [
       svg("path", { class: "curve", d: `M${values.map((value, i) => `${x(i)} ${y(value)}`).join("L")}` }),
       values.map((value, i) => svg("circle", { class: "point", cx: x(i), cy: y(value), r: 4 },
         svg("title", {}, valuesText(answers[i].config))))]),
     table([`>${names.join(" × ")}`, "winner", rated ? ">rate" : ">time"], answers.map((answer, i) =>
-      [sizeText(answer), winner(answer, i), rated ? rateText(answer) : timeText(answer.time_us)])));
+      [sizeText(answer), winner(answer, i), rated ? rateText(rates[i]) : timeText(answer.time_us)])));
   chart.classList.add("wide");
   return chart;
 }

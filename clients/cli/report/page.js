@@ -27,7 +27,7 @@ function resultView(result, results) {
   return html("div", {},
     tiles([
       [timeText(answer.time_us), answer.source], [timeText(answer.default_time_us), "default"],
-      [gainText(gain(answer)), "gain"], [rateText(answer), "rate"],
+      [gainText(gain(answer)), "gain"], [rateText(rate(answer)), "rate"],
       [countText(trials.length), trials.length > 0 ? `Trials: ${countsText(trials)}` : "Trials"]]),
     html("p", {}, answer.source === "pinned" ? "Pinned: " : "Winner: ", html("code", {}, valuesText(answer.config))),
     html("div", { class: "figures" },
@@ -65,7 +65,7 @@ function deviceSection(results, sections, top_gain) {
       [html("code", {}, valuesText(answer.config)), answer.source !== "tuned" && ` (${answer.source})`],
       timeText(answer.default_time_us), timeText(answer.time_us),
       factor && [html("span", { class: "gain", style: `width: ${width}px` }), gainText(factor)],
-      rateText(answer)];
+      rateText(rate(answer))];
   };
   return html("section", {},
     html("div", { class: "heading" }, html("h2", {}, name),

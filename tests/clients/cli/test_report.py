@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from command_line import write_twice
 
 # Markup that would close the data's element, run, and swallow the rest of the page.
 MARKUP = "</script><img src=x onerror=document.title='ran'><!--<script>@SCRIPT@"
@@ -66,6 +67,20 @@ def test_a_browser_draws_the_report_and_names_and_build_logs_stay_text(user):
     assert [part for part in parts if part not in page] == []
     assert "<img" not in page
     assert "NaN" not in page
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_rate_is_in_flops_where_there_are_many_to_a_byte(user):
+    spec = write_twice(dummies=1)
+    spec.write_text(spec.read_text() + '[metrics]\nbytes = "n"\nflops = "n * n"\n')
+    for n in 8, 16:
+        user.run("tune", spec, f"n={n}")
+    user.run("report", "-o", "page.html")
+    page = drawn("page.html")
+    for text in user.text("list"), page.partition("<figure")[0]:
+        assert text.index(" GB/s") < text.index(" GFLOP/s")
+    assert " GB/s" not in page.partition("By size")[2]
+    assert "The winner's GFLOP/s" in page
 
 
 def test_the_report_of_an_empty_home_is_written_under_the_default_name(user):

@@ -16,6 +16,7 @@ std::string json_string(const std::string& text) {
 
 std::string stored_text(const Values& values) {
     std::string text = "{";
+    text.reserve(24 * values.size());
     for (const auto& [name, value] : values) {
         if (text.size() > 1) text += ',';
         text += json_string(name);
@@ -26,7 +27,8 @@ std::string stored_text(const Values& values) {
             text += value.is_float() ? Json(value).dump() : value.text();
         }
     }
-    return text += '}';
+    text += '}';
+    return text;
 }
 
 Values stored_values(const std::string& text) {

@@ -1,7 +1,5 @@
 #include "service/answer.hpp"
 
-#include <fmt/core.h>
-
 #include <array>
 #include <nlohmann/json.hpp>
 
@@ -13,14 +11,20 @@ const char* source_word(Source source) {
 }
 
 std::string Answer::text() const {
-    auto text = fmt::format(R"({{"kernel":{},"problem":{},"config":{},"source":"{}")",
-                            json_string(kernel), problem, config, source_word(source));
+    std::string text;
+    text.reserve(256 + config.size() + 2 * problem.size());
+    const auto add = [&](std::string_view head, std::string_view json) { (text += head) += json; };
+    add(R"({"kernel":)", json_string(kernel));
+    add(R"(,"problem":)", problem);
+    add(R"(,"config":)", config);
+    add(R"(,"source":)", json_string(source_word(source)));
     if (measured) {
-        fmt::format_to(
-            std::back_inserter(text), R"(,"checked_against":{},"time_us":{},"tuned_for":{})",
-            json_string(measured->checked_against), Value(measured->time_us).text(), tuned_for);
+        add(R"(,"checked_against":)", json_string(measured->checked_against));
+        add(R"(,"time_us":)", Value(measured->time_us).text());
+        add(R"(,"tuned_for":)", tuned_for);
     }
-    return text += '}';
+    text += '}';
+    return text;
 }
 
 Json Answer::json() const {

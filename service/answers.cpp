@@ -35,6 +35,14 @@ const std::list<Answers::Shelf>& Answers::shelves(const KnownKernel& kernel) con
     return found == by_kernel_.end() ? no_shelves_ : found->second;
 }
 
+void Answers::Shelf::judge_by(const KnownKernel& kernel, const Device* device) const {
+    const bool same_limits = device == nullptr ? !limits : limits == *device;
+    if (same_limits && spec == kernel.record().spec) return;
+    spec = kernel.record().spec;
+    if (!same_limits) limits = device == nullptr ? std::nullopt : std::optional(*device);
+    ++round;
+}
+
 const Config& Answers::parsed(const std::string& config) const {
     if (const auto found = parsed_.find(config); found != parsed_.end()) return found->second;
     if (parsed_.size() >= most_parsed_configs) parsed_.clear();
@@ -52,6 +60,7 @@ Answer Answers::answer(const KnownKernel& kernel, const DeviceIdentity& identity
         std::vector<const Shelf*> of_model;  // this driver's first
         for (const auto& shelf : shelves(kernel)) {
             if (!same_model(shelf.device, identity)) continue;
+            shelf.judge_by(kernel, limits);
             of_model.insert(
                 shelf.device.driver == identity.driver ? of_model.begin() : of_model.end(), &shelf);
         }
@@ -73,15 +82,19 @@ bool Answers::exact(const std::vector<const Shelf*>& shelves, const DeviceIdenti
     for (const auto* shelf : shelves) {
         const auto found = shelf->entries.find(answer.problem);
         if (found == shelf->entries.end()) continue;
-        const auto& [winner, pin] = found->second;
-        if (pin && allowed(*pin)) {
+        const auto& [winner, pin, winner_round, pin_round] = found->second;
+        const auto allowed_now = [&](const std::string& config, std::uint64_t& round) {
+            if (round != shelf->round && allowed(config)) round = shelf->round;
+            return round == shelf->round;
+        };
+        if (pin && allowed_now(*pin, pin_round)) {
             answer = {answer.kernel, answer.problem, Source::pinned, *pin};
             answer.miss = false;
             return true;
         }
         if (!winner || answer.source == Source::tuned) continue;
         if (answer.measured && answer.measured->date_us > winner->date_us) continue;
-        if (!allowed(winner->config)) continue;
+        if (!allowed_now(winner->config, winner_round)) continue;
         answer.miss = shelf->device.driver != identity.driver;
         answer.source = answer.miss ? Source::stale : Source::tuned;
         answer.config = winner->config;

@@ -46,6 +46,9 @@ private:
     struct Entry {
         std::optional<Winner> winner;
         std::optional<std::string> pin;
+        /// The Shelf's `round` in which each was last found to be allowed at its own Problem.
+        mutable std::uint64_t winner_round = 0;
+        mutable std::uint64_t pin_round = 0;
     };
     using Entries = std::unordered_map<std::string, Entry>;
 
@@ -61,6 +64,13 @@ private:
         /// By choices and level. Entries are placed when a look-up first needs a neighbour.
         mutable std::map<std::string, std::multimap<double, Placed>> placed;
         mutable std::vector<const Entries::value_type*> unplaced;
+
+        /// What the last look-up's Domain came from. A new round starts when either changes.
+        mutable std::string spec;
+        mutable std::optional<Device> limits;
+        mutable std::uint64_t round = 1;
+
+        void judge_by(const KnownKernel& kernel, const Device* device) const;
     };
 
     using Allowed = std::function<bool(const std::string& config)>;

@@ -1,7 +1,5 @@
 #include "service/reply.hpp"
 
-#include <fmt/core.h>
-
 #include <nlohmann/json.hpp>
 
 #include "tuner/spec/spec.hpp"
@@ -30,8 +28,11 @@ void Reply::progress(const Json& job) const {
 void Reply::send(const char* field, const std::string& json) const {
     const auto peer = peer_.lock();
     if (!peer || !expected()) return;
-    peer->send_reply(
-        fmt::format("{{\"jsonrpc\":\"2.0\",\"id\":{},\"{}\":{}}}\n", id_, field, json));
+    std::string line;
+    line.reserve(id_.size() + json.size() + 40);
+    line.append(R"({"jsonrpc":"2.0","id":)").append(id_);
+    line.append(",\"").append(field).append("\":").append(json).append("}\n");
+    peer->send_reply(std::move(line));
 }
 
 Json describe_error(const std::exception& error) {

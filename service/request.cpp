@@ -119,7 +119,8 @@ void Request::read(std::string_view line, const std::shared_ptr<Peer>& peer) {
     if (!message.is_object()) refuse_request("a request is a JSON object");
     const auto id = message.find("id");
     if (id != message.end()) {
-        auto text = id->dump();
+        auto text =
+            id->is_number_unsigned() ? std::to_string(id->get<std::uint64_t>()) : id->dump();
         if (id->is_structured() || id->is_boolean() || text.size() > longest_request_id) {
             refuse_request("\"id\" must be a number or a short string");
         }

@@ -39,6 +39,13 @@ struct Stored {
     }
 };
 
+TEST_CASE("stored text is JSON with sorted keys and no spaces") {
+    const Values values{{"n", -3}, {"f", 2.0}, {"b", true}, {"a\"", "x\\\né"}, {"s", "float"}};
+    CHECK(stored_text(values) == R"({"a\"":"x\\\né","b":true,"f":2.0,"n":-3,"s":"float"})");
+    CHECK(stored_values(stored_text(values)) == values);
+    CHECK(stored_text({}) == "{}");
+}
+
 TEST_CASE_FIXTURE(Stored, "a Trial comes back as it was stored, and replaces its Config's last") {
     const Config config{{"tpb", 64}, {"scale", 2.0}, {"fused", true}, {"mode", "a\"b"}};
     store_trial(database, row(1), {.config = config, .time_us = 1.5, .date_us = 1});

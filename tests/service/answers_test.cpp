@@ -75,6 +75,41 @@ TEST_CASE_FIXTURE(Shelved, "a winner is not served where it has no right to be")
     CHECK(ask({{"n", 1000}, {"dtype", "float"}}).config == R"({"tile":4})");
 }
 
+TEST_CASE_FIXTURE(Shelved, "a Config that was served is judged again when anything changes") {
+    const Problem problem{{"n", 1000}};
+    answers.put(won(today, problem, 4));
+    CHECK(ask(problem).source == Source::tuned);
+
+    auto record = kernel.record();
+    record.spec = "stricter";
+    record.constraints = {"tile <= 2"};
+    CHECK(answers.answer({record, {}}, today, nullptr, problem).source == Source::untuned);
+    CHECK(ask(problem).source == Source::tuned);
+
+    answers.put(won(today, problem, 4096));
+    CHECK(ask(problem).source == Source::untuned);
+}
+
+TEST_CASE("a winner is not served once the device's limits rule it out") {
+    const auto kernel = Catalog().by_name("axpy");
+    Device device{.identity = {"p", "v", "gpu", 4, "1"},
+                  .type = "gpu",
+                  .max_work_group_size = 1024,
+                  .max_work_item_sizes = {1024, 1024, 64}};
+    const auto problem = kernel->canonical({});
+    auto config = default_config(kernel->domain(problem, &device));
+    config["tpb"] = 512;
+    Answers answers;
+    answers.put({.kernel = "axpy",
+                 .hash = kernel->record().hash,
+                 .device = device.identity,
+                 .problem = stored_text(problem),
+                 .winner = Winner{.config = stored_text(config), .time_us = 1}});
+    CHECK(answers.answer(*kernel, device.identity, &device, problem).source == Source::tuned);
+    device.max_work_group_size = 256;
+    CHECK(answers.answer(*kernel, device.identity, &device, problem).source == Source::untuned);
+}
+
 TEST_CASE_FIXTURE(Shelved, "nearest is a miss from half or twice the size") {
     answers.put(won(today, {{"n", 1024}}, 2));
     CHECK_FALSE(ask({{"n", 513}}).miss);

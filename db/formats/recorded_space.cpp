@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <boost/tokenizer.hpp>
 #include <cmath>
@@ -26,10 +27,10 @@ struct RecordedColumns {
     std::optional<std::size_t> status;
 };
 
-std::vector<std::string> recorded_cells(const std::string& row) {
-    const boost::escaped_list_separator<char> commas("", ",", "\"");
+std::vector<std::string> recorded_cells(const std::string& row, char separator) {
+    const boost::escaped_list_separator<char> parts("", {separator}, "\"");
     std::vector<std::string> cells;
-    for (const auto& cell : boost::tokenizer(row, commas)) cells.push_back(boost::trim_copy(cell));
+    for (const auto& cell : boost::tokenizer(row, parts)) cells.push_back(boost::trim_copy(cell));
     return cells;
 }
 
@@ -60,7 +61,7 @@ RecordedColumns recorded_columns(const std::vector<std::string>& headings) {
     if (columns.unit_us == 0) {
         throw InputError(
             "no column is headed time_s, time_ms, time_us or time_ns; the file must be UTF-8 text "
-            "that starts with the headings, parted by commas");
+            "that starts with the headings, parted by commas, semicolons or tabs");
     }
     if (std::ranges::all_of(columns.params, &std::string::empty)) {
         throw InputError("no column holds a param");
@@ -108,6 +109,10 @@ Trial recorded_trial(const RecordedColumns& columns, std::vector<std::string> ce
 std::vector<Trial> read_recorded_csv(const std::filesystem::path& path) {
     std::string text = read_regular_file(path, most_recorded_bytes);
     if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+    boost::replace_all(text, "\r\n", "\n");
+    std::ranges::replace(text, '\r', '\n');
+    const auto first_separator = text.find_first_of(",;\t");
+    const char separator = first_separator == std::string::npos ? ',' : text[first_separator];
     std::istringstream lines(text);
 
     std::optional<RecordedColumns> columns;
@@ -124,7 +129,7 @@ std::vector<Trial> read_recorded_csv(const std::filesystem::path& path) {
                 quotes += std::ranges::count(more, '"');
                 row += '\n' + more;
             }
-            auto cells = recorded_cells(row);
+            auto cells = recorded_cells(row, separator);
             if (std::ranges::all_of(cells, &std::string::empty)) continue;
             if (!columns) {
                 columns = recorded_columns(cells);

@@ -31,6 +31,8 @@ T4 = {
 SAME_SPACE = {
     "spreadsheet": b'\xef\xbb\xbftpb, "mode",Time_MS\r\n\r\n32.0,a,4,\r\n32,b\r\n,,\r\n'
     b'64.0,"a", 1.5e0\r\n64,b,3',
+    "semicolons and bare carriage returns": ROWS.replace(",", ";").replace("\n", "\r").encode(),
+    "tabs": ROWS.replace(",", "\t").encode(),
     "cache": json.dumps(CACHE).encode(),
     "cache with a byte-order mark": ("\n" + json.dumps(CACHE)).encode("utf-8-sig"),
     "gzipped cache": gzip.compress(json.dumps(CACHE).encode()),
@@ -85,10 +87,11 @@ def test_the_export_of_one_space_replays_and_that_of_two_is_refused(user):
     ("text", "message"),
     [
         ("", "space.csv has no rows"),
-        ("a;time_ms\n1;2\n", "space.csv:1: no column is headed time_s"),
+        ("a,time\n1,2\n", "space.csv:1: no column is headed time_s"),
         ("a,a,time_ms\n1,2,3\n", 'space.csv:1: two columns are headed "a"'),
         ("a,time_ms\n1,2,5\n", "space.csv:2: 3 cells stand under 2 headings"),
         ("a,time_ms\n1,2\n\n2,fast\n", 'space.csv:4: the time "fast" is no number above 0'),
+        ("a;time_ms\r\n1;2,5\r\n", 'space.csv:2: the time "2,5"'),
         ("a,time_ms\n1,-2\n", 'space.csv:2: the time "-2"'),
         ("a,time_ms\n1,nan\n", 'space.csv:2: the time "nan"'),
         ("a,time_ms\n1,1e308\n", 'space.csv:2: the time "1e308"'),

@@ -12,6 +12,8 @@ namespace ktune {
 template <class Item, class Wide>
 void write_sum(const HostData& data, std::size_t count, const auto& term) {
     constexpr bool reference = !std::is_same_v<Item, Wide>;
+    // Looked up first: GCC keeps a sum that outlives a call in memory, at a third of the speed.
+    auto& result = data.buffer<Item>("result")[0];
     Wide sum = 0;
     double largest_sum = 0;
     double squares = 0;
@@ -25,7 +27,7 @@ void write_sum(const HostData& data, std::size_t count, const auto& term) {
             whole = whole && static_cast<double>(value) == std::trunc(static_cast<double>(value));
         }
     }
-    data.buffer<Item>("result")[0] = sum;
+    result = sum;
     // A device adds in another order, so its partial sums may be larger than any seen here.
     const double scale = std::max(largest_sum, std::sqrt(squares));
     if (reference && std::isfinite(scale)) {

@@ -62,6 +62,17 @@ def test_large_terms_that_cancel_do_not_make_a_right_config_wrong(
     assert ktune_json("tune", kernel, "--budget", "1", **arrays)["counts"]["ok"] == 1
 
 
+def test_pow_has_the_special_cases_of_c(run):
+    special = np.array([0, -0.0, 1, -1, 0.5, -2, 3, 200, 1e-30, np.inf, -np.inf, np.nan], "f4")
+    # Whole vectors of each pair, so that no other pair decides its path.
+    a, b = (np.repeat(grid.ravel(), 16) for grid in np.meshgrid(special, special))
+    with np.errstate(all="ignore"):
+        want = np.power(a.astype("f8"), b).astype("f4")
+    got = run("pow", a=a, b=b)["c"]
+    assert_allclose(got, want, rtol=2e-6)
+    assert_array_equal(np.signbit(got[want == 0]), np.signbit(want[want == 0]))
+
+
 def test_a_sum_of_ints_wraps_around(run):
     x = np.full(1001, 2**30 + 1, "i4")
     assert run("reduce", "dtype=int", x=x)["result"] == x.sum(dtype="i4")

@@ -7,14 +7,17 @@
 namespace ktune {
 namespace {
 
-/// Later failures of a Config, for the same kernel on the same model of device.
-constexpr const char* later_failures = R"(
+/// The failures of a Config that its race at ?3 has not cleared, for the same kernel: later ones on
+/// the same model of device, and earlier faults under the same driver at another Problem.
+constexpr const char* open_failures = R"(
 SELECT other.problem, trials.status FROM trials
 CROSS JOIN problems other ON other.id = trials.problem
 JOIN problems own ON (own.kernel, own.hash) = (other.kernel, other.hash)
 JOIN devices mine ON mine.id = own.device
 JOIN devices theirs ON theirs.id = other.device
-WHERE own.id = ?1 AND trials.config = ?2 AND trials.status != 'ok' AND trials.date_us > ?3
+WHERE own.id = ?1 AND trials.config = ?2 AND trials.status != 'ok'
+  AND (trials.date_us > ?3 OR other.device = own.device AND other.id != own.id
+                              AND trials.status IN ('wrong', 'crashed'))
   AND (theirs.name, theirs.platform, theirs.vendor, theirs.compute_units)
     = (mine.name, mine.platform, mine.vendor, mine.compute_units) )";
 
@@ -111,7 +114,7 @@ void settle_winner(Sqlite& database, ProblemRow row) {
     bool exact_only = race.integer(3) != 0;
     const auto problem = race.text(4);
 
-    auto failures = database.query(later_failures, row, race.text(1), race.integer(2));
+    auto failures = database.query(open_failures, row, race.text(1), race.integer(2));
     while (failures.next()) {
         if (failures.text(0) == problem) withdrawn = true;
         // A time-out at another size says that the Config is slow there, not that it is wrong.

@@ -5,7 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "db/trials.hpp"
-#include "service/history.hpp"
+#include "tuner/spec/fixture.hpp"
 
 namespace ktune::service {
 namespace {
@@ -49,6 +49,20 @@ JobRun::~JobRun() {
     }
 }
 
+Past JobRun::usable_past(std::int64_t started_us) const {
+    auto past = read_past(context_.store, target_, job_.order.fresh ? started_us : 0);
+    const auto usual = std::ranges::find(past.stored, default_config_, &Trial::config);
+    if (!default_is_reference_ || usual == past.stored.end()) return past;
+    if (usual->status == Status::crashed) {
+        throw Error(fmt::format("the default Config ({}) is the reference, and it has crashed: {}\n"
+                                "Name another default, or run it again with `ktune retune`.",
+                                to_text(default_config_), usual->evidence),
+                    "reference_failed");
+    }
+    // Another default judged the stored Trials, and this one disagrees with it.
+    return usual->status == Status::wrong ? read_past(context_.store, target_, started_us) : past;
+}
+
 TuningRequest JobRun::request(std::int64_t started_us) {
     const auto& order = job_.order;
     const auto inputs = context_.store.with_database([&](Sqlite& database) {
@@ -65,15 +79,17 @@ TuningRequest JobRun::request(std::int64_t started_us) {
         store_inputs(database, row, order.inputs);
         return order.inputs;
     });
-    auto past = read_past(context_.store, target_, order.fresh ? started_us : 0);
-    const std::int64_t own = std::ranges::count_if(
-        past.stored, [&](const Trial& trial) { return trial.date_us >= started_us; });
-    job_.carry_on(past.stored, own, default_config_);
-
     TuningRequest request{.spec = target_.kernel->spec(), .problem = target_.problem};
     for (const auto& [buffer, hash] : inputs) {
         request.inputs[buffer] = uploaded_file(context_.home.data(), hash);
     }
+    default_is_reference_ = target_.kernel->record().kind != KernelKind::builtin &&
+                            lacks_reference(*request.spec, request.inputs);
+    auto past = usable_past(started_us);
+    const std::int64_t own = std::ranges::count_if(
+        past.stored, [&](const Trial& trial) { return trial.date_us >= started_us; });
+    job_.carry_on(past.stored, own, default_config_);
+
     request.search = {.strategy = order.strategy,
                       .seed = order.seed,
                       .first = std::move(past.leaders),
@@ -112,17 +128,33 @@ Json JobRun::result(const TuningResult& tuned) {
         json[field] = status.at(field);
     json["device"] = key_.device;
     json["new_trials"] = status.at("trials");
-    json["counts"] = count_by_status(context_.store.with_database(
-        [&](Sqlite& database) { return stored_trials(database, problem_row(database, key_)); }));
+    std::vector<Trial> trials;
+    bool exact_only = race.exact_only;
+    context_.store.with_database([&](Sqlite& database) {
+        const auto row = problem_row(database, key_);
+        trials = stored_trials(database, row);
+        each_standing(database, {.row = row}, [&](Standing&& standing) {
+            exact_only |= standing.winner && standing.winner->exact_only;
+        });
+    });
+    json["counts"] = count_by_status(trials);
     json["default_config"] = default_config_;
     json["default_time_us"] = race.default_time_us ? Json(*race.default_time_us) : Json();
     json["metrics"] = target_.metrics(race.winner().config);
-    json["exact_only"] = race.exact_only;
+    json["exact_only"] = exact_only;
     json["stopped"] = tuned.stopped;
     json["notes"] = tuned.notes;
-    if (target_.answer(context_.store).source == Source::pinned) {
+    if (exact_only && !race.exact_only) {
         json["notes"].push_back(
-            "A pinned Config is served in place of this winner; `ktune forget --pins` removes it.");
+            "The winner is served for this exact size only: its Trial at another size has failed.");
+    }
+    if (const auto served = target_.answer(context_.store); served.source == Source::pinned) {
+        const auto tried = std::ranges::find(trials, stored_values(served.config), &Trial::config);
+        const bool failed = tried != trials.end() && tried->status != Status::ok;
+        json["notes"].push_back(fmt::format(
+            "A pinned Config is served in place of this winner{}; `ktune forget --pins` removes "
+            "it.",
+            failed ? fmt::format(", though its Trial ended as `{}`", to_text(tried->status)) : ""));
     }
     json["spent"] = {{"preparing_s", tuned.spent.preparing_s},
                      {"building_s", tuned.spent.building_s},
@@ -148,6 +180,10 @@ void JobRun::give_way() {
 }
 
 void JobRun::progressed(const TuningProgress& progress) {
+    // As the reference, the default Config runs ahead of its own Trial.
+    if (default_is_reference_) {
+        context_.store.set_launch(key_, progress.phase == "preparing" ? &default_config_ : nullptr);
+    }
     job_.set_progress(progress);
 }
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <stop_token>
 
+#include "service/history.hpp"
 #include "service/job.hpp"
 #include "service/neighbour.hpp"
 #include "service/target.hpp"
@@ -27,6 +28,7 @@ public:
 
 private:
     [[nodiscard]] TuningRequest request(std::int64_t started_us);
+    [[nodiscard]] Past usable_past(std::int64_t started_us) const;
     [[nodiscard]] Json result(const TuningResult& tuned);
     void rest();
     void give_way();
@@ -45,6 +47,7 @@ private:
     std::stop_source stop_;
     std::chrono::steady_clock::time_point last_rest_ = std::chrono::steady_clock::now();
     int disturbances_ = 0;
+    bool default_is_reference_ = false;
     bool gave_way_ = false;
 };
 

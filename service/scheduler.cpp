@@ -29,7 +29,12 @@ Scheduler::Scheduler(Context& context, Scanner& scanner)
     : context_(context), scanner_(scanner), neighbour_(context) {
     std::vector<JobPointer> jobs;
     for (const auto& record : context_.store.with_database(stored_jobs)) {
-        jobs.push_back(std::make_shared<Job>(Json::parse(record)));
+        try {
+            jobs.push_back(std::make_shared<Job>(Json::parse(record)));
+        } catch (const Json::exception& error) {
+            context_.log.warning(fmt::format("a damaged Job in {} is left out: {}",
+                                             context_.home.database().string(), error.what()));
+        }
     }
     const std::scoped_lock lock(mutex_);
     for (const auto& job : jobs) {

@@ -113,8 +113,10 @@ Target read_device(const Store& store, const Params& params, KernelPointer kerne
     };
     const auto* device = params.find("device");
     if (device == nullptr) {
-        const bool labelled = target.kernel && !target.kernel->has_spec();
-        aim_at_usual(target, labelled ? own() : std::vector<DeviceIdentity>{});
+        // With no driver, a Spec's stored results name the device too.
+        const bool stored =
+            target.kernel && (!target.kernel->has_spec() || target.devices->present.empty());
+        aim_at_usual(target, stored ? own() : std::vector<DeviceIdentity>{});
     } else if (device->is_object()) {
         aim_at_identity(target, read_identity(*device));
     } else if (device->is_number_integer()) {

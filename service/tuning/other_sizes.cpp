@@ -75,16 +75,47 @@ Problem without_derived(const Spec& spec, const Problem& problem) {
     return given;
 }
 
-/// The sizes to change: the amounts, or all where there is none.
-std::vector<std::string> varied_sizes(const Spec& spec, const Problem& given) {
-    std::vector<std::string> all;
-    std::vector<std::string> amounts;
+struct Sizes {
+    std::vector<std::string> amounts;  ///< The least first. All the sizes, where none is large.
+    std::vector<std::string> structure;
+};
+
+Sizes sort_sizes(const Spec& spec, const Problem& given) {
+    Sizes sizes;
     for (const auto& key : spec.problem) {
         if (!key.choices.empty() || !given.contains(key.name)) continue;
-        all.push_back(key.name);
-        if (given.at(key.name).integer() >= least_amount) amounts.push_back(key.name);
+        const bool large = given.at(key.name).integer() >= least_amount;
+        (large ? sizes.amounts : sizes.structure).push_back(key.name);
     }
-    return amounts.empty() ? all : amounts;
+    if (sizes.amounts.empty()) std::swap(sizes.amounts, sizes.structure);
+    std::ranges::stable_sort(sizes.amounts, {},
+                             [&](const auto& name) { return given.at(name).integer(); });
+    return sizes;
+}
+
+/// The changes to try on one side, the most awkward first. Equal sizes would hide a Config that
+/// mixes them up, so they are moved apart, and keep their order, where the constraints allow.
+std::vector<Values> size_changes(const Problem& given, std::vector<std::string> names,
+                                 bool larger) {
+    if (!larger) std::ranges::reverse(names);
+    std::vector<Values> changes;
+    for (const auto& resize : resizes(larger)) {
+        Values plain;
+        Values apart;
+        std::int64_t last = 0;
+        for (const auto& name : names) {
+            const auto size = resize(given.at(name).integer());
+            if (size <= 0) continue;
+            const bool meets = last > 0 && (larger ? size <= last : size >= last);
+            const auto further = meets ? resize(last) : 0;
+            last = further > 0 ? further : size;
+            plain[name] = size;
+            apart[name] = last;
+        }
+        if (apart != plain) changes.push_back(std::move(apart));
+        if (!plain.empty()) changes.push_back(std::move(plain));
+    }
+    return changes;
 }
 
 struct OtherProblem {
@@ -93,17 +124,12 @@ struct OtherProblem {
     Values changed;
 };
 
-/// The first awkward Problem on one side that the constraints and the device allow for `winner`.
+/// The first of the changed Problems that the constraints and the device allow for `winner`.
 std::optional<OtherProblem> other_problem(const Tuning& tuning, const Config& winner,
                                           const Problem& given,
-                                          const std::vector<std::string>& sizes, bool larger) {
+                                          const std::vector<Values>& changes) {
     const auto& spec = *tuning.request.spec;
-    for (const auto& resize : resizes(larger)) {
-        Values changed;
-        for (const auto& name : sizes) {
-            if (const auto size = resize(given.at(name).integer()); size > 0) changed[name] = size;
-        }
-        if (changed.empty()) continue;
+    for (const auto& changed : changes) {
         auto problem = changed;
         problem.insert(given.begin(), given.end());
         try {
@@ -123,21 +149,48 @@ std::string first_line(const std::string& text) {
     return text.substr(0, text.find('\n'));
 }
 
+/// Why the winner fails at the Problem that the rig is prepared for, if it does.
+std::optional<std::string> fault_at(Tuning& tuning, const Config& winner, const Values& changed) {
+    const auto trial = tuning.rig.check(winner);
+    if (trial.status == Status::ok) return std::nullopt;
+    return fmt::format("at {} it is {}: {}", to_text(changed), to_text(trial.status),
+                       first_line(trial.evidence));
+}
+
+/// Changes the small sizes too, beside the `smaller` amounts, which keep that cheap.
+std::optional<std::string> check_structure(Tuning& tuning, const Config& winner, Problem given,
+                                           const std::vector<std::string>& names,
+                                           const Values& smaller) {
+    for (const auto& [name, size] : smaller) given[name] = size;
+    auto changes = size_changes(given, names, true);
+    std::ranges::move(size_changes(given, names, false), std::back_inserter(changes));
+    for (auto& changed : changes) changed.insert(smaller.begin(), smaller.end());
+    const auto other = other_problem(tuning, winner, given, changes);
+    if (!other) return std::nullopt;
+    try {
+        tuning.rig.prepare(other->problem, other->default_config);
+    } catch (const Error&) {
+        return std::nullopt;  // The kernel itself is made for the one structure.
+    }
+    return fault_at(tuning, winner, other->changed);
+}
+
 }  // namespace
 
 std::optional<std::string> check_other_sizes(Tuning& tuning, const Config& winner) {
     const auto& spec = *tuning.request.spec;
     if (tuning.rig.fixed_data()) return "its data comes from files";
     const auto given = without_derived(spec, tuning.request.problem);
-    const auto sizes = varied_sizes(spec, given);
-    if (sizes.empty()) return std::nullopt;
-    const bool smallest =
-        std::ranges::all_of(sizes, [&](const auto& name) { return given.at(name).integer() <= 1; });
+    const auto sizes = sort_sizes(spec, given);
+    if (sizes.amounts.empty()) return std::nullopt;
+    const bool smallest = given.at(sizes.amounts.back()).integer() <= 1;
 
     tuning.enter("checking sizes");
+    Values smaller;
     for (const bool larger : {false, true}) {
         if (smallest && !larger) continue;
-        const auto other = other_problem(tuning, winner, given, sizes, larger);
+        const auto other =
+            other_problem(tuning, winner, given, size_changes(given, sizes.amounts, larger));
         if (!other) {
             return fmt::format("the constraints and the device allow no {} size to check it at",
                                larger ? "larger" : "smaller");
@@ -147,13 +200,10 @@ std::optional<std::string> check_other_sizes(Tuning& tuning, const Config& winne
         } catch (const Error& error) {
             return fmt::format("at {}, {}", to_text(other->changed), first_line(error.what()));
         }
-        const auto trial = tuning.rig.check(winner);
-        if (trial.status != Status::ok) {
-            return fmt::format("at {} it is {}: {}", to_text(other->changed), to_text(trial.status),
-                               first_line(trial.evidence));
-        }
+        if (auto fault = fault_at(tuning, winner, other->changed)) return fault;
+        if (!larger) smaller = other->changed;
     }
-    return std::nullopt;
+    return check_structure(tuning, winner, given, sizes.structure, smaller);
 }
 
 }  // namespace ktune::tuning

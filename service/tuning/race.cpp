@@ -36,10 +36,16 @@ struct Entrant {
     auto shown = tuning.trials.find(tuning.space.default_config());
     if (shown == tuning.trials.end()) shown = tuning.trials.begin();
     const auto& trial = shown->second;
-    throw Error(fmt::format("none of the {} Configs of {} that were tried is correct; {} is {}: {}",
-                            tuning.trials.size(), tuning.request.spec->name, to_text(trial.config),
-                            to_text(trial.status), trial.evidence),
-                "no_winner");
+    const char* advice = trial.status == Status::timeout
+                             ? "\n`ktune retune` with a longer --timeout tries them again."
+                         : trial.date_us != 0
+                             ? "\nThat Trial is stored; `ktune retune` tries afresh."
+                             : "";
+    throw Error(
+        fmt::format("none of the {} Configs of {} that were tried is correct; {} is {}: {}{}",
+                    tuning.trials.size(), tuning.request.spec->name, to_text(trial.config),
+                    to_text(trial.status), trial.evidence, advice),
+        "no_winner");
 }
 
 std::vector<Config> choose_entrants(const Tuning& tuning) {

@@ -79,6 +79,10 @@ void serve(const std::filesystem::path& cache) {
     Methods methods(cache, [&](Stage stage) {
         static constexpr std::array names{"building", "warming", "running", "checking",
                                           "preparing"};
+        // The cache may be deleted at any time, and PoCL then fails each build.
+        if (std::error_code ignored; stage == Stage::building) {
+            std::filesystem::create_directories(cache / "pocl", ignored);
+        }
         replies.send({{"stage", names.at(static_cast<std::size_t>(stage))}});
     });
     std::ios::sync_with_stdio(false);

@@ -70,7 +70,6 @@ TEST_CASE_FIXTURE(Stored,
     fail(row(1), 32, Status::wrong, 20);
     fail(row(2, "int"), 64, Status::wrong, 20);
     fail(row(3), 64, Status::timeout, 20);
-    fail(row(4), 64, Status::wrong, 5);
     CHECK_FALSE(winner(row(1)).value().exact_only);
 
     fail(row(2), 64, Status::wrong, 20);
@@ -78,6 +77,16 @@ TEST_CASE_FIXTURE(Stored,
 
     fail(row(1, "float", "2"), 64, Status::crashed, 20);
     CHECK_FALSE(winner(row(1)).has_value());
+}
+
+TEST_CASE_FIXTURE(Stored, "a race clears no fault that its winner has at another size") {
+    fail(row(1), 64, Status::wrong, 5);
+    fail(row(2, "float", "0"), 64, Status::wrong, 5);
+    fail(row(3), 64, Status::launch_failed, 5);
+    crown(row(1), 64, 10);
+    CHECK_FALSE(winner(row(1)).value().exact_only);
+    crown(row(4), 64, 10);
+    CHECK(winner(row(4)).value().exact_only);
 }
 
 TEST_CASE_FIXTURE(Stored,

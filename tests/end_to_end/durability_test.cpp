@@ -108,6 +108,22 @@ TEST_CASE("a database that cannot be written fails the Job with the reason, and 
     CHECK(home.ktune_json({"get", "twice"}).at("source") == "pinned");
 }
 
+TEST_CASE("results outlast a deleted cache, a damaged Job and the loss of the driver") {
+    TestHome home;
+    home.start();
+    register_twice(home);
+    home.call("tune", {{"kernel", "twice"}});
+    remove_all(home.home.cache);
+    CHECK(home.call("retune", {{"kernel", "twice"}}).at("counts").at("ok") == 2);
+    home.stop();
+
+    Sqlite(home.home.database()).execute("UPDATE jobs SET content = '{x' WHERE id = 1");
+    home.environment["OCL_ICD_VENDORS"] = home.folder.path() / "no drivers";
+    CHECK(home.ktune_json({"get", "twice"}).at("source") == "tuned");
+    CHECK(home.ktune({"tune", "twice"}).err.find("no OpenCL platform") != std::string::npos);
+    CHECK(home.ktune_json({"jobs"}).at("jobs").size() == 1);
+}
+
 TEST_CASE("an idle daemon keeps no worker") {
     TestHome home("worker_idle_s = 0");
     home.start();

@@ -218,11 +218,11 @@ Difference compare_sums(const Tolerance& tolerance, std::span<const std::byte> g
     return difference;
 }
 
-double largest_value(const Type& type, std::span<const std::byte> values) {
-    double largest = 0;
+std::optional<double> largest_value(const Type& type, std::span<const std::byte> values) {
+    std::optional<double> largest;
     for (std::size_t at = 0; at < values.size(); at += type.lane_bytes) {
         const double number = std::abs(lane_number(type, lane_at(&values[at], type.lane_bytes)));
-        if (std::isfinite(number)) largest = std::max(largest, number);
+        if (std::isfinite(number)) largest = std::max(largest.value_or(0), number);
     }
     return largest;
 }

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -48,8 +49,9 @@ struct Difference {
 /// Floats sum as doubles. Integers wrap as a kernel's do, in 32 bits or 64.
 [[nodiscard]] Type sum_type(Type type);
 
-/// The largest magnitude among the finite values.
-[[nodiscard]] double largest_value(const Type& type, std::span<const std::byte> values);
+/// The largest magnitude among the finite values, if there are any.
+[[nodiscard]] std::optional<double> largest_value(const Type& type,
+                                                  std::span<const std::byte> values);
 
 /// One lane's bits as a number, with the digits that tell it from its neighbours, or fewer.
 [[nodiscard]] std::string lane_text(const Type& type, std::uint64_t bits, int digits = 0);

@@ -25,12 +25,28 @@ void Expectation::upload(Output& output, std::span<const std::byte> content) {
     write_memory(*context_, output.values.get(), content);
 }
 
+/// The usual `atol` would let anything pass for values that are all tiny, so it shrinks with them.
+void Expectation::find_scale(Output& output) const {
+    constexpr double tiny = 0.01;
+    constexpr std::int64_t glance = 1024;
+    const auto& type = buffer_of(output).type;
+    if (type.kind != Type::Kind::floating || output.check.count == 0) return;
+    const auto largest_of = [&](std::int64_t count) {
+        const MappedMemory values(*context_, output.values.get(), count * type.size_bytes());
+        return largest_value(type, values.bytes());
+    };
+    if (largest_of(std::min(glance, output.check.count)) >= tiny) return;
+    output.scale = largest_of(output.check.count);
+    if (output.scale) output.scale = *output.scale > 0 ? std::min(*output.scale / tiny, 1.0) : 1;
+}
+
 void Expectation::take_file(std::size_t buffer, const Fill& fill) {
     for (auto& output : outputs_) {
         if (output.check.buffer != buffer) continue;
         const HostBytes content(buffer_of(output).size_bytes());
         fill(content.get());
         upload(output, content.get());
+        find_scale(output);
     }
 }
 
@@ -75,6 +91,7 @@ void Expectation::take_runs(Launcher& reference, const StageListener& entered) {
         copy_memory(*context_, workspace_->buffers()[output.check.buffer].get(),
                     output.values.get(), buffer.size_bytes());
         output.holes = buffer.role == Role::out;
+        find_scale(output);
         taken.push_back(&output);
     }
 
@@ -90,6 +107,11 @@ void Expectation::take_runs(Launcher& reference, const StageListener& entered) {
         throw Error(
             "it writes nothing, or leaves the outputs as they began. Is the order of `args` right? "
             "A kernel that adds to a buffer needs `clear = true` or the role \"inout\" there");
+    }
+    if (std::ranges::none_of(outputs_, [](const auto& output) { return !!output.scale; })) {
+        throw Error(
+            "all its values are NaN or infinite, which checks nothing. Does it read an \"out\" or "
+            "\"scratch\" buffer before writing it, or do the inputs need another `range`?");
     }
 }
 
@@ -132,8 +154,9 @@ std::optional<Fault> Expectation::judge_inputs() {
 
 std::optional<Fault> Expectation::judge_output(Output& output, const Check& check, Poison poison) {
     const auto& buffer = buffer_of(output);
+    const double atol = check.atol * (check.usual_atol ? output.scale.value_or(1) : 1);
     const Tolerance tolerance{.type = buffer.type,
-                              .atol = check.atol + output.more_atol,
+                              .atol = atol + output.more_atol,
                               .rtol = check.rtol,
                               .holes = output.holes,
                               .poison = poison_bits(poison, buffer.type.lane_bytes)};
@@ -170,7 +193,7 @@ double Expectation::relative_error() const {
         const auto& type = buffer_of(output).type;
         const MappedMemory values(*context_, output.values.get(),
                                   output.check.count * type.size_bytes());
-        const double scale = largest_value(type, values.bytes());
+        const double scale = largest_value(type, values.bytes()).value_or(0);
         largest = std::max(largest, output.last.error / (scale > 0 ? scale : 1));
     }
     return largest;

@@ -31,8 +31,8 @@ public:
     /// Takes the buffers that are still open from host code. Passes on what that throws.
     void take_host(HostFunction reference, const Problem& problem);
 
-    /// Takes them from two runs of `reference`. Throws Error if it fails, writes nothing or
-    /// disagrees with itself.
+    /// Takes them from two runs of `reference`. Throws Error if it fails, writes nothing,
+    /// gives no finite value or disagrees with itself.
     void take_runs(Launcher& reference, const StageListener& entered);
 
     /// Judges the Workspace after a run that began with `poison` in the `out` buffers, and mends
@@ -48,11 +48,13 @@ private:
         Handle<cl_mem> values;
         bool holes = false;
         double more_atol = 0;  ///< What a host reference allows for its data's own rounding.
+        std::optional<double> scale = 1;  ///< Of the usual `atol`; none if no value is finite.
         Difference last;
     };
 
     [[nodiscard]] const Buffer& buffer_of(const Output& output) const;
     void upload(Output& output, std::span<const std::byte> content);
+    void find_scale(Output& output) const;
     [[nodiscard]] std::optional<Fault> judge_inputs();
     [[nodiscard]] std::optional<Fault> judge_output(Output& output, const Check& check,
                                                     Poison poison);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tuner/spec/field.hpp"
 #include "tuner/spec/fill.hpp"
 #include "tuner/spec/npy.hpp"
@@ -55,12 +57,21 @@ std::vector<Check> make_checks(const Spec& spec, const Problem& problem, const D
             .buffer = place,
             .compare = entry.compare,
             .atol = tolerance(scope, entry.atol, usual_rtol(buffer.type) / 10),
+            .usual_atol = !entry.atol,
             .rtol = tolerance(scope, entry.rtol, usual_rtol(buffer.type)),
             .mismatches = entry.mismatches ? scope.count(*entry.mismatches) : 0,
             .count = entry.count ? std::min(scope.count(*entry.count), buffer.size) : buffer.size,
         });
     }
     return checks;
+}
+
+bool lacks_reference(const Spec& spec, const Inputs& inputs) {
+    const auto is_open = [&](const BufferEntry& entry) {
+        return entry.is_output() && !(entry.expect && inputs.empty());
+    };
+    return spec.check && spec.body->references.empty() &&
+           std::ranges::any_of(spec.body->buffers, is_open);
 }
 
 Fixture make_fixture(const Spec& spec, const Problem& problem, const Device& device,

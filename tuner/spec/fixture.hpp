@@ -18,6 +18,7 @@ struct Check {
     std::size_t buffer = 0;  ///< Its place in the Plan.
     Compare compare = Compare::each;
     double atol = 0;
+    bool usual_atol = false;  ///< The Spec gives none.
     double rtol = 0;
     std::int64_t mismatches = 0;
     std::int64_t count = 0;  ///< How many elements are compared, from the first.
@@ -26,6 +27,10 @@ struct Check {
 /// One for each `out` and `inout` buffer.
 [[nodiscard]] std::vector<Check> make_checks(const Spec& spec, const Problem& problem,
                                              const Device& device, const Config& config);
+
+/// Whether the Spec leaves the expected values of some output to its default Config. A built-in's
+/// host code is no part of its Spec.
+[[nodiscard]] bool lacks_reference(const Spec& spec, const Inputs& inputs);
 
 /// Writes the whole of a buffer. The same Spec and Problem give the same bytes.
 using Fill = std::function<void(std::span<std::byte> content)>;

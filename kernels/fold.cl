@@ -69,20 +69,34 @@ Vector term(global const dtype* x, global const dtype* y, bool product, ulong at
     return product ? load_vector(x + at) * load_vector(y + at) : load_vector(x + at);
 }
 
+// Four loads are in flight at once, and a sum's rounding errors grow four times more slowly.
+__attribute__((always_inline)) Vector four_terms(global const dtype* x, global const dtype* y,
+                                                 bool product, ulong at, ulong apart) {
+    const Vector a = term(x, y, product, at);
+    const Vector b = term(x, y, product, at + apart);
+    const Vector c = term(x, y, product, at + 2 * apart);
+    const Vector d = term(x, y, product, at + 3 * apart);
+    return combine_vectors(combine_vectors(a, b), combine_vectors(c, d));
+}
+
 // This work-item's part of x, or with `product` of x * y.
 __attribute__((always_inline)) dtype fold_share(global const dtype* x, global const dtype* y,
                                                 bool product, ulong n, ulong share) {
     const Share own = own_share(n - n % vec, vec, share);
     Vector total = NEUTRAL;
     ulong at = own.first;
-    // Four loads are in flight at once, and a sum's rounding errors grow four times more slowly.
-    for (; at + 3 * own.step < own.end; at += 4 * own.step) {
-        const Vector a = term(x, y, product, at);
-        const Vector b = term(x, y, product, at + own.step);
-        const Vector c = term(x, y, product, at + 2 * own.step);
-        const Vector d = term(x, y, product, at + 3 * own.step);
-        total = combine_vectors(total, combine_vectors(combine_vectors(a, b), combine_vectors(c, d)));
+#ifdef access_blocked
+    // A CPU's core reads four far streams a quarter faster than one.
+    const ulong apart = (max(own.end, at) - at) / (4 * vec) * vec;
+    for (; at < own.first + apart; at += vec) {
+        total = combine_vectors(total, four_terms(x, y, product, at, apart));
     }
+    at += 3 * apart;
+#else
+    for (; at + 3 * own.step < own.end; at += 4 * own.step) {
+        total = combine_vectors(total, four_terms(x, y, product, at, own.step));
+    }
+#endif
 #pragma unroll 1
     for (; at < own.end; at += own.step) total = combine_vectors(total, term(x, y, product, at));
 

@@ -78,7 +78,8 @@ def chart(rows: list[Row]) -> str:
     for place, (name, colour) in enumerate(BARS.items()):
         x = left + 100 * place
         parts.append(f'<rect x="{x}" y="32" width="10" height="10" fill="{colour}"/>')
-        parts.append(f'<text x="{x + 14}" y="41">{name}</text>')
+        legend = name + (", or a plain kernel" if name == "Boost.Compute" else "")
+        parts.append(f'<text x="{x + 14}" y="41">{legend}</text>')
     y = 56
     for row in rows:
         parts.append(f'<text x="{left - 8}" y="{y + 10}" text-anchor="end">{row.label}</text>')

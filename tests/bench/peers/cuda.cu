@@ -191,7 +191,7 @@ private:
                 }};
     }
 
-    // Without tensor cores, which it would use for doubles. Row-major a b is column-major b a.
+    // Floats use no tensor cores, but doubles do, even so. Row-major a b is column-major b a.
     Contender gemm() const {
         constexpr auto type = data_type<Item>;
         const auto blas = own(cublasCreate, cublasDestroy);

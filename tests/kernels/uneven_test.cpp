@@ -1,0 +1,142 @@
+// What random sizes and fills never reach: uneven matrices, crowded keys, and the look-backs that
+// only NVIDIA's Spaces hold. PoCL never starts a group ahead of an earlier one on the same core, so
+// it can run those too.
+
+#include <doctest/doctest.h>
+
+#include <cstdint>
+#include <limits>
+
+#include "kernels/builtins.hpp"
+#include "tests/support/process.hpp"
+#include "tuner/opencl/checker.hpp"
+#include "tuner/opencl/devices.hpp"
+#include "tuner/search/random.hpp"
+#include "tuner/spec/npy.hpp"
+
+namespace ktune {
+namespace {
+
+/// A built-in on the first device, which poses as one of another kind.
+class PosedKernel {
+public:
+    PosedKernel(const std::string& kernel, const std::string& type, const std::string& make)
+        : builtin_(find_builtin(kernel)),
+          spec_(parse_spec(builtin_->files)),
+          context_(all_devices().at(0), device_as(type, make)) {}
+
+    /// A size that takes many groups, and that the device gets through quickly.
+    [[nodiscard]] int large() const { return context_.is_simulator() ? 2'311 : 70'001; }
+
+    template <class Item>
+    void give(const std::string& buffer, const std::string& type, const std::vector<Item>& values) {
+        const auto path = folder_.path() / (buffer + ".npy");
+        write_npy(path, parse_type(type), std::as_bytes(std::span(values)));
+        inputs_[buffer] = {.hash = buffer, .path = path};
+    }
+
+    /// Checks the default Config with each of `changes`.
+    void check(const Problem& given, const std::vector<Values>& changes) {
+        const auto problem = canonical_problem(spec_, given, inputs_);
+        const auto domain = make_domain(spec_, problem, context_.device());
+        Checker checker(context_, {.spec = spec_,
+                                   .problem = problem,
+                                   .inputs = inputs_,
+                                   .reference = builtin_->reference});
+        for (const auto& change : changes) {
+            const auto config = change_config(spec_.params, default_config(domain), change);
+            INFO(spec_.name, " ", to_text(problem), ": ", to_text(config));
+            REQUIRE(objection(domain, config).value_or("").empty());
+            const auto verdict = checker.check(config);
+            CHECK_MESSAGE(verdict.status == Status::ok, verdict.evidence);
+        }
+    }
+
+private:
+    static Device device_as(const std::string& type, const std::string& make) {
+        auto device = describe_device(all_devices().at(0));
+        device.type = type;
+        device.make = make;
+        device.identity.compute_units = 3;
+        return device;
+    }
+
+    const Builtin* builtin_;
+    Spec spec_;
+    Context context_;
+    TestFolder folder_;
+    Inputs inputs_;
+};
+
+/// Row lengths, for tiles of 256 steps: an entry is a step, and so is a row's end.
+std::vector<std::vector<int>> uneven_rows(int large) {
+    std::vector<int> mostly_empty(large);
+    mostly_empty[large / 2] = 1;
+    std::vector<int> mixed{0, 0, large, 3, large / 2, 700};
+    for (int row = 0; row < 600; ++row) mixed.push_back(row % 7 == 0 ? row % 40 : 0);
+    return {{large}, mostly_empty, mixed, {255, 255, 256, 254, 511, 512, 0, 252}};
+}
+
+void check_matrices(const std::string& type, const std::vector<Values>& changes) {
+    constexpr int cols = 97;
+    PosedKernel spmv("spmv_csr", type, "unknown");
+    Random random(1);
+    for (const auto& lengths : uneven_rows(spmv.large())) {
+        std::vector<std::int32_t> offsets{0};
+        for (const int length : lengths) offsets.push_back(offsets.back() + length);
+        std::vector<std::int32_t> columns(offsets.back());
+        for (auto& column : columns) column = static_cast<std::int32_t>(random.below(cols));
+        spmv.give("row_offsets", "int", offsets);
+        spmv.give("columns", "int", columns);
+        // Random values, where the Poisson matrix's would be nearly all the same.
+        spmv.check({{"cols", cols}, {"matrix", "power_law"}}, changes);
+    }
+}
+
+/// All the same as those that fill up a tile; a few values; and falling.
+void check_keys(const std::string& type, const std::string& make,
+                const std::vector<Values>& changes) {
+    PosedKernel sort("sort", type, make);
+    Random random(2);
+    for (int kind = 0; kind < 3; ++kind) {
+        std::vector<std::uint32_t> keys(sort.large(), std::numeric_limits<std::uint32_t>::max());
+        for (std::size_t i = 0; i < keys.size(); ++i) {
+            keys[i] -= kind == 0 ? 0 : kind == 1 ? random.below(3) * 0x7F000001 : i;
+        }
+        sort.give("keys", "uint", keys);
+        sort.check({}, changes);
+    }
+}
+
+}  // namespace
+
+TEST_CASE("spmv_csr takes huge rows, empty ones, and rows that end with a tile") {
+    check_matrices("cpu", {{}});
+    check_matrices("gpu", {{{"method", "balanced"}, {"tpb", 64}, {"vpt", 4}},
+                           {{"method", "by_row"}, {"tpb", 64}, {"vpt", 4}}});
+}
+
+TEST_CASE("sort takes keys that crowd into a few digits") {
+    check_keys("cpu", "unknown", {{{"bits", 8}, {"store", "streaming"}}});
+    check_keys("gpu", "unknown", {{{"bits", 6}, {"tpb", 64}, {"vpt", 4}}});
+}
+
+TEST_CASE("a look-back sums the earlier tiles, whatever the last run left in scratch") {
+    PosedKernel scan("scan", "gpu", "nvidia");
+    const Values small{{"method", "look_back"}, {"tpb", 64}, {"vpt", 1}, {"window", 32}};
+    scan.check({{"n", scan.large()}}, {small});
+    scan.check({{"n", scan.large()}, {"dtype", "double"}, {"mode", "exclusive"}}, {small});
+    PosedKernel sort("sort", "gpu", "nvidia");
+    sort.check({{"n", sort.large()}}, {{{"method", "look_back"}, {"vpt", 4}}});
+}
+
+TEST_CASE("Oclgrind finds no race and no stray access on uneven matrices") {
+    const auto outcome =
+        run_program({"oclgrind", "--data-races", "--max-errors", "3",
+                     build_folder() / "test-bin/test_kernels", "--test-case=spmv_csr takes*"});
+    CHECK_MESSAGE(outcome.status == 0, outcome.out);
+    CHECK(outcome.out.find("1 passed") != std::string::npos);
+    CHECK_MESSAGE(outcome.err.empty(), outcome.err);
+}
+
+}  // namespace ktune

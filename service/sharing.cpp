@@ -35,7 +35,7 @@ std::optional<Spec> portable_spec(const PortableKernel& kernel, const Home& home
 
 /// What the daemon would know the kernel as. A built-in is known already.
 KernelPointer imported_kernel(const Context& context, const PortableKernel& kernel) {
-    const auto own = context.store.catalog()->find_name(kernel.name);
+    auto own = context.store.catalog()->find_name(kernel.name);
     if (own && own->record().kind == KernelKind::builtin) {
         if (!kernel.hash.empty()) return own;
         throw InputError("that is a built-in's name; give these results another with --name");

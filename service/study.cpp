@@ -37,7 +37,7 @@ Study::Study(Store& store, Target target, Space space, StudyOptions options)
     if (search.budget) *search.budget += std::ssize(trials_);
     search.first = std::move(past.leaders);
     search.histories = std::move(past.histories);
-    strategy_ = make_strategy(space_, std::move(search));
+    strategy_ = make_strategy(space_, search);
     for (const auto& trial : trials_) strategy_->tell(trial);
 }
 

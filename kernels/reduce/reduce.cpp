@@ -18,7 +18,7 @@ HostCode reduce_host() {
             });
         } else if constexpr (std::is_integral_v<Item>) {
             // It wraps around, as it does on the device.
-            result = static_cast<Item>(std::accumulate(x.begin(), x.end(), std::uint32_t{0}));
+            result = static_cast<Item>(std::accumulate(x.begin(), x.end(), std::int64_t{0}));
         } else {
             write_sum<Item, Wide>(data, x.size(), [=](std::size_t i) { return x[i]; });
         }

@@ -88,6 +88,7 @@ bool passes(Tuning& tuning, const Trial& trial) {
 /// The entrants, fastest first; or none when one of them has failed.
 std::vector<Entrant> run_rounds(Tuning& tuning, const std::vector<Config>& configs) {
     std::vector<Entrant> entrants;
+    entrants.reserve(configs.size());
     for (const auto& config : configs) entrants.push_back({.trial = {.config = config}});
     auto later_from = Clock::now();
     for (std::size_t round = 0; round < most_rounds; ++round) {

@@ -13,6 +13,7 @@
 
 #include "service/connection.hpp"
 #include "service/instance.hpp"
+#include "service/protocol/spinner.hpp"
 #include "service/sharing.hpp"
 #include "service/trust.hpp"
 
@@ -174,7 +175,11 @@ void serve(const ServerOptions& options, const std::function<void()>& ready) {
         fmt::format("ktuned {} serves {}", KTUNE_VERSION, options.home.socket.string()));
     sd_notify(0, "READY=1");
     ready();
-    loop.run();
+    // A program that has asked for one Answer often asks for the next at once.
+    Spinner spinner(std::chrono::microseconds(80));
+    while (loop.run_one() > 0) {
+        while (spinner.spin([&] { return loop.poll() > 0; })) continue;
+    }
     sd_notify(0, "STOPPING=1");
     service->log.info("stopping");
     server.close();

@@ -42,6 +42,7 @@ Json Channel::call(std::string_view method, const Json& params, Deadline deadlin
         // A daemon that turns a client away says why before it hangs up.
         if (error.code() != std::errc::broken_pipe) throw;
     }
+    spinner_.spin([this] { return readable(); });
     while (true) {
         auto message = Json::parse(read_line(deadline));
         if (!message.contains("id")) {

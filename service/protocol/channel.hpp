@@ -9,6 +9,7 @@
 
 #include "service/protocol/descriptor.hpp"
 #include "service/protocol/messages.hpp"
+#include "service/protocol/spinner.hpp"
 
 namespace ktune {
 
@@ -38,6 +39,7 @@ private:
     void wait_for(short events, Deadline deadline) const;
 
     Descriptor socket_;
+    Spinner spinner_{std::chrono::microseconds(150)};
     std::string unread_;
     std::int64_t last_id_ = 0;
 };

@@ -7,49 +7,59 @@
 
 namespace ktune {
 
-Rows::Rows(Sqlite& database, std::string_view sql)
-    : database_(&database), statement_(nullptr, sqlite3_finalize) {
-    sqlite3_stmt* statement = nullptr;
-    database.check(
-        sqlite3_prepare_v2(database.handle_.get(), sql.data(), sql.size(), &statement, nullptr));
-    statement_.reset(statement);
+Rows::Rows(Sqlite& database, std::string_view sql) : database_(&database) {
+    auto idle = database.idle_.find(sql);
+    if (idle == database.idle_.end()) {
+        sqlite3_stmt* prepared = nullptr;
+        database.check(
+            sqlite3_prepare_v2(database.handle_.get(), sql.data(), sql.size(), &prepared, nullptr));
+        idle =
+            database.idle_.emplace(sql, std::shared_ptr<sqlite3_stmt>(prepared, sqlite3_finalize));
+    }
+    borrowed_ = database.idle_.extract(idle);
+}
+
+Rows::~Rows() {
+    if (borrowed_.empty()) return;
+    sqlite3_reset(statement());
+    sqlite3_clear_bindings(statement());
+    database_->idle_.insert(std::move(borrowed_));
 }
 
 bool Rows::next() {
-    const int code = sqlite3_step(statement_.get());
+    const int code = sqlite3_step(statement());
     if (code != SQLITE_ROW && code != SQLITE_DONE) database_->check(code);
     return code == SQLITE_ROW;
 }
 
 bool Rows::is_null(int column) const {
-    return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL;
+    return sqlite3_column_type(statement(), column) == SQLITE_NULL;
 }
 
 std::int64_t Rows::integer(int column) const {
-    return sqlite3_column_int64(statement_.get(), column);
+    return sqlite3_column_int64(statement(), column);
 }
 
 double Rows::real(int column) const {
-    return sqlite3_column_double(statement_.get(), column);
+    return sqlite3_column_double(statement(), column);
 }
 
 std::string Rows::text(int column) const {
-    const auto* bytes = sqlite3_column_text(statement_.get(), column);
-    return {bytes, bytes + sqlite3_column_bytes(statement_.get(), column)};
+    const auto* bytes = sqlite3_column_text(statement(), column);
+    return {bytes, bytes + sqlite3_column_bytes(statement(), column)};
 }
 
 void Rows::bind_integer(std::int64_t value) {
-    database_->check(sqlite3_bind_int64(statement_.get(), ++bound_, value));
+    database_->check(sqlite3_bind_int64(statement(), ++bound_, value));
 }
 
 void Rows::bind(double value) {
-    database_->check(sqlite3_bind_double(statement_.get(), ++bound_, value));
+    database_->check(sqlite3_bind_double(statement(), ++bound_, value));
 }
 
 void Rows::bind(std::string_view value) {
-    database_->check(sqlite3_bind_text64(statement_.get(), ++bound_,
-                                         value.empty() ? "" : value.data(), value.size(),
-                                         SQLITE_TRANSIENT, SQLITE_UTF8));
+    database_->check(sqlite3_bind_text64(statement(), ++bound_, value.empty() ? "" : value.data(),
+                                         value.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
 }
 
 Sqlite::Sqlite(std::filesystem::path path)

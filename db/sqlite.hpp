@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,9 +16,15 @@ namespace ktune {
 
 class Sqlite;
 
+/// Prepared statements, by their text.
+using Statements = std::multimap<std::string, std::shared_ptr<sqlite3_stmt>, std::less<>>;
+
 /// A prepared statement and its rows. Columns count from 0.
 class Rows {
 public:
+    Rows(Rows&&) noexcept = default;
+    ~Rows();
+
     /// Moves to the next row, or returns false after the last.
     bool next();
 
@@ -40,8 +47,10 @@ private:
         value ? bind(*value) : bind(std::nullopt);
     }
 
+    [[nodiscard]] sqlite3_stmt* statement() const { return borrowed_.mapped().get(); }
+
     Sqlite* database_;
-    std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement_;
+    Statements::node_type borrowed_;
     int bound_ = 0;
 };
 
@@ -92,6 +101,7 @@ private:
 
     std::filesystem::path path_;
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
+    Statements idle_;  ///< Preparing a statement takes longer than running it once.
 };
 
 /// A write transaction, rolled back unless committed.

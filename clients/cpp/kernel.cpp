@@ -3,7 +3,8 @@
 
 #include "ktune_kernel.hpp"
 
-namespace ktune::inline v1 {
+namespace ktune {
+inline namespace v1 {
 
 struct Kernel::State {
     Client client;
@@ -54,4 +55,5 @@ std::size_t Kernel::size_bytes(std::string_view buffer) const {
     return state_->plan.bound().size_bytes(buffer);
 }
 
-}  // namespace ktune::inline v1
+}  // namespace v1
+}  // namespace ktune

@@ -28,7 +28,8 @@ def main(build: Path) -> int:
         if ours := sources_of(unit) & unchecked:
             unchecked -= ours
             units.append((sum(path.stat().st_size for path in ours), unit))
-    # For a file that the build leaves out, clang-tidy takes the flags of the most alike one.
+    # For a file that the build leaves out, clang-tidy takes the flags of the most alike one,
+    # which for a C file would be C++.
     units += [(path.stat().st_size, path) for path in unchecked]
 
     def check(unit: Path) -> bool:
@@ -40,6 +41,8 @@ def main(build: Path) -> int:
             str(build),
             str(unit),
         ]
+        if unit in unchecked and unit.suffix == ".c":
+            command += ["--", "-Iclients/c/include"]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout or result.stderr, flush=True)

@@ -17,9 +17,14 @@ constexpr double short_run_us = 50;
 
 /// Every entrant runs the first rounds. Later ones are for those still close, while time allows.
 constexpr std::size_t least_rounds = 3;
-constexpr std::size_t most_rounds = 15;
-constexpr double close_ratio = 1.1;
-constexpr double later_rounds_s = 0.15;
+struct LaterRounds {
+    std::size_t most_rounds;
+    double close_ratio;
+    double time_s;
+};
+constexpr LaterRounds gpu_rounds{15, 1.1, 0.15};
+/// Samples on a CPU scatter far more.
+constexpr LaterRounds cpu_rounds{41, 1.4, 0.6};
 
 /// No noise is as large as this, so one sample is enough of such an entrant.
 constexpr double hopeless_ratio = 4;
@@ -90,12 +95,13 @@ std::vector<Entrant> run_rounds(Tuning& tuning, const std::vector<Config>& confi
     std::vector<Entrant> entrants;
     entrants.reserve(configs.size());
     for (const auto& config : configs) entrants.push_back({.trial = {.config = config}});
+    const auto later = tuning.device.type == "cpu" ? cpu_rounds : gpu_rounds;
     auto later_from = Clock::now();
-    for (std::size_t round = 0; round < most_rounds; ++round) {
+    for (std::size_t round = 0; round < later.most_rounds; ++round) {
         if (round == least_rounds) later_from = Clock::now();
-        if (round > least_rounds && seconds_since(later_from) > later_rounds_s) break;
-        const double bar_us =
-            entrants.front().trial.time_us * (round < least_rounds ? hopeless_ratio : close_ratio);
+        if (round > least_rounds && seconds_since(later_from) > later.time_s) break;
+        const double bar_us = entrants.front().trial.time_us *
+                              (round < least_rounds ? hopeless_ratio : later.close_ratio);
         const auto running = static_cast<std::size_t>(std::ranges::count_if(
             entrants, [&](const Entrant& entrant) { return entrant.trial.time_us <= bar_us; }));
         if (running == 1 && round >= least_rounds) break;

@@ -11,10 +11,19 @@ constexpr double look_interval_s = 1;
 /// Looks take at most this share of a tuning.
 constexpr double look_share = 0.05;
 
-/// A sample is disturbed beyond this ratio to the usual time, and the jitter of a short run.
-constexpr double disturbed_ratio = 1.4;
-constexpr double cpu_jitter_us = 50;
-constexpr double gpu_jitter_us = 3;
+/// A time is disturbed beyond this ratio to the usual one, and the jitter of a short run.
+struct Tolerance {
+    double ratio;
+    double jitter_us;
+};
+constexpr Tolerance cpu_tolerance{1.7, 50};
+constexpr Tolerance gpu_tolerance{1.4, 3};
+
+/// One sample on a shared CPU is often twice the next, so a verdict takes several, where they are
+/// cheap.
+constexpr std::size_t first_samples = 3;
+constexpr std::size_t confirming_samples = 9;
+constexpr double longest_look_s = 0.2;
 
 }  // namespace
 
@@ -26,7 +35,7 @@ double median(std::vector<double> values) {
 void Sentinel::adopt(const Config& config) {
     if (config_) return;
     config_ = config;
-    sample();
+    slow_down(first_samples);
 }
 
 bool Sentinel::due() const {
@@ -35,39 +44,43 @@ bool Sentinel::due() const {
 }
 
 double Sentinel::look() {
-    if (!config_ || given_up_ || sample() == 1) return 1;
+    if (given_up_ || slow_down(1) == 1) return 1;
     // One slow sample may be chance, or the work of our own builders.
     tuning_.wait_for_quiet();
-    const double slow_down = sample();
-    for (double now = slow_down; now > 1; now = sample()) {
-        if (tuning_.listener.disturbed()) continue;
-        given_up_ = true;
-        tuning_.notes.push_back(fmt::format(
-            "Something else kept the device {:.1f} times slower than usual, so the times are less "
-            "sure; `ktune retune` measures afresh.",
-            now));
-        return 1;
-    }
-    return slow_down;
+    const double first = slow_down(confirming_samples);
+    double latest = first;
+    while (latest > 1 && tuning_.listener.disturbed()) latest = slow_down(confirming_samples);
+    if (latest == 1) return first;
+    given_up_ = true;
+    tuning_.notes.push_back(fmt::format(
+        "Something else kept the device {:.1f} times slower than usual, so the times are less "
+        "sure; `ktune retune` measures afresh.",
+        latest));
+    return 1;
 }
 
-double Sentinel::sample() {
+double Sentinel::slow_down(std::size_t most_samples) {
+    if (!config_) return 1;
     const auto start = Clock::now();
-    const auto trial = tuning_.rig.time(*config_);
+    std::vector<double> samples_us;
+    do {
+        const auto trial = tuning_.rig.time(*config_);
+        if (trial.status != Status::ok) {
+            tuning_.record(trial);
+            config_.reset();
+            calm_us_.clear();
+            return 1;
+        }
+        samples_us.push_back(trial.time_us);
+    } while (samples_us.size() < most_samples && seconds_since(start) < longest_look_s);
     last_look_ = Clock::now();
     look_cost_s_ = seconds_since(start);
-    if (trial.status != Status::ok) {
-        tuning_.record(trial);
-        config_.reset();
-        calm_us_.clear();
-        return 1;
-    }
-    const double jitter_us = tuning_.device.type == "cpu" ? cpu_jitter_us : gpu_jitter_us;
-    if (!calm_us_.empty()) {
-        const double usual_us = median(calm_us_);
-        if (trial.time_us > disturbed_ratio * usual_us + jitter_us) return trial.time_us / usual_us;
-    }
-    calm_us_.push_back(trial.time_us);
+
+    const double time_us = median(samples_us);
+    const double usual_us = calm_us_.empty() ? time_us : median(calm_us_);
+    const auto tolerance = tuning_.device.type == "cpu" ? cpu_tolerance : gpu_tolerance;
+    if (time_us > tolerance.ratio * usual_us + tolerance.jitter_us) return time_us / usual_us;
+    calm_us_.push_back(time_us);
     return 1;
 }
 

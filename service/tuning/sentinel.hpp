@@ -27,8 +27,8 @@ public:
     double look();
 
 private:
-    /// The slow-down of one sample.
-    double sample();
+    /// That of the median of some samples, or 1 if it is within the usual.
+    double slow_down(std::size_t most_samples);
 
     Tuning& tuning_;
     std::optional<Config> config_;

@@ -174,7 +174,7 @@ void measure_pipelined(Stocked& stocked) {
 }
 
 /// A Study stores its winner as a Job does, and adds no time of a device.
-void measure_change(const Stocked& stocked) {
+void measure_change() {
     const Client client;
     int n = 0;
     const auto times = sorted_samples(5, [&] {
@@ -198,7 +198,7 @@ void measure_all(int answers, int trials_each) {
     Stocked stocked(answers, trials_each);
     measure_start(stocked);
     const pid_t daemon = stocked.home.start().pid();
-    measure_change(stocked);
+    measure_change();
     measure_repeated(stocked);
     measure_memory(daemon);
     measure_first(stocked);

@@ -7,7 +7,7 @@ if(KTUNE_CLIENT_ONLY)
 endif()
 
 set(Boost_USE_STATIC_LIBS ON)
-find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
 find_package(fmt REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(SQLite3 REQUIRED)

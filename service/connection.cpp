@@ -123,7 +123,8 @@ void Connection::await(Socket::wait_type event, bool& waiting) {
 void Connection::receive() {
     std::array<char, turn_bytes> chunk;
     boost::system::error_code error;
-    input_.append(chunk.data(), socket_.read_some(boost::asio::buffer(chunk), error));
+    const auto size = socket_.read_some(boost::asio::buffer(chunk), error);
+    if (size > 0) input_.append(chunk.data(), size);
     if (!error || error == boost::asio::error::would_block) return;
     input_ended_ = true;
     input_ += '\n';

@@ -118,7 +118,8 @@ TEST_CASE("every built-in is right on random sizes and Configs") {
     CHECK(tried >= rounds);
 }
 
-TEST_CASE("Oclgrind finds no race and no stray access in a built-in") {
+TEST_CASE("Oclgrind finds no race and no stray access in a built-in" *
+          doctest::skip(lacks_program("oclgrind"))) {
     const auto outcome = run_program({"oclgrind", "--data-races", "--max-errors", "3",
                                       build_folder() / "test-bin/test_kernels",
                                       "--test-case=every built-in is right*"});

@@ -8,11 +8,7 @@
 namespace ktune::service {
 namespace {
 
-bool lacks_systemd() {
-    return !std::filesystem::exists("/usr/bin/systemd-analyze");
-}
-
-TEST_CASE("systemd finds no fault in the units" * doctest::skip(lacks_systemd())) {
+TEST_CASE("systemd finds no fault in the units" * doctest::skip(lacks_program("systemd-analyze"))) {
     const TestFolder units;
     REQUIRE(run_program({"cmake", "-Dunits_folder=" + units.path().string(),
                          "-Dbin_folder=" + (build_folder() / "bin").string(), "-P",
@@ -29,7 +25,7 @@ TEST_CASE("systemd finds no fault in the units" * doctest::skip(lacks_systemd())
 }
 
 TEST_CASE("the daemon takes its socket from systemd, and says when it is ready" *
-          doctest::skip(lacks_systemd())) {
+          doctest::skip(lacks_program("systemd-analyze"))) {
     TestHome home;
     const auto notify_path = home.folder.path() / "notify";
     const Descriptor notify(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));

@@ -80,6 +80,10 @@ Outcome run_program(const std::vector<std::string>& words, const Environment& en
     return TestProcess(words, environment, folder).wait();
 }
 
+bool lacks_program(const std::string& name) {
+    return run_program({"sh", "-c", "command -v \"$0\"", name}).status != 0;
+}
+
 void wait_until(const std::string& event, const std::function<bool()>& happened) {
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(2);
     while (!happened()) {

@@ -52,6 +52,9 @@ private:
 Outcome run_program(const std::vector<std::string>& words, const Environment& environment = {},
                     const std::filesystem::path& folder = {});
 
+/// For skipping a test whose tool is not installed.
+[[nodiscard]] bool lacks_program(const std::string& name);
+
 /// Returns once `happened` holds. Throws, naming `event`, if two minutes pass first.
 void wait_until(const std::string& event, const std::function<bool()>& happened);
 

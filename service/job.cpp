@@ -7,6 +7,8 @@
 
 #include "service/fields.hpp"
 
+#include "service/tuning/clock.hpp"
+
 namespace ktune::service {
 namespace {
 
@@ -67,10 +69,6 @@ Json order_json(const JobOrder& order) {
     return json;
 }
 
-double seconds_since(std::chrono::steady_clock::time_point start) {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
 }  // namespace
 
 Json count_by_status(const std::vector<Trial>& trials) {
@@ -118,7 +116,7 @@ std::string Job::title() const {
 
 double Job::elapsed_s() const {
     const std::scoped_lock lock(mutex_);
-    return earlier_runs_s_ + (state_ == State::running ? seconds_since(run_start_) : 0);
+    return earlier_runs_s_ + (state_ == State::running ? tuning::seconds_since(run_start_) : 0);
 }
 
 std::optional<double> Job::left_s() const {
@@ -126,7 +124,7 @@ std::optional<double> Job::left_s() const {
     std::optional<double> left;
     // The first Trial bears the cost of starting, so it is left out of the pace.
     if (progress_.planned && run_trials_ > 1) {
-        left = seconds_since(*first_trial_end_) / (run_trials_ - 1) *
+        left = tuning::seconds_since(*first_trial_end_) / (run_trials_ - 1) *
                std::max<std::int64_t>(*progress_.planned - run_trials_, 0);
     }
     if (order.budget_s) {

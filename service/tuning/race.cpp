@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tuner/spec/median.hpp"
+
 namespace ktune::tuning {
 namespace {
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tuner/spec/median.hpp"
+
 namespace ktune::tuning {
 namespace {
 
@@ -26,11 +28,6 @@ constexpr std::size_t confirming_samples = 9;
 constexpr double longest_look_s = 0.2;
 
 }  // namespace
-
-double median(std::vector<double> values) {
-    std::ranges::sort(values);
-    return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
 
 void Sentinel::adopt(const Config& config) {
     if (config_) return;

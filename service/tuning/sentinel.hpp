@@ -7,8 +7,6 @@
 
 namespace ktune::tuning {
 
-[[nodiscard]] double median(std::vector<double> values);
-
 /// Times one fixed Config again and again, which shows when another program or throttling slows
 /// the device.
 class Sentinel {

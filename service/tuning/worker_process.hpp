@@ -8,16 +8,11 @@
 #include <string>
 
 #include "service/protocol/descriptor.hpp"
+#include "service/tuning/clock.hpp"
 #include "service/tuning/tuner.hpp"
 #include "tuner/spec/json.hpp"
 
 namespace ktune::tuning {
-
-using Clock = std::chrono::steady_clock;
-
-[[nodiscard]] inline double seconds_since(Clock::time_point start) {
-    return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 /// Unwinds a tuning whose stop was requested.
 struct Stopped {};

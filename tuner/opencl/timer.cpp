@@ -4,6 +4,8 @@
 #include <bit>
 #include <numeric>
 
+#include "tuner/spec/median.hpp"
+
 namespace ktune {
 namespace {
 
@@ -26,11 +28,6 @@ struct EventSpan {
     }
 };
 
-double median_of(std::vector<double> values) {
-    std::ranges::sort(values);
-    return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
-}
-
 /// NVIDIA reports its first-level caches only, so a GPU gets twice what any has at the last level.
 std::size_t flush_size(const Context& context) {
     cl_ulong cache_bytes = 0;
@@ -50,7 +47,7 @@ int more_samples(std::vector<double> samples_us, double best_us) {
     if (count == 0) return 1;
     const double spent_us = std::accumulate(samples_us.begin(), samples_us.end(), 0.0);
     const double least_us = *std::ranges::min_element(samples_us);
-    const double median_us = median_of(std::move(samples_us));
+    const double median_us = median(std::move(samples_us));
 
     // Noise only adds time, so it takes a slow best sample to give up on a Config.
     int wanted = 15;
@@ -110,13 +107,13 @@ Timing Timer::take(const Launcher& launcher, double guess_us, const MoreSamples&
     while (const int count = more(samples_us, guess_us)) {
         sample(launcher, guess_us, count, samples_us);
         // A guess that a disturbance has inflated gives too small a batch, and so unlike samples.
-        const double median_us = median_of(samples_us);
+        const double median_us = median(samples_us);
         if (median_us < guess_us / 2 && batch_for(median_us) > batch_for(guess_us)) {
             samples_us.clear();
             guess_us = median_us;
         }
     }
-    const Timing timing{median_of(samples_us), std::ssize(samples_us) * batch_for(guess_us)};
+    const Timing timing{median(samples_us), std::ssize(samples_us) * batch_for(guess_us)};
     fastest_us_ = fastest_us_ > 0 ? std::min(fastest_us_, timing.time_us) : timing.time_us;
     return timing;
 }

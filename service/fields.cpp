@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "tuner/expr/error.hpp"
@@ -28,10 +27,6 @@ Json params_json(const std::vector<Param>& params) {
     for (const auto& param : params)
         json.push_back({{"name", param.name}, {"values", param.values}});
     return json;
-}
-
-Json space_size_json(double size) {
-    return size < 1e18 ? Json(std::llround(size)) : Json(size);
 }
 
 }  // namespace ktune::service

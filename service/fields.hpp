@@ -13,7 +13,4 @@ namespace ktune::service {
 
 [[nodiscard]] Json params_json(const std::vector<Param>& params);
 
-/// A whole number, unless it is too large for one.
-[[nodiscard]] Json space_size_json(double size);
-
 }  // namespace ktune::service

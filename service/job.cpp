@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cmath>
 #include <nlohmann/json.hpp>
-
-#include "service/fields.hpp"
 
 #include "service/tuning/clock.hpp"
 
@@ -70,6 +69,10 @@ Json order_json(const JobOrder& order) {
 }
 
 }  // namespace
+
+Json space_size_json(double size) {
+    return size < 1e18 ? Json(std::llround(size)) : Json(size);
+}
 
 Json count_by_status(const std::vector<Trial>& trials) {
     std::map<Status, std::int64_t> counts;

@@ -31,6 +31,9 @@ struct JobOrder {
     bool background = false;
 };
 
+/// A whole number, unless it is too large for one.
+[[nodiscard]] Json space_size_json(double size);
+
 /// How many Trials have each status. Every status is there.
 [[nodiscard]] Json count_by_status(const std::vector<Trial>& trials);
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "service/target.hpp"
+#include "service/read_target.hpp"
 
 namespace ktune::service {
 

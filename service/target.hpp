@@ -3,7 +3,6 @@
 #include <memory>
 #include <optional>
 
-#include "service/params.hpp"
 #include "service/store.hpp"
 
 namespace ktune::service {
@@ -28,13 +27,7 @@ struct Target {
     [[nodiscard]] Json metrics(const Config& config) const;
 };
 
-[[nodiscard]] KernelPointer read_kernel(const Store& store, const Params& params);
-
-/// `kernel` may be null. Throws InputError (`unknown_device`), or Error (`no_devices`).
-[[nodiscard]] Target read_device(const Store& store, const Params& params, KernelPointer kernel);
-
-[[nodiscard]] Target read_target(const Store& store, const Params& params,
-                                 const Inputs& inputs = {});
+void aim_at_identity(Target& target, DeviceIdentity identity);
 
 /// The Target on a device that is named by its identity.
 [[nodiscard]] Target make_target(const Store& store, KernelPointer kernel, DeviceIdentity identity,

@@ -7,6 +7,8 @@
 #include <string_view>
 
 #include "service/protocol/descriptor.hpp"
+#include "tuner/expr/error.hpp"
+#include "tuner/spec/data_file.hpp"
 #include "tuner/spec/hash.hpp"
 
 namespace ktune::service {

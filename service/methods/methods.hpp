@@ -4,6 +4,7 @@
 
 #include "service/fields.hpp"
 #include "service/params.hpp"
+#include "service/read_target.hpp"
 #include "service/reply.hpp"
 #include "service/service.hpp"
 

@@ -3,10 +3,6 @@
 #include <fmt/core.h>
 #include <xxhash.h>
 
-#include <vector>
-
-#include "tuner/spec/file.hpp"
-
 namespace ktune {
 
 ContentHash::ContentHash()
@@ -27,17 +23,6 @@ std::string content_hash(std::string_view bytes) {
     ContentHash hash;
     hash.add(bytes);
     return hash.text();
-}
-
-DataFile hash_file(const std::filesystem::path& path) {
-    auto file = open_regular_file(path);
-    ContentHash hash;
-    std::vector<char> block(1 << 18);
-    while (file.read(block.data(), std::ssize(block)).gcount() > 0) {
-        hash.add({block.data(), static_cast<std::size_t>(file.gcount())});
-    }
-    if (file.bad()) throw InputError("cannot read " + path.string());
-    return {.hash = hash.text(), .path = std::filesystem::absolute(path)};
 }
 
 }  // namespace ktune

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 #include <string>
 #include <string_view>
-
-#include "tuner/spec/spec.hpp"
 
 struct XXH3_state_s;
 
@@ -24,8 +21,5 @@ private:
 };
 
 [[nodiscard]] std::string content_hash(std::string_view bytes);
-
-/// The file with its hash and its absolute path. Throws InputError if it cannot be read.
-[[nodiscard]] DataFile hash_file(const std::filesystem::path& path);
 
 }  // namespace ktune

@@ -123,14 +123,4 @@ void from_json(const Json& json, DataFile& file) {
     file = {json.at("hash").get<std::string>(), json.at("path").get<std::string>()};
 }
 
-void to_json(Json& json, const SpecFiles& files) {
-    json = {{"main", files.main}, {"texts", files.texts}, {"data", files.data}};
-}
-
-void from_json(const Json& json, SpecFiles& files) {
-    json.at("main").get_to(files.main);
-    json.at("texts").get_to(files.texts);
-    json.at("data").get_to(files.data);
-}
-
 }  // namespace ktune

@@ -2,9 +2,9 @@
 
 #include <nlohmann/json_fwd.hpp>
 
+#include "tuner/spec/data_file.hpp"
 #include "tuner/spec/device.hpp"
 #include "tuner/spec/plan.hpp"
-#include "tuner/spec/spec.hpp"
 #include "tuner/spec/trial.hpp"
 
 /// The JSON forms of the tuner's plain data, as the protocol, the worker's pipe and the database
@@ -32,8 +32,6 @@ void from_json(const Json& json, Device& device);
 /// With the local paths of data files, so for a worker and never for the socket.
 void to_json(Json& json, const DataFile& file);
 void from_json(const Json& json, DataFile& file);
-void to_json(Json& json, const SpecFiles& files);
-void from_json(const Json& json, SpecFiles& files);
 
 /// Versioned, as docs/spec.md describes it. The reader throws InputError for another version.
 void to_json(Json& json, const Plan& plan);

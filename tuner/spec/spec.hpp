@@ -5,23 +5,15 @@
 #include <memory>
 #include <set>
 #include <string>
-#include <vector>
+#include <vector>#include <nlohmann/json_fwd.hpp>
 
 #include "tuner/expr/error.hpp"
+#include "tuner/spec/data_file.hpp"
 #include "tuner/spec/device.hpp"
 #include "tuner/spec/domain.hpp"
 #include "tuner/spec/plan.hpp"
 
 namespace ktune {
-
-/// A `.npy` file: the hash of its content, and where this process finds it.
-struct DataFile {
-    std::string hash;
-    std::filesystem::path path;
-};
-
-/// The user's own data, by the name of the buffer that it fills.
-using Inputs = std::map<std::string, DataFile>;
 
 /// Everything that a Spec is read from. Keys are normal paths from the TOML file's folder.
 struct SpecFiles {
@@ -29,6 +21,9 @@ struct SpecFiles {
     std::map<std::string, std::string> texts;
     std::map<std::string, DataFile> data;
 };
+
+void to_json(nlohmann::json& json, const SpecFiles& files);
+void from_json(const nlohmann::json& json, SpecFiles& files);
 
 /// A size or a choice of the Problem.
 struct ProblemKey {

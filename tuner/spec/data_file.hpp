@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+namespace ktune {
+
+/// A `.npy` file: the hash of its content, and where this process finds it.
+struct DataFile {
+    std::string hash;
+    std::filesystem::path path;
+};
+
+/// The user's own data, by the name of the buffer that it fills.
+using Inputs = std::map<std::string, DataFile>;
+
+/// The file with its hash and its absolute path. Throws InputError if it cannot be read.
+[[nodiscard]] DataFile hash_file(const std::filesystem::path& path);
+
+}  // namespace ktune

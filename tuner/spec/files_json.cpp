@@ -1,0 +1,18 @@
+#include <nlohmann/json.hpp>
+
+#include "tuner/spec/json.hpp"
+#include "tuner/spec/spec.hpp"
+
+namespace ktune {
+
+void to_json(Json& json, const SpecFiles& files) {
+    json = {{"main", files.main}, {"texts", files.texts}, {"data", files.data}};
+}
+
+void from_json(const Json& json, SpecFiles& files) {
+    json.at("main").get_to(files.main);
+    json.at("texts").get_to(files.texts);
+    json.at("data").get_to(files.data);
+}
+
+}  // namespace ktune

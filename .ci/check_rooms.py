@@ -9,28 +9,53 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-TUNER = {"tuner/expr", "tuner/spec", "tuner/search"}
-
 # What each room may include besides itself. A file belongs to the longest name that fits.
+PLAN = {"tuner/base", "tuner/plan"}
+SPACE = PLAN | {"tuner/expr", "tuner/space"}
+SPEC = SPACE | {"tuner/spec"}
+TUNING = SPEC | {"tuner/search", "kernels", "service/protocol", "service/worker"}
+ANSWERS = SPEC | {"kernels", "db", "service/protocol", "service/home"}
+JOBS = ANSWERS | TUNING | {"service/answers", "service/tuning"}
+METHODS = JOBS | {"db/formats", "service/jobs"}
+VIEWS = SPACE | {"service/protocol"}
+PARSING = VIEWS | {"clients/cli/terminal"}
+TALKING = PARSING | SPEC | {"tuner/search", "db/formats", "clients/cli/parsing"}
+COMMANDS = TALKING | {"tuner/draft", "kernels"}
+COMMANDS |= {f"clients/cli/{name}" for name in ("daemon", "local", "cluster", "report")}
 ALLOWED = {
-    "tuner/expr": set(),
-    "tuner/spec": {"tuner/expr"},
-    "tuner/search": TUNER,
-    "tuner/opencl": TUNER,
-    "kernels": TUNER,
-    "db/formats": TUNER,
-    "db": TUNER | {"db/formats"},
-    "service/protocol": set(),
-    "service/worker": TUNER | {"tuner/opencl", "kernels", "service/protocol"},
-    "service/tuning": TUNER | {"kernels", "service/protocol", "service/worker"},
-    "service": TUNER | {"kernels", "db", "db/formats", "service/protocol", "service/tuning"},
-    "clients/c": {"service/protocol"},
-    "clients/cpp": TUNER | {"tuner/opencl", "kernels", "service/protocol", "clients/c"},
-    "clients/cli": TUNER | {"kernels", "db/formats", "service/protocol"},
+    "tuner/base": set(),
+    "tuner/plan": {"tuner/base"},
+    "tuner/expr": PLAN,
+    "tuner/space": SPACE,
+    "tuner/spec": SPACE,
+    "tuner/draft": SPEC,
+    "tuner/search": SPACE,
+    "tuner/opencl": SPEC,
+    "kernels": SPEC,
+    "db/formats": SPEC,
+    "db": SPEC | {"db/formats"},
+    "service/protocol": {"tuner/base"},
+    "service/worker": SPEC | {"tuner/opencl", "kernels", "service/protocol"},
+    "service/tuning": TUNING,
+    "service/home": PLAN,
+    "service/answers": ANSWERS,
+    "service/jobs": JOBS,
+    "service/methods": METHODS,
+    "service/server": METHODS | {"service/methods"},
+    "clients/c": {"tuner/base", "service/protocol"},
+    "clients/cpp": SPEC | {"tuner/opencl", "kernels", "service/protocol", "clients/c"},
+    "clients/cli/terminal": VIEWS,
+    "clients/cli/parsing": PARSING,
+    "clients/cli/daemon": TALKING,
+    "clients/cli/local": TALKING | {"kernels", "clients/cli/daemon"},
+    "clients/cli/cluster": TALKING | {"clients/cli/daemon"},
+    "clients/cli/report": VIEWS,
+    "clients/cli/commands": COMMANDS,
+    "clients/cli": {"clients/cli/parsing"},
 }
 
 # The one room that may include each library.
-CONFINED = {"sqlite3.h": "db", "boost/asio": "service"}
+CONFINED = {"sqlite3.h": "db", "boost/asio": "service/server"}
 
 # Libraries that a built file must not need.
 UNLINKED = {
@@ -48,7 +73,10 @@ def include_faults() -> Iterator[str]:
     for top in {room.split("/")[0] for room in ALLOWED}:
         for path in sorted(Path(top).rglob("*.[ch]*")):
             room = room_of(path.as_posix())
-            if room is None or path.suffix not in {".c", ".h", ".cpp", ".hpp"}:
+            if path.suffix not in {".c", ".h", ".cpp", ".hpp"} or "examples" in path.parts:
+                continue
+            if room is None:
+                yield f"{path}: is in no room"
                 continue
             for name in re.findall(r'^#include ["<](.+)[">]', path.read_text(), re.MULTILINE):
                 other = room_of(name)

@@ -43,6 +43,13 @@ function(ktune_room target)
     ktune_configure(${target})
 endfunction()
 
+# Adds the .cpp files of these sub-folders to TARGET.
+function(ktune_add_folders target)
+    list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+    file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+    target_sources(${target} PRIVATE ${sources})
+endfunction()
+
 # A program of this folder's main.cpp.
 function(ktune_program target)
     add_executable(${target} main.cpp)

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "db/sqlite.hpp"
-#include "tuner/spec/device.hpp"
+#include "tuner/plan/device.hpp"
 
 namespace ktune {
 

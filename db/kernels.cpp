@@ -4,7 +4,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
-#include "tuner/spec/json.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune {
 namespace {

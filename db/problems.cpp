@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "db/devices.hpp"
-#include "tuner/spec/json.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune {
 

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "db/sqlite.hpp"
-#include "tuner/spec/device.hpp"
-#include "tuner/spec/trial.hpp"
+#include "tuner/plan/device.hpp"
+#include "tuner/plan/trial.hpp"
 
 namespace ktune {
 

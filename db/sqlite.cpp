@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <sqlite3.h>
 
-#include "tuner/expr/error.hpp"
+#include "tuner/base/error.hpp"
 
 namespace ktune {
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tuner/spec/host.hpp"
+#include "tuner/plan/host.hpp"
 #include "tuner/spec/spec.hpp"
 
 namespace ktune {

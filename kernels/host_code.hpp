@@ -7,7 +7,7 @@
 #include <string>
 #include <type_traits>
 
-#include "tuner/spec/host.hpp"
+#include "tuner/plan/host.hpp"
 
 namespace ktune {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "tuner/expr/error.hpp"
+#include "tuner/base/error.hpp"
 
 namespace ktune {
 

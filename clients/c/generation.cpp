@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "service/protocol/descriptor.hpp"
+#include "tuner/base/descriptor.hpp"
 
 namespace ktune {
 

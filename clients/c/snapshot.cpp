@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "clients/c/question.hpp"
-#include "service/protocol/descriptor.hpp"
+#include "tuner/base/descriptor.hpp"
 
 namespace ktune {
 namespace {

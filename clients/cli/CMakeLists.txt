@@ -1,12 +1,8 @@
-include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
-
-ktune_room(ktune_cli ktune_protocol ktune_spec ktune_search ktune_kernels ktune_formats
+ktune_room(ktune_cli ktune_draft ktune_formats ktune_kernels ktune_protocol ktune_search
            Boost::program_options Threads::Threads ${CMAKE_DL_LIBS})
-file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
-target_sources(ktune_cli PRIVATE ${commands})
+ktune_add_folders(ktune_cli cluster commands daemon local parsing report terminal)
 ktune_embed(ktune_cli manual_templates manual/ktune.1.in manual/ktune.bash.in)
 
-target_sources(ktune_cli PRIVATE report/page.cpp)
 file(GLOB report_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      report/*.html report/*.css report/*.js)
 ktune_embed(ktune_cli report_files ${report_files})

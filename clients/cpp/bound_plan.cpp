@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "service/protocol/location.hpp"
-#include "tuner/expr/suggest.hpp"
+#include "tuner/base/suggest.hpp"
 #include "tuner/opencl/program_cache.hpp"
 
 namespace ktune {

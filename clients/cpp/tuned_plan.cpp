@@ -8,9 +8,9 @@
 #include "kernels/builtins.hpp"
 #include "service/protocol/channel.hpp"
 #include "service/protocol/location.hpp"
-#include "tuner/expr/suggest.hpp"
+#include "tuner/base/suggest.hpp"
 #include "tuner/opencl/devices.hpp"
-#include "tuner/spec/json.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune {
 namespace {

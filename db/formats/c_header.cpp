@@ -9,7 +9,7 @@
 #include <set>
 
 #include "db/formats/served.hpp"
-#include "tuner/spec/hash.hpp"
+#include "tuner/base/hash.hpp"
 
 namespace ktune {
 namespace {

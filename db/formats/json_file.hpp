@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "tuner/spec/json.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune {
 

@@ -6,7 +6,7 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <string>
 
-#include "tuner/expr/error.hpp"
+#include "tuner/base/error.hpp"
 #include "tuner/expr/expr.hpp"
 
 namespace ktune {

@@ -12,8 +12,8 @@
 #include <sstream>
 
 #include "db/formats/result_file.hpp"
-#include "tuner/expr/error.hpp"
-#include "tuner/spec/file.hpp"
+#include "tuner/base/error.hpp"
+#include "tuner/base/file.hpp"
 
 namespace ktune {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "tuner/spec/trial.hpp"
+#include "tuner/plan/trial.hpp"
 
 namespace ktune {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/spec/json.hpp"
+#include "tuner/plan/json.hpp"
 #include "tuner/spec/spec.hpp"
 
 namespace ktune {

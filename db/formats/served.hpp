@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/spec/trial.hpp"
+#include "tuner/plan/trial.hpp"
 
 /// Files that carry Answers alone, to programs that have no daemon.
 namespace ktune {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/spec/domain.hpp"
+#include "tuner/space/domain.hpp"
 
 namespace ktune {
 

@@ -2,7 +2,7 @@
 
 #include "kernels/host_code.hpp"
 #include "kernels/sparse.hpp"
-#include "tuner/expr/error.hpp"
+#include "tuner/base/error.hpp"
 
 namespace ktune {
 namespace {

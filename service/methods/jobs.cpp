@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "service/jobs/miss.hpp"
 #include "service/methods/methods.hpp"
-#include "service/miss.hpp"
-#include "service/stored_answers.hpp"
+#include "service/methods/stored_answers.hpp"
 
 namespace ktune::service {
 namespace {

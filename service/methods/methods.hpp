@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "service/fields.hpp"
-#include "service/params.hpp"
-#include "service/read_target.hpp"
-#include "service/reply.hpp"
-#include "service/service.hpp"
+#include "service/jobs/reply.hpp"
+#include "service/methods/fields.hpp"
+#include "service/methods/params.hpp"
+#include "service/methods/read_target.hpp"
+#include "service/methods/service.hpp"
 
 /// The methods of docs/protocol.md. Each sends one result, now or later, or throws.
 namespace ktune::service {

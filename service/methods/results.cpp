@@ -4,7 +4,7 @@
 
 #include "db/trials.hpp"
 #include "service/methods/methods.hpp"
-#include "service/stored_answers.hpp"
+#include "service/methods/stored_answers.hpp"
 
 namespace ktune::service {
 namespace {

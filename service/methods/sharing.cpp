@@ -1,11 +1,11 @@
-#include "service/sharing.hpp"
+#include "service/methods/import_file.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "db/merge.hpp"
+#include "service/answers/target.hpp"
 #include "service/methods/methods.hpp"
-#include "service/target.hpp"
 
 namespace ktune::service {
 namespace {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "service/methods/methods.hpp"
-#include "tuner/spec/hash.hpp"
+#include "tuner/base/hash.hpp"
 
 namespace ktune::service {
 namespace {

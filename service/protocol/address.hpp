@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-#include "service/protocol/descriptor.hpp"
+#include "tuner/base/descriptor.hpp"
 
 namespace ktune {
 

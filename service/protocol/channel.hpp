@@ -7,9 +7,9 @@
 #include <string>
 #include <string_view>
 
-#include "service/protocol/descriptor.hpp"
 #include "service/protocol/messages.hpp"
 #include "service/protocol/spinner.hpp"
+#include "tuner/base/descriptor.hpp"
 
 namespace ktune {
 

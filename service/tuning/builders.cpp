@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "tuner/spec/hash.hpp"
+#include "tuner/base/hash.hpp"
 
 namespace ktune::tuning {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "tuner/spec/median.hpp"
+#include "tuner/base/median.hpp"
 
 namespace ktune::tuning {
 namespace {

@@ -7,10 +7,10 @@
 #include <stop_token>
 #include <string>
 
-#include "service/protocol/descriptor.hpp"
-#include "service/tuning/clock.hpp"
 #include "service/tuning/tuner.hpp"
-#include "tuner/spec/json.hpp"
+#include "tuner/base/clock.hpp"
+#include "tuner/base/descriptor.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune::tuning {
 

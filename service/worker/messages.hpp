@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "tuner/spec/json.hpp"
+#include "tuner/plan/json.hpp"
 
 /// What `ktune-worker CACHE_FOLDER` reads and writes. It keeps the drivers' caches below that
 /// folder and built programs in its `programs`. It reads one JSON request a line from stdin until

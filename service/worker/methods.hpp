@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "tuner/opencl/checker.hpp"
-#include "tuner/spec/json.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune::worker {
 

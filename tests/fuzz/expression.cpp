@@ -1,7 +1,7 @@
 #include <array>
 
 #include "tests/fuzz/fuzzer.hpp"
-#include "tuner/expr/error.hpp"
+#include "tuner/base/error.hpp"
 #include "tuner/expr/expr.hpp"
 
 int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {

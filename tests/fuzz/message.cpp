@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "service/request.hpp"
+#include "service/server/request.hpp"
 #include "tests/fuzz/fuzzer.hpp"
 
 namespace ktune::service {

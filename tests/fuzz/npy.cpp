@@ -1,9 +1,9 @@
-#include "tuner/spec/npy.hpp"
+#include "tuner/plan/npy.hpp"
 
 #include <sstream>
 
 #include "tests/fuzz/fuzzer.hpp"
-#include "tuner/expr/error.hpp"
+#include "tuner/base/error.hpp"
 
 int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     std::istringstream file({data, size});

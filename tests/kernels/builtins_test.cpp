@@ -12,7 +12,7 @@
 #include "tests/support/process.hpp"
 #include "tuner/opencl/checker.hpp"
 #include "tuner/opencl/devices.hpp"
-#include "tuner/search/space.hpp"
+#include "tuner/space/space.hpp"
 
 namespace ktune {
 namespace {

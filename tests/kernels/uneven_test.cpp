@@ -9,10 +9,10 @@
 
 #include "kernels/builtins.hpp"
 #include "tests/support/process.hpp"
+#include "tuner/base/random.hpp"
 #include "tuner/opencl/checker.hpp"
 #include "tuner/opencl/devices.hpp"
-#include "tuner/search/random.hpp"
-#include "tuner/spec/npy.hpp"
+#include "tuner/plan/npy.hpp"
 
 namespace ktune {
 namespace {

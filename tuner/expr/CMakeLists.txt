@@ -1,1 +1,1 @@
-ktune_room(ktune_expr fmt::fmt)
+ktune_room(ktune_expr ktune_plan)

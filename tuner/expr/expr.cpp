@@ -6,10 +6,10 @@
 #include <forward_list>
 #include <set>
 
-#include "tuner/expr/error.hpp"
+#include "tuner/base/error.hpp"
+#include "tuner/base/suggest.hpp"
 #include "tuner/expr/node.hpp"
-#include "tuner/expr/suggest.hpp"
-#include "tuner/expr/type.hpp"
+#include "tuner/plan/type.hpp"
 
 namespace ktune {
 namespace {

@@ -6,7 +6,7 @@
 #include <compare>
 #include <functional>
 
-#include "tuner/expr/type.hpp"
+#include "tuner/plan/type.hpp"
 
 namespace ktune {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include "tuner/expr/error.hpp"
+#include "tuner/base/error.hpp"
+#include "tuner/base/suggest.hpp"
 #include "tuner/expr/expr.hpp"
 #include "tuner/expr/node.hpp"
-#include "tuner/expr/suggest.hpp"
 #include "tuner/expr/tokens.hpp"
 
 namespace ktune {

@@ -6,7 +6,7 @@
 #include <array>
 #include <charconv>
 
-#include "tuner/expr/error.hpp"
+#include "tuner/base/error.hpp"
 #include "tuner/expr/expr.hpp"
 
 namespace ktune {

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-#include "tuner/expr/value.hpp"
+#include "tuner/plan/value.hpp"
 
 namespace ktune {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "tuner/expr/type.hpp"
+#include "tuner/plan/type.hpp"
 
 /// Compares values on the host. compare.cl applies the same rule on a device.
 namespace ktune {

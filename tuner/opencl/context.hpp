@@ -7,7 +7,7 @@
 #include "tuner/opencl/handle.hpp"
 #include "tuner/opencl/launcher.hpp"
 #include "tuner/opencl/program_cache.hpp"
-#include "tuner/spec/device.hpp"
+#include "tuner/plan/device.hpp"
 
 namespace ktune {
 

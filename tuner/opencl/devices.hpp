@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "tuner/spec/device.hpp"
+#include "tuner/plan/device.hpp"
 
 namespace ktune {
 

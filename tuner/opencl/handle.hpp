@@ -6,7 +6,7 @@
 #include <string_view>
 #include <type_traits>
 
-#include "tuner/expr/error.hpp"
+#include "tuner/base/error.hpp"
 
 namespace ktune {
 

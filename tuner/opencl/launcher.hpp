@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tuner/opencl/handle.hpp"
-#include "tuner/spec/plan.hpp"
+#include "tuner/plan/plan.hpp"
 
 namespace ktune {
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "tuner/opencl/handle.hpp"
-#include "tuner/spec/plan.hpp"
+#include "tuner/plan/plan.hpp"
 
 namespace ktune {
 

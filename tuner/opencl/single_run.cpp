@@ -1,6 +1,6 @@
 #include "tuner/opencl/single_run.hpp"
 
-#include "tuner/spec/npy.hpp"
+#include "tuner/plan/npy.hpp"
 
 namespace ktune {
 

@@ -4,7 +4,7 @@
 #include <bit>
 #include <numeric>
 
-#include "tuner/spec/median.hpp"
+#include "tuner/base/median.hpp"
 
 namespace ktune {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "tuner/opencl/memory.hpp"
 #include "tuner/opencl/stage.hpp"
+#include "tuner/plan/host.hpp"
 #include "tuner/spec/fixture.hpp"
-#include "tuner/spec/host.hpp"
 
 namespace ktune {
 

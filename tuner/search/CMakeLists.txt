@@ -1,1 +1,1 @@
-ktune_room(ktune_search ktune_spec fmt::fmt)
+ktune_room(ktune_search ktune_space)

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "tuner/search/gaussian_process.hpp"
-#include "tuner/spec/domain.hpp"
+#include "tuner/space/domain.hpp"
 
 namespace ktune {
 

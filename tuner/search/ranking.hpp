@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "tuner/spec/domain.hpp"
+#include "tuner/space/domain.hpp"
 
 namespace ktune {
 

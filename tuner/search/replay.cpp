@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tuner/expr/error.hpp"
+#include "tuner/base/error.hpp"
 #include "tuner/search/ranking.hpp"
 
 namespace ktune {

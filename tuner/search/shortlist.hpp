@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "tuner/search/gaussian_process.hpp"
-#include "tuner/search/space.hpp"
+#include "tuner/space/space.hpp"
 
 namespace ktune {
 

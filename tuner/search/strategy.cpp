@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "tuner/expr/error.hpp"
-#include "tuner/expr/suggest.hpp"
+#include "tuner/base/error.hpp"
+#include "tuner/base/suggest.hpp"
 #include "tuner/search/model.hpp"
 #include "tuner/search/point_strategy.hpp"
 

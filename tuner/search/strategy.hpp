@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "tuner/search/space.hpp"
-#include "tuner/spec/trial.hpp"
+#include "tuner/plan/trial.hpp"
+#include "tuner/space/space.hpp"
 
 namespace ktune {
 

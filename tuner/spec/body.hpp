@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "tuner/expr/expr.hpp"
+#include "tuner/space/rules.hpp"
 #include "tuner/spec/fixture.hpp"
-#include "tuner/spec/rules.hpp"
-#include "tuner/spec/source.hpp"
+#include "tuner/spec/sources/source.hpp"
 #include "tuner/spec/spec.hpp"
 
 /// A Spec's tables as they are read, before a Problem, a device or a Config is known. Private to

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "tuner/expr/suggest.hpp"
-#include "tuner/spec/rules.hpp"
+#include "tuner/base/suggest.hpp"
+#include "tuner/space/rules.hpp"
 
 namespace ktune {
 namespace {

@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "tuner/expr/error.hpp"
-#include "tuner/expr/value.hpp"
+#include "tuner/base/error.hpp"
+#include "tuner/plan/value.hpp"
 #include "tuner/spec/spec.hpp"
 
 namespace ktune {

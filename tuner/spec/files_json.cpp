@@ -1,6 +1,6 @@
 #include <nlohmann/json.hpp>
 
-#include "tuner/spec/json.hpp"
+#include "tuner/plan/json.hpp"
 #include "tuner/spec/spec.hpp"
 
 namespace ktune {

@@ -8,7 +8,7 @@
 #include <future>
 #include <thread>
 
-#include "tuner/spec/hash.hpp"
+#include "tuner/base/hash.hpp"
 
 namespace ktune {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "tuner/plan/npy.hpp"
 #include "tuner/spec/field.hpp"
 #include "tuner/spec/fill.hpp"
-#include "tuner/spec/npy.hpp"
 #include "tuner/spec/scope.hpp"
 
 namespace ktune {

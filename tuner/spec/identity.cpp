@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "tuner/base/hash.hpp"
 #include "tuner/spec/body.hpp"
-#include "tuner/spec/hash.hpp"
 
 namespace ktune {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "tuner/expr/suggest.hpp"
+#include "tuner/base/file.hpp"
+#include "tuner/base/suggest.hpp"
+#include "tuner/plan/npy.hpp"
 #include "tuner/spec/field.hpp"
-#include "tuner/spec/file.hpp"
-#include "tuner/spec/npy.hpp"
 #include "tuner/spec/scope.hpp"
 
 namespace ktune {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "tuner/spec/reading.hpp"
+#include "tuner/spec/tables/reading.hpp"
 
 namespace ktune {
 namespace {

@@ -3,15 +3,16 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <nlohmann/json_fwd.hpp>
 #include <set>
 #include <string>
-#include <vector>#include <nlohmann/json_fwd.hpp>
+#include <vector>
 
-#include "tuner/expr/error.hpp"
-#include "tuner/spec/data_file.hpp"
-#include "tuner/spec/device.hpp"
-#include "tuner/spec/domain.hpp"
-#include "tuner/spec/plan.hpp"
+#include "tuner/base/error.hpp"
+#include "tuner/plan/data_file.hpp"
+#include "tuner/plan/device.hpp"
+#include "tuner/plan/plan.hpp"
+#include "tuner/space/domain.hpp"
 
 namespace ktune {
 

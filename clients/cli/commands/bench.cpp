@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/terminal.hpp"
-#include "clients/cli/text.hpp"
-#include "clients/cli/worker.hpp"
-#include "clients/cli/workloads.hpp"
-#include "tuner/spec/json.hpp"
+#include "clients/cli/local/worker.hpp"
+#include "clients/cli/local/workloads.hpp"
+#include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/text.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune::cli {
 namespace {

@@ -6,13 +6,13 @@
 #include <cerrno>
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/command.hpp"
-#include "clients/cli/daemon.hpp"
-#include "clients/cli/icd.hpp"
-#include "clients/cli/programs.hpp"
-#include "clients/cli/terminal.hpp"
-#include "clients/cli/text.hpp"
-#include "tuner/expr/error.hpp"
+#include "clients/cli/daemon/daemon.hpp"
+#include "clients/cli/daemon/programs.hpp"
+#include "clients/cli/local/icd.hpp"
+#include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/text.hpp"
+#include "tuner/base/error.hpp"
 
 namespace ktune::cli {
 namespace {

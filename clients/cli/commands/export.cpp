@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/command.hpp"
-#include "clients/cli/request.hpp"
-#include "clients/cli/terminal.hpp"
-#include "clients/cli/text.hpp"
-#include "clients/cli/transfer.hpp"
+#include "clients/cli/daemon/request.hpp"
+#include "clients/cli/daemon/transfer.hpp"
+#include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/text.hpp"
 #include "db/formats/other_tuners.hpp"
 #include "db/formats/result_file.hpp"
 #include "db/formats/served.hpp"

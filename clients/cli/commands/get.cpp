@@ -5,11 +5,11 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/command.hpp"
-#include "clients/cli/outcome.hpp"
-#include "clients/cli/request.hpp"
-#include "clients/cli/text.hpp"
-#include "tuner/spec/json.hpp"
+#include "clients/cli/daemon/request.hpp"
+#include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/outcome.hpp"
+#include "clients/cli/terminal/text.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune::cli {
 namespace {

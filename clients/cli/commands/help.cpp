@@ -1,4 +1,4 @@
-#include "clients/cli/help.hpp"
+#include "clients/cli/parsing/help.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/command.hpp"
+#include "clients/cli/parsing/command.hpp"
 #include "kernels/builtins.hpp"
 
 namespace ktune {

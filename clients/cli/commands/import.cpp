@@ -2,14 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/command.hpp"
-#include "clients/cli/request.hpp"
-#include "clients/cli/terminal.hpp"
-#include "clients/cli/text.hpp"
-#include "clients/cli/transfer.hpp"
+#include "clients/cli/daemon/request.hpp"
+#include "clients/cli/daemon/transfer.hpp"
+#include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/text.hpp"
 #include "db/formats/result_file.hpp"
 #include "db/formats/t1.hpp"
-#include "tuner/search/space.hpp"
+#include "tuner/space/space.hpp"
 
 namespace ktune::cli {
 namespace {

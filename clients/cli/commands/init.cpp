@@ -3,12 +3,12 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/command.hpp"
-#include "clients/cli/terminal.hpp"
-#include "clients/cli/text.hpp"
+#include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/text.hpp"
 #include "db/formats/result_file.hpp"
 #include "kernels/builtins.hpp"
-#include "tuner/spec/draft.hpp"
+#include "tuner/draft/draft.hpp"
 
 namespace ktune::cli {
 namespace {

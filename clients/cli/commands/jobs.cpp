@@ -2,12 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/command.hpp"
-#include "clients/cli/outcome.hpp"
-#include "clients/cli/progress.hpp"
-#include "clients/cli/text.hpp"
-#include "tuner/expr/error.hpp"
-#include "tuner/expr/value.hpp"
+#include "clients/cli/daemon/progress.hpp"
+#include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/outcome.hpp"
+#include "clients/cli/terminal/text.hpp"
+#include "tuner/base/error.hpp"
+#include "tuner/plan/value.hpp"
 
 namespace ktune::cli {
 namespace {

@@ -4,13 +4,13 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/command.hpp"
-#include "clients/cli/outcome.hpp"
-#include "clients/cli/request.hpp"
-#include "clients/cli/terminal.hpp"
-#include "clients/cli/text.hpp"
-#include "tuner/expr/suggest.hpp"
-#include "tuner/spec/json.hpp"
+#include "clients/cli/daemon/request.hpp"
+#include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/outcome.hpp"
+#include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/text.hpp"
+#include "tuner/base/suggest.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune::cli {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/command.hpp"
-#include "clients/cli/outcome.hpp"
-#include "clients/cli/request.hpp"
-#include "clients/cli/text.hpp"
-#include "tuner/spec/json.hpp"
+#include "clients/cli/daemon/request.hpp"
+#include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/outcome.hpp"
+#include "clients/cli/terminal/text.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune::cli {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/command.hpp"
-#include "clients/cli/request.hpp"
-#include "clients/cli/terminal.hpp"
-#include "clients/cli/text.hpp"
-#include "clients/cli/worker.hpp"
-#include "tuner/spec/json.hpp"
+#include "clients/cli/daemon/request.hpp"
+#include "clients/cli/local/worker.hpp"
+#include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/text.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune::cli {
 namespace {

@@ -7,12 +7,12 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/command.hpp"
-#include "clients/cli/terminal.hpp"
-#include "clients/cli/text.hpp"
+#include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/text.hpp"
 #include "db/formats/recorded_space.hpp"
-#include "tuner/expr/error.hpp"
-#include "tuner/spec/json.hpp"
+#include "tuner/base/error.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune::cli {
 namespace {

@@ -4,12 +4,12 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/command.hpp"
-#include "clients/cli/daemon.hpp"
+#include "clients/cli/daemon/daemon.hpp"
+#include "clients/cli/daemon/request.hpp"
+#include "clients/cli/parsing/command.hpp"
 #include "clients/cli/report/page.hpp"
-#include "clients/cli/request.hpp"
-#include "clients/cli/terminal.hpp"
-#include "clients/cli/text.hpp"
+#include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/text.hpp"
 #include "db/formats/result_file.hpp"
 
 namespace ktune::cli {

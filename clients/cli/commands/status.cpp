@@ -2,11 +2,11 @@
 
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/command.hpp"
-#include "clients/cli/daemon.hpp"
-#include "clients/cli/outcome.hpp"
-#include "clients/cli/terminal.hpp"
-#include "clients/cli/text.hpp"
+#include "clients/cli/daemon/daemon.hpp"
+#include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/outcome.hpp"
+#include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/text.hpp"
 
 namespace ktune::cli {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/cluster.hpp"
-#include "clients/cli/command.hpp"
-#include "clients/cli/outcome.hpp"
-#include "clients/cli/progress.hpp"
-#include "clients/cli/request.hpp"
-#include "clients/cli/shard.hpp"
+#include "clients/cli/cluster/cluster.hpp"
+#include "clients/cli/cluster/shard.hpp"
+#include "clients/cli/daemon/progress.hpp"
+#include "clients/cli/daemon/request.hpp"
+#include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/outcome.hpp"
 
 namespace ktune::cli {
 namespace {

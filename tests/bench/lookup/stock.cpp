@@ -5,7 +5,7 @@
 #include "db/schema.hpp"
 #include "db/trials.hpp"
 #include "kernels/builtins.hpp"
-#include "tuner/spec/json.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune {
 

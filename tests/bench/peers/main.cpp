@@ -7,15 +7,15 @@
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
-#include "clients/cli/request.hpp"
-#include "clients/cli/terminal.hpp"
-#include "clients/cli/text.hpp"
-#include "clients/cli/worker.hpp"
-#include "clients/cli/workloads.hpp"
+#include "clients/cli/daemon/request.hpp"
+#include "clients/cli/local/worker.hpp"
+#include "clients/cli/local/workloads.hpp"
+#include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/text.hpp"
 #include "tests/bench/peers/cuda.hpp"
 #include "tests/bench/peers/opencl.hpp"
 #include "tuner/opencl/devices.hpp"
-#include "tuner/spec/json.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune {
 namespace {

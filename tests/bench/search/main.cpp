@@ -10,7 +10,7 @@
 #include <cstdio>
 #include <ctime>
 
-#include "tests/tuner/search/domains.hpp"
+#include "tests/tuner/space/domains.hpp"
 #include "tuner/search/strategy.hpp"
 
 namespace ktune {

@@ -9,9 +9,9 @@
 #include <numeric>
 #include <span>
 
+#include "tuner/base/file.hpp"
 #include "tuner/opencl/devices.hpp"
 #include "tuner/opencl/memory.hpp"
-#include "tuner/spec/file.hpp"
 
 namespace ktune {
 namespace {

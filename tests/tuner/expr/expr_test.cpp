@@ -6,7 +6,7 @@
 #include <array>
 #include <random>
 
-#include "tuner/expr/error.hpp"
+#include "tuner/base/error.hpp"
 
 namespace ktune {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "tests/support/folder.hpp"
 #include "tests/tuner/opencl/faulty.hpp"
-#include "tuner/spec/hash.hpp"
-#include "tuner/spec/npy.hpp"
+#include "tuner/base/hash.hpp"
+#include "tuner/plan/npy.hpp"
 
 namespace ktune {
 namespace {

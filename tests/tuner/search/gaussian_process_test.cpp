@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "tuner/search/random.hpp"
+#include "tuner/base/random.hpp"
 
 namespace ktune {
 namespace {

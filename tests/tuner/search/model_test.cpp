@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "tests/tuner/search/domains.hpp"
+#include "tests/tuner/space/domains.hpp"
 #include "tuner/search/guide.hpp"
 #include "tuner/search/replay.hpp"
 

@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "tests/tuner/search/domains.hpp"
-#include "tuner/expr/error.hpp"
+#include "tests/tuner/space/domains.hpp"
+#include "tuner/base/error.hpp"
 
 namespace ktune {
 namespace {

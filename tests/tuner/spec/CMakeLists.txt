@@ -1,1 +1,1 @@
-ktune_test(spec ktune_spec)
+ktune_test(spec ktune_sample_spec)

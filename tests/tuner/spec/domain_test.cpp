@@ -1,4 +1,4 @@
-#include "tests/tuner/spec/sample.hpp"
+#include "tests/support/sample_spec/sample.hpp"
 
 namespace ktune {
 namespace {

@@ -2,9 +2,9 @@
 #include <numeric>
 
 #include "tests/support/folder.hpp"
-#include "tests/tuner/spec/sample.hpp"
-#include "tuner/spec/hash.hpp"
-#include "tuner/spec/npy.hpp"
+#include "tests/support/sample_spec/sample.hpp"
+#include "tuner/base/hash.hpp"
+#include "tuner/plan/npy.hpp"
 
 namespace ktune {
 namespace {

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
-#include "tests/tuner/spec/sample.hpp"
-#include "tuner/spec/json.hpp"
+#include "tests/support/sample_spec/sample.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune {
 

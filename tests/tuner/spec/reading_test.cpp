@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "tests/support/folder.hpp"
-#include "tests/tuner/spec/sample.hpp"
+#include "tests/support/sample_spec/sample.hpp"
 
 namespace ktune {
 namespace {

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <string>
+
+#include "clients/cli/parsing/command.hpp"
+#include "tuner/base/descriptor.hpp"
+#include "tuner/spec/spec.hpp"
+
+namespace ktune::cli {
+
+/// A `ktune-worker` of the command's own, so it reads and writes the user's files as the user.
+/// service/worker/messages.hpp lists its requests. What its kernels print goes to standard error.
+class Worker {
+public:
+    /// `run_limit_s` is the longest that one run of a Plan may take.
+    explicit Worker(double run_limit_s = 60);
+    Worker(const Worker&) = delete;
+    Worker& operator=(const Worker&) = delete;
+    ~Worker();
+
+    /// The result of a request. Passes on the worker's InputError or Error, and throws Error when
+    /// it dies or passes the limit.
+    Json call(const Json& request);
+
+    /// The device that `--device` means.
+    [[nodiscard]] Device choose_device(const Arguments& arguments);
+
+    /// Chooses it and opens it.
+    Device open(const Arguments& arguments);
+
+private:
+    [[nodiscard]] std::string read_line(const std::string& stage);
+    [[noreturn]] void report_death();
+
+    double run_limit_s_;
+    double compile_s_ = 0;  ///< What a first run may take besides.
+    Descriptor socket_;
+    pid_t pid_ = 0;
+    std::string unread_;
+    std::size_t twin_ = 0;  ///< Of the device that was chosen.
+};
+
+/// The Spec that a KERNEL word stands for with no daemon: a file or a built-in.
+[[nodiscard]] std::optional<Spec> local_spec(const std::string& kernel);
+
+/// The same, or else the Spec that the user's daemon has under that name.
+[[nodiscard]] Spec find_spec(const std::string& kernel);
+
+}  // namespace ktune::cli

@@ -1,0 +1,144 @@
+#include "clients/cli/local/workloads.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "clients/cli/daemon/progress.hpp"
+#include "clients/cli/daemon/request.hpp"
+#include "clients/cli/terminal/terminal.hpp"
+#include "kernels/builtins.hpp"
+#include "tuner/base/suggest.hpp"
+#include "tuner/plan/json.hpp"
+
+namespace ktune::cli {
+namespace {
+
+using SharedSpec = std::shared_ptr<const Spec>;
+
+constexpr int bench_budget_s = 10;
+
+/// Those with these names, or all.
+std::vector<SharedSpec> builtin_specs(std::vector<std::string> names) {
+    std::vector<std::string> known;
+    for (const auto& builtin : builtins()) known.push_back(builtin.name);
+    if (names.empty()) names = known;
+    std::vector<SharedSpec> specs;
+    for (const auto& name : names) {
+        const auto* builtin = find_builtin(name);
+        if (builtin == nullptr) {
+            throw InputError(fmt::format("\"{}\" is no built-in{}", name, suggest(name, known)),
+                             "unknown_kernel");
+        }
+        specs.push_back(std::make_shared<const Spec>(parse_spec(builtin->files)));
+    }
+    return specs;
+}
+
+const ProblemKey* find_key(const Spec& spec, const std::string& name) {
+    const auto key = std::ranges::find(spec.problem, name, &ProblemKey::name);
+    return key == spec.problem.end() ? nullptr : &*key;
+}
+
+void require_known_keys(const std::vector<SharedSpec>& specs, const Problem& given) {
+    std::set<std::string> known;
+    for (const auto& spec : specs) {
+        for (const auto& key : spec->problem) known.insert(key.name);
+    }
+    for (const auto& [name, value] : given) {
+        if (known.contains(name)) continue;
+        throw InputError(fmt::format("unknown size or choice \"{}\"{}", name,
+                                     suggest(name, {known.begin(), known.end()})),
+                         "bad_problem");
+    }
+}
+
+/// The Spec's usual Problems in each dtype, with those of `given` that it has.
+std::vector<Problem> bench_problems(const Spec& spec, const Problem& given) {
+    std::vector<Problem> problems;
+    for (const auto& dtype : find_key(spec, "dtype")->choices) {
+        for (auto problem : spec.usual) {
+            problem["dtype"] = dtype;
+            for (const auto& [name, value] : given) {
+                if (find_key(spec, name) != nullptr) problem[name] = value;
+            }
+            problem = canonical_problem(spec, problem);
+            if (std::ranges::count(problems, problem) == 0) problems.push_back(problem);
+        }
+    }
+    return problems;
+}
+
+std::vector<BenchCase> cases_that_fit(const std::vector<BenchCase>& cases, const Device& device) {
+    std::vector<BenchCase> kept;
+    std::string left_out;
+    for (const auto& item : cases) {
+        try {
+            (void)default_config(make_domain(*item.spec, item.problem, device));
+            require_fit(*item.spec, item.problem, device);
+            kept.push_back(item);
+        } catch (const InputError& error) {
+            if (kept.empty() && &item == &cases.back()) throw;
+            left_out += fmt::format("{}left out {} {}: {}", left_out.empty() ? "" : "\n",
+                                    item.spec->name, to_text(item.problem), error.what());
+        }
+    }
+    if (!left_out.empty()) tell(left_out);
+    return kept;
+}
+
+}  // namespace
+
+std::vector<Option> bench_options() {
+    return {{.name = "budget",
+             .value = "N|TIME",
+             .help = fmt::format("Trials or time for each tuning (default: {}s)", bench_budget_s)},
+            {.name = "no-tune", .help = "measure the Answers as they stand"},
+            device_option()};
+}
+
+std::vector<BenchCase> bench_cases(const std::vector<std::string>& words, const Device& device) {
+    std::vector<std::string> names;
+    std::vector<std::string> settings;
+    for (const auto& word : words) {
+        (word.find('=') == std::string::npos ? names : settings).push_back(word);
+    }
+    const auto given = read_values(settings);
+    const auto specs = builtin_specs(names);
+    require_known_keys(specs, given);
+
+    std::vector<BenchCase> cases;
+    std::optional<InputError> refusal;
+    for (const auto& spec : specs) {
+        const auto takes = [&](const auto& setting) { return find_key(*spec, setting.first); };
+        if (names.empty() && !std::ranges::all_of(given, takes)) continue;
+        try {
+            for (const auto& problem : bench_problems(*spec, given))
+                cases.push_back({spec, problem});
+        } catch (const InputError& error) {
+            if (!names.empty()) throw;
+            refusal = error;
+        }
+    }
+    if (cases.empty() && refusal) throw InputError(*refusal);
+    if (cases.empty())
+        throw InputError("no built-in takes all of " + to_text(given), "bad_problem");
+    return cases_that_fit(cases, device);
+}
+
+Json tuned_answer(Daemon& daemon, const BenchCase& item, const Device& device,
+                  const Arguments& arguments) {
+    auto params = search_params(arguments);
+    if (!arguments.has("budget")) params["budget_s"] = bench_budget_s;
+    params.update({{"kernel", item.spec->name},
+                   {"problem", item.problem},
+                   {"device", device.identity},
+                   {"queue", false}});
+    auto answer = daemon.call("get", params);
+    const std::string source = answer.at("source");
+    if (source == "tuned" || source == "pinned" || arguments.has("no-tune")) return answer;
+    return run_job(daemon, "tune", params);
+}
+
+}  // namespace ktune::cli

@@ -1,0 +1,174 @@
+#include "clients/cli/terminal/outcome.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/text.hpp"
+
+namespace ktune::cli {
+namespace {
+
+std::string meaning(const std::map<std::string, std::string>& meanings, const std::string& word) {
+    return meanings.contains(word) ? meanings.at(word) : printable(word);
+}
+
+std::string checked_text(const Json& answer) {
+    return meaning({{"file", "checked against the expected file"},
+                    {"reference", "checked against the reference"},
+                    {"default", "checked against the default Config's output"},
+                    {"client", "checked by the program that timed it"},
+                    {"none", "not checked"}},
+                   answer.value("checked_against", "none"));
+}
+
+std::string verdict_text(const Json& result) {
+    if (!has_field(result, "default_time_us")) return "The default Config failed";
+    if (result.at("config") == result.at("default_config")) return "The default is the fastest";
+    return gain_text(result) + " the speed of the default";
+}
+
+std::string search_text(const Json& result) {
+    double stored = 0;
+    for (const auto& count : result.at("counts")) stored += count.get<double>();
+    const double added = result.at("new_trials");
+    return fmt::format("{}{} in a Space of {}: {}", count_text(stored, "Trial"),
+                       added == stored ? "" : fmt::format(" ({} new)", count_text(added)),
+                       count_text(result.at("space_size")), counts_text(result.at("counts")));
+}
+
+std::string spent_text(const Json& result) {
+    std::string parts;
+    for (const std::string part : {"preparing", "building", "running", "checking", "searching"}) {
+        parts += fmt::format("{}{} {:.1f}", parts.empty() ? "" : ", ", part,
+                             result.at("spent").at(part + "_s").get<double>());
+    }
+    return fmt::format("Took {}: {}", duration_text(result.at("elapsed_s")), parts);
+}
+
+void print_notes(const Json& result, const std::string& lead) {
+    for (const auto& note : result.at("notes")) {
+        fmt::print("{} {}\n", bold("note:"), wrapped(lead + printable(note.get<std::string>()), 6));
+    }
+}
+
+void print_result(const Json& result) {
+    Table table({"", ">", ">", ""});
+    for (const std::string prefix : {"default_", ""}) {
+        const auto time_us = result.value(prefix + "time_us", Json());
+        table.add({prefix.empty() ? result.at("source") : "default",
+                   time_us.is_null() ? "-" : time_text(time_us),
+                   time_us.is_null() ? "" : rate_text(result.at("metrics"), time_us),
+                   values_text(result.at(prefix + "config"))});
+    }
+    fmt::print("\n");
+    table.print("  ");
+    fmt::print("\n{}; {}.\n", bold(verdict_text(result)), checked_text(result));
+    const auto stopped = meaning({{"exhausted", "every Config has been tried"},
+                                  {"budget", "the budget is spent; `tune` again carries on"},
+                                  {"converged", "more Trials are unlikely to pay"}},
+                                 result.at("stopped"));
+    fmt::print("{}.\nThe {} search stopped: {}.\n{}\n", search_text(result),
+               result.at("strategy").get<std::string>(), stopped, dim(spent_text(result) + '.'));
+    print_notes(result, "");
+}
+
+void print_results(const Json& results) {
+    Table table({"kernel", "Problem", ">default", ">tuned", ">gain", ">rate", "Config"});
+    for (const auto& result : results) {
+        if (!has_field(result, "time_us")) continue;
+        table.add(
+            {result.at("kernel"), values_text(result.at("problem")),
+             has_field(result, "default_time_us") ? time_text(result["default_time_us"]) : "-",
+             time_text(result.at("time_us")), gain_text(result),
+             rate_text(result.at("metrics"), result.at("time_us")),
+             values_text(result.at("config"))});
+    }
+    table.print();
+    for (const auto& result : results) {
+        if (result.contains("notes")) print_notes(result, subject_text(result) + ": ");
+        if (has_field(result, "error")) {
+            fmt::print("{} {}: {}\n", bold(result.at("state").get<std::string>() + ':'),
+                       subject_text(result), error_text(result));
+        }
+    }
+}
+
+}  // namespace
+
+void print_outcome(const Json& outcome) {
+    if (outcome.contains("config")) return print_result(outcome);
+    if (!outcome.contains("jobs")) {
+        fmt::print("Job {0} is {1}: {2}\nFollow it with `ktune watch {0}`.\n",
+                   outcome.at("job").dump(), outcome.at("state").get<std::string>(),
+                   subject_text(outcome));
+        return;
+    }
+    const auto& jobs = outcome.at("jobs");
+    const auto is_waiting = [](const Json& job) { return job.contains("phase"); };
+    if (jobs.empty()) {
+        fmt::print("There is nothing to tune on the devices that are here.\n");
+    } else if (std::any_of(jobs.begin(), jobs.end(), is_waiting)) {
+        print_job_table(jobs);
+    } else {
+        print_results(jobs);
+    }
+}
+
+bool outcome_failed(const Json& outcome) {
+    const auto jobs = outcome.value("jobs", Json::array());
+    return std::any_of(jobs.begin(), jobs.end(),
+                       [](const Json& job) { return job.value("state", "") == "failed"; });
+}
+
+void print_answer(const Json& answer) {
+    Table table({"", ""});
+    table.add({"Problem", subject_text(answer)});
+    table.add({"Config", values_text(answer.at("config"))});
+    table.add({"source", meaning({{"pinned", "pinned, by hand"},
+                                  {"stale", "stale: measured under another driver version"},
+                                  {"default", "default: never measured"}},
+                                 answer.at("source"))});
+    if (has_field(answer, "time_us")) {
+        const auto& measured = answer.at("tuned_for");
+        table.add(
+            {"time",
+             fmt::format("{}{}, {}", time_text(answer.at("time_us")),
+                         measured == answer.at("problem") ? "" : " at " + values_text(measured),
+                         checked_text(answer))});
+    }
+    table.print();
+}
+
+void print_job_table(const Json& jobs) {
+    Table table({">Job", "state", "kernel", "Problem", ">Trials", ">best", ">left", "device", ""});
+    for (const auto& job : jobs) {
+        if (!job.contains("job")) {
+            table.add({"", job.at("state"), job.at("kernel"), values_text(job.at("problem")), "",
+                       "", "", "", error_text(job)});
+            continue;
+        }
+        const auto planned = has_field(job, "planned") ? '/' + count_text(job["planned"]) : "";
+        const bool running = job.at("state") == "running";
+        table.add(
+            {job.at("job").dump(),
+             job.at("state").get<std::string>() + (job.at("background") ? " (background)" : ""),
+             job.at("kernel"), values_text(job.at("problem")),
+             count_text(job.at("trials")) + planned,
+             has_field(job, "best") ? time_text(job["best"].at("time_us")) : "",
+             running && has_field(job, "left_s") ? duration_text(job["left_s"]) : "",
+             device_text(job.at("device")), shortened(error_text(job), 60)});
+    }
+    table.print();
+}
+
+std::string gain_text(const Json& answer) {
+    if (!has_field(answer, "time_us") || !has_field(answer, "default_time_us")) return "";
+    return fmt::format("{:.2f}x",
+                       answer["default_time_us"].get<double>() / answer["time_us"].get<double>());
+}
+
+}  // namespace ktune::cli

@@ -1,0 +1,48 @@
+#include "service/answers/answer.hpp"
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+namespace ktune::service {
+
+const char* source_word(Source source) {
+    constexpr std::array words{"pinned", "tuned", "stale", "nearest", "default"};
+    return words.at(static_cast<std::size_t>(source));
+}
+
+std::string Answer::text() const {
+    std::string text;
+    text.reserve(256 + config.size() + 2 * problem.size());
+    const auto add = [&](std::string_view head, std::string_view json) { (text += head) += json; };
+    add(R"({"kernel":)", json_string(kernel));
+    add(R"(,"problem":)", problem);
+    add(R"(,"config":)", config);
+    add(R"(,"source":)", json_string(source_word(source)));
+    if (measured) {
+        add(R"(,"checked_against":)", json_string(measured->checked_against));
+        add(R"(,"time_us":)", Value(measured->time_us).text());
+        add(R"(,"tuned_for":)", tuned_for);
+    }
+    text += '}';
+    return text;
+}
+
+Json Answer::json() const {
+    return Json::parse(text());
+}
+
+Answer answer_of(const Standing& standing) {
+    Answer answer{.kernel = standing.kernel, .problem = standing.problem, .miss = false};
+    if (standing.pin) {
+        answer.source = Source::pinned;
+        answer.config = *standing.pin;
+    } else {
+        answer.source = Source::tuned;
+        answer.config = standing.winner.value().config;
+        answer.measured = standing.winner;
+        answer.tuned_for = standing.problem;
+    }
+    return answer;
+}
+
+}  // namespace ktune::service

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "service/answers/answer.hpp"
+#include "service/answers/catalog.hpp"
+#include "service/answers/place.hpp"
+
+namespace ktune::service {
+
+/// Every Standing, in memory, and the rule that picks an Answer from them. Its lock is never held
+/// across a use of the disk.
+class Answers {
+public:
+    /// Adds or replaces a Standing. Returns whether that may change an Answer.
+    bool put(Standing standing);
+
+    /// The best stored Answer whose Config the kernel's Domain allows for this Problem, or else the
+    /// default. Throws InputError where the Domain allows nothing.
+    [[nodiscard]] Answer answer(const KnownKernel& kernel, const DeviceIdentity& identity,
+                                const Device* limits, const Problem& problem) const;
+
+    /// The devices that a kernel has results on.
+    [[nodiscard]] std::vector<DeviceIdentity> devices(const KnownKernel& kernel) const;
+
+    /// The Problem of a kernel's results on a device, if there is just one.
+    [[nodiscard]] std::optional<Problem> only_problem(const KnownKernel& kernel,
+                                                      const DeviceIdentity& identity) const;
+
+    struct Summary {
+        std::int64_t answers = 0;
+        std::optional<double> speedup;  ///< The geometric mean, over the default Config.
+    };
+
+    /// Of the versions that the Catalog's names mean.
+    [[nodiscard]] Summary summary(const Catalog& catalog) const;
+
+private:
+    struct Entry {
+        std::optional<Winner> winner;
+        std::optional<std::string> pin;
+        /// The Shelf's `round` in which each was last found to be allowed at its own Problem.
+        mutable std::uint64_t winner_round = 0;
+        mutable std::uint64_t pin_round = 0;
+    };
+    using Entries = std::unordered_map<std::string, Entry>;
+
+    struct Placed {
+        Place place;
+        const Entries::value_type* entry;
+    };
+
+    /// One kernel's results on one device, by Problem.
+    struct Shelf {
+        DeviceIdentity device;
+        Entries entries;
+        /// By choices and level. Entries are placed when a look-up first needs a neighbour.
+        mutable std::map<std::string, std::multimap<double, Placed>> placed;
+        mutable std::vector<const Entries::value_type*> unplaced;
+
+        /// What the last look-up's Domain came from. A new round starts when either changes.
+        mutable std::string spec;
+        mutable std::optional<Device> limits;
+        mutable std::uint64_t round = 1;
+
+        void judge_by(const KnownKernel& kernel, const Device* device) const;
+    };
+
+    using Allowed = std::function<bool(const std::string& config)>;
+
+    [[nodiscard]] const std::list<Shelf>& shelves(const KnownKernel& kernel) const;
+
+    /// Good until the next call. Many Problems share a winner, so few are ever parsed.
+    [[nodiscard]] const Config& parsed(const std::string& config) const;
+
+    /// Each fills in `answer` and returns true, if it finds one.
+    static bool exact(const std::vector<const Shelf*>& shelves, const DeviceIdentity& identity,
+                      const Allowed& allowed, Answer& answer);
+    static bool nearest(const Shelf& shelf, const KnownKernel& kernel, const Place& asked,
+                        const Allowed& allowed, Answer& answer);
+
+    mutable std::mutex mutex_;
+    std::unordered_map<std::string, std::list<Shelf>> by_kernel_;
+    mutable std::unordered_map<std::string, Config> parsed_;
+    const std::list<Shelf> no_shelves_{};
+};
+
+}  // namespace ktune::service

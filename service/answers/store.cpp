@@ -1,0 +1,186 @@
+#include "service/answers/store.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/vfs.h>
+
+#include <chrono>
+#include <fstream>
+
+#include "db/devices.hpp"
+#include "db/schema.hpp"
+#include "db/trials.hpp"
+
+namespace ktune::service {
+namespace {
+
+std::string boot_id() {
+    std::string id;
+    std::ifstream("/proc/sys/kernel/random/boot_id") >> id;
+    return id;
+}
+
+Sqlite open_home_database(const Home& home) {
+    struct statfs status {};
+    if (statfs(home.state.c_str(), &status) != 0) {
+        throw std::system_error(errno, std::generic_category(), home.state);
+    }
+    return open_database(home.database(), status.f_type);
+}
+
+}  // namespace
+
+Store::Store(Home home, Log& log)
+    : home_(std::move(home)),
+      log_(log),
+      boot_(boot_id()),
+      generation_(open(home_.generation().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644)),
+      database_(open_home_database(home_)),
+      snapshot_(home_.snapshot()),
+      devices_(std::make_shared<const DeviceList>()) {
+    try {
+        Transaction transaction(database_);
+        close_launches(database_, boot_, now_us());
+        transaction.commit();
+    } catch (const Error& error) {
+        log_.warning(fmt::format("{}. Look-ups are served, but Jobs will fail.", error.what()));
+    }
+    load();
+    raise_generation();
+}
+
+std::int64_t Store::now_us() {
+    const std::int64_t clock_us =
+        std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1);
+    auto last = last_date_us_.load();
+    while (!last_date_us_.compare_exchange_weak(last, std::max(clock_us, last + 1))) continue;
+    return std::max(clock_us, last + 1);
+}
+
+void Store::load() {
+    auto catalog = std::make_shared<Catalog>(builtins_);
+    for (auto& record : stored_kernels(database_)) {
+        catalog->add(std::make_shared<const KnownKernel>(std::move(record), home_.data()));
+    }
+    auto answers = std::make_shared<Answers>();
+    each_standing(database_, {}, [&](Standing&& standing) { answers->put(std::move(standing)); });
+    auto list = std::make_shared<DeviceList>(*devices());
+    list->stored = stored_devices(database_);
+    devices_ = std::move(list);
+    answers_ = std::move(answers);
+    catalog_ = std::move(catalog);
+}
+
+void Store::change_rows(const std::function<std::vector<ProblemRow>(Sqlite&)>& change) {
+    const std::scoped_lock lock(mutex_);
+    Transaction transaction(database_);
+    const auto rows = change(database_);
+    transaction.commit();
+    std::vector<StandingFilter> changed;
+    for (const auto row : rows) {
+        each_standing(database_, {.row = row}, [&](Standing&& standing) {
+            if (answers_.load()->put(std::move(standing))) changed.push_back({.row = row});
+        });
+    }
+    if (!changed.empty()) announce(changed);
+}
+
+void Store::change_all(const std::function<void(Sqlite&)>& change) {
+    const std::scoped_lock lock(mutex_);
+    Transaction transaction(database_);
+    change(database_);
+    transaction.commit();
+    load();
+    announce();
+}
+
+void Store::add_kernel(const KernelPointer& kernel) {
+    const std::scoped_lock lock(mutex_);
+    auto record = kernel->record();
+    const auto latest = catalog()->find_name(record.name);
+    if (latest && latest->record().spec == record.spec && latest->record().kind == record.kind)
+        return;
+    record.registered_us = now_us();
+    store_kernel(database_, record);
+    auto next = std::make_shared<Catalog>(*catalog());
+    next->add(kernel);
+    catalog_ = std::move(next);
+    announce(std::vector{StandingFilter{.kernel = record.name}});
+}
+
+void Store::set_devices(std::vector<Device> present, std::string failure,
+                        const std::function<void()>& visible) {
+    const std::scoped_lock lock(mutex_);
+    const auto before = devices();
+    auto list = std::make_shared<DeviceList>(*before);
+    list->present = std::move(present);
+    list->failure = std::move(failure);
+    for (const auto& device : list->present) {
+        std::erase_if(list->stored,
+                      [&](const Device& old) { return old.identity == device.identity; });
+        list->stored.push_back(device);
+    }
+    devices_ = list;
+    visible();
+    if (snapshot_.written() && list->present == before->present) return;
+    try {
+        for (const auto& device : list->present) store_device(database_, device);
+    } catch (const Error& error) {
+        log_.warning(fmt::format("cannot store the devices: {}", error.what()));
+    }
+    announce();
+}
+
+void Store::add_trial(const ResultKey& key, Trial trial) {
+    change_rows([&](Sqlite& database) {
+        const auto row = problem_row(database, key);
+        trial.date_us = now_us();
+        auto rows = store_trial(database, row, trial);
+        rows.push_back(row);
+        return rows;
+    });
+}
+
+void Store::add_race(const ResultKey& key, Race race) {
+    change_rows([&](Sqlite& database) {
+        const auto row = problem_row(database, key);
+        // The new race must be the newest even if the clock was set back, or another host's is
+        // fast.
+        const auto last = newest_race(database, row);
+        race.date_us = std::max(now_us(), last ? last->date_us + 1 : 0);
+        store_race(database, row, race);
+        return std::vector{row};
+    });
+}
+
+void Store::set_launch(const ResultKey& key, const Config* config) {
+    change_rows([&](Sqlite& database) {
+        if (config != nullptr) {
+            store_launch(database, problem_row(database, key), *config, boot_);
+        } else if (const auto row = find_problem_row(database, key)) {
+            remove_launch(database, *row);
+        }
+        return std::vector<ProblemRow>{};
+    });
+}
+
+void Store::announce(const SnapshotFile::Changes& changes) {
+    try {
+        snapshot_.replace(database_, *catalog(), *devices(), changes);
+    } catch (const std::exception& error) {
+        log_.warning(fmt::format("cannot write the snapshot: {}", error.what()));
+    }
+    raise_generation();
+}
+
+void Store::raise_generation() {
+    std::uint64_t count = 0;
+    const bool read = pread(generation_.get(), &count, sizeof count, 0) >= 0;
+    ++count;
+    if (!read || pwrite(generation_.get(), &count, sizeof count, 0) != sizeof count) {
+        log_.warning(fmt::format("cannot write {}, so running programs may keep old Answers",
+                                 home_.generation().string()));
+    }
+}
+
+}  // namespace ktune::service

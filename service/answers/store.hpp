@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "db/problems.hpp"
+#include "service/answers/answers.hpp"
+#include "service/answers/catalog.hpp"
+#include "service/answers/snapshot.hpp"
+#include "service/home/log.hpp"
+#include "service/protocol/location.hpp"
+#include "tuner/base/descriptor.hpp"
+#include "tuner/plan/device_list.hpp"
+
+namespace ktune::service {
+
+/// The database, and all that mirrors it: the Catalog, the Answers and the devices in memory, the
+/// snapshot and the generation counter. Reading the mirrors never waits; the rest takes turns.
+class Store {
+public:
+    Store(Home home, Log& log);
+
+    [[nodiscard]] std::shared_ptr<const Catalog> catalog() const { return catalog_; }
+    [[nodiscard]] std::shared_ptr<const Answers> answers() const { return answers_.load(); }
+    [[nodiscard]] std::shared_ptr<const DeviceList> devices() const { return devices_; }
+
+    /// Microseconds since the Unix epoch, and later at each call.
+    [[nodiscard]] std::int64_t now_us();
+
+    /// Gives `use` the database, for what changes no Answer.
+    template <class Use>
+    auto with_database(const Use& use) {
+        const std::scoped_lock lock(mutex_);
+        return use(database_);
+    }
+
+    /// Runs `change` in one transaction, and then serves the rows that it returns.
+    void change_rows(const std::function<std::vector<ProblemRow>(Sqlite&)>& change);
+
+    /// Runs `change` in one transaction, and then reads every kernel, device and Answer again.
+    void change_all(const std::function<void(Sqlite&)>& change);
+
+    /// Makes it the version that its name means.
+    void add_kernel(const KernelPointer& kernel);
+
+    /// Takes in a scan. `visible` is called as soon as look-ups see it, before the disk is used.
+    void set_devices(std::vector<Device> present, std::string failure,
+                     const std::function<void()>& visible);
+
+    /// These date what they store.
+    void add_trial(const ResultKey& key, Trial trial);
+    void add_race(const ResultKey& key, Race race);
+
+    /// Records on the disk that a Config is about to run, or with null that none is.
+    void set_launch(const ResultKey& key, const Config* config);
+
+private:
+    void load();
+    void announce(const SnapshotFile::Changes& changes = {});
+    void raise_generation();
+
+    Home home_;
+    Log& log_;
+    std::string boot_;
+    Descriptor generation_;
+    std::mutex mutex_;
+    Sqlite database_;
+    const Catalog builtins_;
+    SnapshotFile snapshot_;
+    std::atomic<std::int64_t> last_date_us_ = 0;
+    std::atomic<std::shared_ptr<const Catalog>> catalog_;
+    std::atomic<std::shared_ptr<Answers>> answers_;
+    std::atomic<std::shared_ptr<const DeviceList>> devices_;
+};
+
+}  // namespace ktune::service

@@ -1,0 +1,45 @@
+#include "service/answers/target.hpp"
+
+#include <nlohmann/json.hpp>
+
+namespace ktune::service {
+void aim_at_identity(Target& target, DeviceIdentity identity) {
+    target.identity = std::move(identity);
+    const auto& present = target.devices->present;
+    const auto found = std::ranges::find(present, target.identity, &Device::identity);
+    if (found != present.end()) target.index = found - present.begin();
+}
+
+ResultKey Target::key() const {
+    return {kernel->name(), kernel->record().hash, identity, problem};
+}
+
+Answer Target::answer(const Store& store) const {
+    return store.answers()->answer(*kernel, identity, limits(), problem);
+}
+
+Config Target::amended(const Answer& answer, const Config& changes) const {
+    auto config = stored_values(answer.config);
+    for (const auto& [name, value] : changes) config[name] = value;
+    if (const auto reason = objection(domain(), config)) throw InputError(*reason);
+    return config;
+}
+
+Json Target::metrics(const Config& config) const {
+    if (!kernel->has_spec() || limits() == nullptr) return Json::object();
+    try {
+        return make_metrics(*kernel->spec(), problem, *limits(), config);
+    } catch (const InputError&) {
+        return Json::object();
+    }
+}
+
+Target make_target(const Store& store, KernelPointer kernel, DeviceIdentity identity,
+                   Problem problem) {
+    Target target{
+        .kernel = std::move(kernel), .devices = store.devices(), .problem = std::move(problem)};
+    aim_at_identity(target, std::move(identity));
+    return target;
+}
+
+}  // namespace ktune::service

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "service/answers/store.hpp"
+
+namespace ktune::service {
+
+/// What a request is about: its `kernel` or `spec`, its `device` and its `problem`.
+struct Target {
+    KernelPointer kernel;
+    std::shared_ptr<const DeviceList> devices;
+    DeviceIdentity identity;
+    std::optional<std::size_t> index;  ///< Where the device, with this very driver, is present.
+    Problem problem;
+
+    [[nodiscard]] const Device* limits() const { return devices->limits(identity); }
+    [[nodiscard]] Domain domain() const { return kernel->domain(problem, limits()); }
+    [[nodiscard]] ResultKey key() const;
+    [[nodiscard]] Answer answer(const Store& store) const;
+
+    /// The Answer's Config with `changes`. Throws InputError if that is outside the Space.
+    [[nodiscard]] Config amended(const Answer& answer, const Config& changes) const;
+
+    /// The Spec's `[metrics]` for a Config. Empty where there is no Spec, or they cannot be had.
+    [[nodiscard]] Json metrics(const Config& config) const;
+};
+
+void aim_at_identity(Target& target, DeviceIdentity identity);
+
+/// The Target on a device that is named by its identity.
+[[nodiscard]] Target make_target(const Store& store, KernelPointer kernel, DeviceIdentity identity,
+                                 Problem problem);
+
+}  // namespace ktune::service

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "tuner/base/descriptor.hpp"
+#include "tuner/base/error.hpp"
+#include "tuner/base/hash.hpp"
+#include "tuner/plan/data_file.hpp"
+
+namespace ktune::service {
+
+/// A file on its way into the data folder, where it is named by its content's hash. Unless it is
+/// finished, nothing of it stays.
+class Upload {
+public:
+    explicit Upload(const std::filesystem::path& folder);
+    ~Upload();
+
+    void add_base64(std::string_view chunk, std::int64_t most_bytes);
+
+    /// Where the chunks so far are, until it is finished.
+    [[nodiscard]] std::filesystem::path path() const { return partial_; }
+
+    /// Returns the hash.
+    std::string finish();
+
+private:
+    std::string partial_;
+    Descriptor file_;
+    ContentHash hash_;
+    std::int64_t size_bytes_ = 0;
+};
+
+/// Throws InputError unless `hash` is that of a file in the data folder.
+[[nodiscard]] DataFile uploaded_file(const std::filesystem::path& folder, const std::string& hash);
+
+/// Removes files that are not `wanted` and were uploaded over a day ago.
+void sweep_uploads(const std::filesystem::path& folder, const std::set<std::string>& wanted);
+
+}  // namespace ktune::service

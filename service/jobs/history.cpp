@@ -1,0 +1,91 @@
+#include "service/jobs/history.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "db/trials.hpp"
+
+namespace ktune::service {
+namespace {
+
+constexpr std::size_t most_histories = 4;
+constexpr std::size_t most_considered_histories = 64;
+
+/// Fewer Trials than this rank nothing.
+constexpr std::int64_t shortest_history = 3;
+
+/// How little another result says about the Target. A unit is about what a size 16 times off costs.
+double unlikeness(const Target& target, const Standing& other) {
+    const auto& device = target.identity;
+    double sum = other.hash == target.kernel->record().hash ? 0 : 0.5;
+    if (same_model(other.device, device)) {
+        sum += other.device.driver == device.driver ? 0 : 0.1;
+    } else {
+        sum += other.device.vendor == device.vendor && other.device.platform == device.platform ? 2
+                                                                                                : 4;
+    }
+    const auto problem = stored_values(other.problem);
+    for (const auto& [name, value] : target.problem) {
+        const auto theirs = problem.find(name);
+        if (theirs != problem.end() && theirs->second == value) continue;
+        if (theirs != problem.end() && target.kernel->is_size(name, value) &&
+            theirs->second.is_integer()) {
+            sum += std::abs(std::log2(std::max(value.number(), 0.5) /
+                                      std::max(theirs->second.number(), 0.5))) /
+                   4;
+        } else {
+            sum += 1;
+        }
+    }
+    return sum;
+}
+
+}  // namespace
+
+Past read_past(Store& store, const Target& target, std::int64_t since_us) {
+    const auto key = target.key();
+    const auto problem = stored_text(key.problem);
+    return store.with_database([&](Sqlite& database) {
+        Past past;
+        std::vector<std::pair<double, ProblemRow>> others;
+        std::optional<ProblemRow> own;
+        std::optional<ProblemRow> raced;
+        std::int64_t raced_us = 0;
+        each_standing(database, {.kernel = key.kernel}, [&](Standing&& standing) {
+            const bool alike = standing.hash == key.hash && standing.problem == problem &&
+                               same_model(standing.device, key.device);
+            if (alike && standing.winner && standing.winner->date_us > raced_us) {
+                raced = standing.row;
+                raced_us = standing.winner->date_us;
+            }
+            if (alike && standing.device == key.device) {
+                own = standing.row;
+                if (standing.winner) past.served = stored_values(standing.winner->config);
+            } else {
+                others.emplace_back(unlikeness(target, standing), standing.row);
+            }
+        });
+        if (raced) {
+            const auto race = newest_race(database, *raced).value();
+            for (const auto& entry : race.entries) past.leaders.push_back(entry.config);
+        }
+        if (own) {
+            History earlier;
+            for (auto& trial : stored_trials(database, *own)) {
+                (trial.date_us < since_us ? earlier : past.stored).push_back(std::move(trial));
+            }
+            if (!earlier.empty()) past.histories.push_back(std::move(earlier));
+        }
+        std::ranges::sort(others);
+        others.resize(std::min(others.size(), most_considered_histories));
+        for (const auto& [rank, row] : others) {
+            if (past.histories.size() == most_histories) break;
+            if (count_trials(database, row) >= shortest_history) {
+                past.histories.push_back(stored_trials(database, row));
+            }
+        }
+        return past;
+    });
+}
+
+}  // namespace ktune::service

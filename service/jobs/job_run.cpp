@@ -1,0 +1,211 @@
+#include "service/jobs/job_run.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "db/trials.hpp"
+#include "tuner/spec/fixture.hpp"
+
+namespace ktune::service {
+namespace {
+
+/// A background Job rests, and looks whether the device is wanted, after this much work.
+constexpr double background_stretch_s = 2;
+
+/// A user's Job waits out this many disturbances, for 0.25 s and then twice as long each time.
+constexpr int most_awaited_disturbances = 4;
+
+}  // namespace
+
+Target target_of(const Store& store, const JobOrder& order) {
+    const auto catalog = store.catalog();
+    // An upgrade gives a built-in another id.
+    auto kernel = catalog->find_id(order.spec);
+    if (!kernel) kernel = catalog->by_name(order.kernel);
+    const auto devices = store.devices();
+    const auto index = devices->index_of_model(order.device);
+    if (!index) devices->refuse(order.device.name);
+    auto problem = kernel->canonical(order.problem);
+    return make_target(store, std::move(kernel), devices->present[*index].identity,
+                       std::move(problem));
+}
+
+JobRun::JobRun(Context& context, const Neighbour& neighbour, Job& job, Target target,
+               std::stop_source stop)
+    : context_(context),
+      neighbour_(neighbour),
+      job_(job),
+      target_(std::move(target)),
+      key_(target_.key()),
+      default_config_(default_config(target_.domain())),
+      stop_(std::move(stop)) {}
+
+JobRun::~JobRun() {
+    try {
+        context_.store.set_launch(key_, nullptr);
+    } catch (const std::exception& error) {
+        context_.log.warning(error.what());
+    }
+}
+
+Past JobRun::usable_past(std::int64_t started_us) const {
+    auto past = read_past(context_.store, target_, job_.order.fresh ? started_us : 0);
+    const auto usual = std::ranges::find(past.stored, default_config_, &Trial::config);
+    if (!default_is_reference_ || usual == past.stored.end()) return past;
+    if (usual->status == Status::crashed) {
+        throw Error(fmt::format("the default Config ({}) is the reference, and it has crashed: {}\n"
+                                "Name another default, or run it again with `ktune retune`.",
+                                to_text(default_config_), usual->evidence),
+                    "reference_failed");
+    }
+    // Another default judged the stored Trials, and this one disagrees with it.
+    return usual->status == Status::wrong ? read_past(context_.store, target_, started_us) : past;
+}
+
+TuningRequest JobRun::request(std::int64_t started_us) {
+    const auto& order = job_.order;
+    const auto inputs = context_.store.with_database([&](Sqlite& database) {
+        const auto row = problem_row(database, key_);
+        auto known = stored_inputs(database, row);
+        if (order.inputs.empty() || order.inputs == known) return known;
+        if (!order.fresh && count_trials(database, row) > 0) {
+            throw InputError(fmt::format("the Trials stored for data={} were made on other files; "
+                                         "give these another label, "
+                                         "or `retune`",
+                                         key_.problem.at("data").text()),
+                             "bad_problem");
+        }
+        store_inputs(database, row, order.inputs);
+        return order.inputs;
+    });
+    TuningRequest request{.spec = target_.kernel->spec(), .problem = target_.problem};
+    for (const auto& [buffer, hash] : inputs) {
+        request.inputs[buffer] = uploaded_file(context_.home.data(), hash);
+    }
+    default_is_reference_ = target_.kernel->record().kind != KernelKind::builtin &&
+                            lacks_reference(*request.spec, request.inputs);
+    auto past = usable_past(started_us);
+    const std::int64_t own = std::ranges::count_if(
+        past.stored, [&](const Trial& trial) { return trial.date_us >= started_us; });
+    job_.carry_on(past.stored, own, default_config_);
+
+    request.search = {.strategy = order.strategy,
+                      .seed = order.seed,
+                      .first = std::move(past.leaders),
+                      .histories = std::move(past.histories)};
+    request.shard = order.shard;
+    request.stored = std::move(past.stored);
+    request.served = std::move(past.served);
+    if (order.budget_trials)
+        request.budget_trials = std::max<std::int64_t>(*order.budget_trials - own, 0);
+    if (order.budget_s) request.budget_s = std::max(*order.budget_s - job_.elapsed_s(), 1e-3);
+    request.timeout_s = order.timeout_s;
+    request.background = order.background;
+    return request;
+}
+
+std::optional<Json> JobRun::run(Tuner& tuner, std::int64_t started_us) {
+    const auto tuned = tuner.tune(request(started_us), *this, stop_.get_token());
+    if (!tuned || gave_way_) return std::nullopt;
+    context_.store.add_race(key_, tuned->race);
+    return result(*tuned);
+}
+
+Json JobRun::result(const TuningResult& tuned) {
+    const auto& race = tuned.race;
+    const auto problem = stored_text(key_.problem);
+    auto json = Answer{.kernel = key_.kernel,
+                       .problem = problem,
+                       .source = Source::tuned,
+                       .config = stored_text(race.winner().config),
+                       .measured = Winner{.time_us = race.winner().time_us,
+                                          .checked_against = race.checked_against},
+                       .tuned_for = problem}
+                    .json();
+    const auto status = job_.status();
+    for (const char* field : {"job", "strategy", "space_size", "elapsed_s"})
+        json[field] = status.at(field);
+    json["device"] = key_.device;
+    json["new_trials"] = status.at("trials");
+    std::vector<Trial> trials;
+    bool exact_only = race.exact_only;
+    context_.store.with_database([&](Sqlite& database) {
+        const auto row = problem_row(database, key_);
+        trials = stored_trials(database, row);
+        each_standing(database, {.row = row}, [&](Standing&& standing) {
+            exact_only |= standing.winner && standing.winner->exact_only;
+        });
+    });
+    json["counts"] = count_by_status(trials);
+    json["default_config"] = default_config_;
+    json["default_time_us"] = race.default_time_us ? Json(*race.default_time_us) : Json();
+    json["metrics"] = target_.metrics(race.winner().config);
+    json["exact_only"] = exact_only;
+    json["stopped"] = tuned.stopped;
+    json["notes"] = tuned.notes;
+    if (exact_only && !race.exact_only) {
+        json["notes"].push_back(
+            "The winner is served for this exact size only: its Trial at another size has failed.");
+    }
+    if (const auto served = target_.answer(context_.store); served.source == Source::pinned) {
+        const auto tried = std::ranges::find(trials, stored_values(served.config), &Trial::config);
+        const bool failed = tried != trials.end() && tried->status != Status::ok;
+        json["notes"].push_back(fmt::format(
+            "A pinned Config is served in place of this winner{}; `ktune forget --pins` removes "
+            "it.",
+            failed ? fmt::format(", though its Trial ended as `{}`", to_text(tried->status)) : ""));
+    }
+    json["spent"] = {{"preparing_s", tuned.spent.preparing_s},
+                     {"building_s", tuned.spent.building_s},
+                     {"running_s", tuned.spent.running_s},
+                     {"checking_s", tuned.spent.checking_s},
+                     {"searching_s", tuned.spent.searching_s}};
+    return json;
+}
+
+void JobRun::rest() {
+    const std::chrono::duration<double> worked = std::chrono::steady_clock::now() - last_rest_;
+    if (worked.count() < background_stretch_s) return;
+    const double duty = context_.settings()->background_duty;
+    const bool idle = neighbour_.is_idle(*target_.limits(), job_.order.twin,
+                                         worked.count() * (1 - duty) / duty, stop_.get_token());
+    if (!idle && !stop_.stop_requested()) give_way();
+    last_rest_ = std::chrono::steady_clock::now();
+}
+
+void JobRun::give_way() {
+    gave_way_ = true;
+    stop_.request_stop();
+}
+
+void JobRun::progressed(const TuningProgress& progress) {
+    // As the reference, the default Config runs ahead of its own Trial.
+    if (default_is_reference_) {
+        context_.store.set_launch(key_, progress.phase == "preparing" ? &default_config_ : nullptr);
+    }
+    job_.set_progress(progress);
+}
+
+void JobRun::launching(const Config& config) {
+    if (job_.order.background) rest();
+    context_.store.set_launch(key_, &config);
+}
+
+void JobRun::finished(const Trial& trial) {
+    context_.store.add_trial(key_, trial);
+    job_.add_trial(trial);
+}
+
+bool JobRun::disturbed() {
+    // With an `idle_load` of 1 the administrator has said that a busy device will do.
+    if (job_.order.background && context_.settings()->idle_load < 1) {
+        give_way();
+        return true;
+    }
+    if (disturbances_ == most_awaited_disturbances) return false;
+    sleep_unless_stopped(0.25 * (1 << disturbances_++), stop_.get_token());
+    return true;
+}
+
+}  // namespace ktune::service

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <stop_token>
+
+#include "service/answers/target.hpp"
+#include "service/jobs/history.hpp"
+#include "service/jobs/job.hpp"
+#include "service/jobs/neighbour.hpp"
+
+namespace ktune::service {
+
+/// Where a Job would run now. Throws if its kernel or its device is gone.
+[[nodiscard]] Target target_of(const Store& store, const JobOrder& order);
+
+/// One stretch of a Job on its device: gives the Tuner what is stored, and stores what it finds.
+class JobRun final : private TuningListener {
+public:
+    JobRun(Context& context, const Neighbour& neighbour, Job& job, Target target,
+           std::stop_source stop);
+    ~JobRun() override;
+
+    /// The Job's result, or nothing if it was stopped or gave way to another program.
+    [[nodiscard]] std::optional<Json> run(Tuner& tuner, std::int64_t started_us);
+
+    [[nodiscard]] bool gave_way() const { return gave_way_; }
+
+private:
+    [[nodiscard]] TuningRequest request(std::int64_t started_us);
+    [[nodiscard]] Past usable_past(std::int64_t started_us) const;
+    [[nodiscard]] Json result(const TuningResult& tuned);
+    void rest();
+    void give_way();
+
+    void progressed(const TuningProgress& progress) override;
+    void launching(const Config& config) override;
+    void finished(const Trial& trial) override;
+    bool disturbed() override;
+
+    Context& context_;
+    const Neighbour& neighbour_;
+    Job& job_;
+    const Target target_;
+    const ResultKey key_;
+    const Config default_config_;
+    std::stop_source stop_;
+    std::chrono::steady_clock::time_point last_rest_ = std::chrono::steady_clock::now();
+    int disturbances_ = 0;
+    bool default_is_reference_ = false;
+    bool gave_way_ = false;
+};
+
+}  // namespace ktune::service

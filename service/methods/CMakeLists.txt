@@ -1,0 +1,1 @@
+ktune_room(ktune_methods ktune_jobs)

@@ -1,0 +1,173 @@
+#include "service/server/request.hpp"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "service/methods/methods.hpp"
+#include "tuner/base/suggest.hpp"
+
+namespace ktune::service {
+
+struct Method {
+    enum Trait { quick = 1, changes_state = 2, uses_devices = 4 };
+
+    std::string_view name;
+    void (*run)(const Call&);
+    int traits = 0;
+};
+
+namespace {
+
+using enum Method::Trait;
+
+constexpr std::array methods{
+    Method{"get", get_method, quick | uses_devices},
+    Method{"hello", hello_method, quick},
+    Method{"plan", plan_method, uses_devices},
+    Method{"devices", devices_method, uses_devices},
+    Method{"kernels", kernels_method},
+    Method{"list", list_method, uses_devices},
+    Method{"show", show_method, uses_devices},
+    Method{"status", status_method, quick},
+    Method{"source", source_method},
+    Method{"jobs", jobs_method, quick},
+    Method{"watch", watch_method, quick},
+    Method{"register", register_method, changes_state},
+    Method{"upload", upload_method, changes_state},
+    Method{"import", import_method, changes_state},
+    Method{"export", export_method, uses_devices},
+    Method{"tune", tune_method, changes_state | uses_devices},
+    Method{"retune", retune_method, changes_state | uses_devices},
+    Method{"cancel", cancel_method, changes_state},
+    Method{"pause", pause_method, quick | changes_state},
+    Method{"resume", resume_method, quick | changes_state},
+    Method{"pin", pin_method, changes_state | uses_devices},
+    Method{"forget", forget_method, changes_state | uses_devices},
+    Method{"stop", stop_method, quick | changes_state},
+    Method{"study.open", study_open_method, changes_state | uses_devices},
+    Method{"study.ask", study_ask_method, changes_state},
+    Method{"study.tell", study_tell_method, changes_state},
+    Method{"study.close", study_close_method, changes_state},
+};
+
+constexpr std::size_t longest_request_id = 256;
+
+[[noreturn]] void refuse_request(const std::string& message) {
+    throw RpcError(ErrorCode::invalid_request, "invalid_request", message);
+}
+
+/// Copying or printing a value recurses, so depth is refused before any value is made.
+void require_shallow(std::string_view line) {
+    int depth = 0;
+    bool in_string = false;
+    for (std::size_t i = 0; i < line.size(); ++i) {
+        const char letter = line[i];
+        if (letter == '"') {
+            in_string = !in_string;
+        } else if (in_string) {
+            i += letter == '\\';
+        } else if (letter == ']' || letter == '}') {
+            --depth;
+        } else if ((letter == '[' || letter == '{') && ++depth > max_request_depth) {
+            throw InputError(fmt::format("a request may nest {} deep at most", max_request_depth),
+                             "limit");
+        }
+    }
+}
+
+Json parse_request(std::string_view line) {
+    require_shallow(line);
+    try {
+        return Json::parse(line);
+    } catch (const Json::exception& error) {
+        throw RpcError(
+            ErrorCode::parse_error, "parse_error",
+            fmt::format("a request is one line of JSON: {:.300}", std::string(error.what())));
+    }
+}
+
+const Method& find_method(const std::string& name) {
+    const auto* found = std::ranges::find(methods, name, &Method::name);
+    if (found != methods.end()) return *found;
+    std::vector<std::string> names;
+    names.reserve(methods.size());
+    for (const auto& method : methods) names.emplace_back(method.name);
+    throw RpcError(ErrorCode::unknown_method, "unknown_method",
+                   fmt::format("unknown method \"{:.100}\"{}", name, suggest(name, names)));
+}
+
+}  // namespace
+
+Request::Request(std::string_view line, const std::shared_ptr<Peer>& peer) : reply_(peer, "null") {
+    try {
+        read(line, peer);
+    } catch (const std::exception& error) {
+        method_ = nullptr;
+        content_ = std::make_unique<Json>(describe_error(error));
+    }
+}
+
+Request::Request(Request&&) noexcept = default;
+Request::~Request() = default;
+
+void Request::read(std::string_view line, const std::shared_ptr<Peer>& peer) {
+    auto message = parse_request(line);
+    if (message.is_array())
+        refuse_request(
+            "batches are not served; send one request a line, without waiting for replies");
+    if (!message.is_object()) refuse_request("a request is a JSON object");
+    const auto id = message.find("id");
+    if (id != message.end()) {
+        auto text =
+            id->is_number_unsigned() ? std::to_string(id->get<std::uint64_t>()) : id->dump();
+        if (id->is_structured() || id->is_boolean() || text.size() > longest_request_id) {
+            refuse_request("\"id\" must be a number or a short string");
+        }
+        reply_ = Reply(peer, std::move(text));
+    }
+    const auto version = message.find("jsonrpc");
+    if (version == message.end() || !version->is_string() ||
+        version->get_ref<std::string&>() != "2.0") {
+        refuse_request(R"(a request needs "jsonrpc": "2.0")");
+    }
+    const auto name = message.find("method");
+    if (name == message.end() || !name->is_string())
+        refuse_request("a request needs a \"method\" string");
+    if (id == message.end()) reply_ = Reply(peer, "");
+
+    method_ = &find_method(name->get_ref<std::string&>());
+    if ((method_->traits & changes_state) != 0 && !peer->trusted) {
+        throw Error(
+            fmt::format(
+                "this daemon takes `{}` only from root, its own user and its trusted group; "
+                "use a daemon of your own",
+                method_->name),
+            "forbidden");
+    }
+    auto& params = message["params"];
+    if (params.is_null() || (params.is_array() && params.empty())) params = Json::object();
+    if (!params.is_object()) Params::refuse("params", "an object");
+    content_ = std::make_unique<Json>(std::move(params));
+}
+
+bool Request::needs_devices() const {
+    return (method_->traits & uses_devices) != 0;
+}
+
+bool Request::is_quick(const Service& service) const {
+    if (method_ == nullptr) return true;
+    return (method_->traits & quick) != 0 && (!needs_devices() || service.scanner.scanned());
+}
+
+void Request::run(Service& service, const std::shared_ptr<Peer>& peer) const {
+    if (method_ == nullptr) return reply_.error(*content_);
+    try {
+        if (needs_devices()) service.scanner.wait_for_first();
+        method_->run({service, peer, Params(*content_), reply_});
+    } catch (const std::exception& error) {
+        reply_.error(describe_error(error));
+    }
+}
+
+}  // namespace ktune::service

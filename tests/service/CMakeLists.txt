@@ -1,2 +1,0 @@
-ktune_test(service ktune_service)
-add_dependencies(test_service ktuned)

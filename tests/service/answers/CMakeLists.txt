@@ -1,0 +1,2 @@
+ktune_test(answers ktune_answers)
+add_dependencies(test_answers ktuned)

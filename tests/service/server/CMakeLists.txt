@@ -1,0 +1,2 @@
+ktune_test(server)
+add_dependencies(test_server ktuned)

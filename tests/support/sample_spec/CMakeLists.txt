@@ -1,0 +1,2 @@
+ktune_room(ktune_sample_spec ktune_spec ktune_test_support)
+target_compile_options(ktune_sample_spec PRIVATE -O0)

@@ -1,0 +1,1 @@
+ktune_test(draft ktune_draft ktune_sample_spec)

@@ -1,0 +1,1 @@
+ktune_test(plan ktune_sample_spec)

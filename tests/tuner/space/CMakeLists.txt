@@ -1,0 +1,1 @@
+ktune_test(space ktune_space)

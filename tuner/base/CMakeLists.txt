@@ -1,0 +1,1 @@
+ktune_room(ktune_base fmt::fmt PkgConfig::xxhash)

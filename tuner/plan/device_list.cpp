@@ -1,0 +1,96 @@
+#include "tuner/plan/device_list.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/algorithm/string/predicate.hpp>
+#include <nlohmann/json.hpp>
+
+#include "tuner/base/error.hpp"
+
+namespace ktune {
+
+void DeviceList::require_any() const {
+    if (!failure.empty()) throw Error("cannot list the OpenCL devices: " + failure, "no_devices");
+    if (present.empty()) {
+        throw Error(
+            "no OpenCL platform with a device was found; install a driver (pocl-opencl-icd "
+            "runs on any CPU), or see `ktune doctor`",
+            "no_devices");
+    }
+}
+
+std::size_t DeviceList::default_index() const {
+    require_any();
+    const auto gpu = std::ranges::find(present, "gpu", &Device::type);
+    return gpu == present.end() ? 0 : gpu - present.begin();
+}
+
+std::size_t DeviceList::checked_index(std::int64_t index) const {
+    if (index < 0 || index >= std::ssize(present)) refuse(std::to_string(index));
+    return index;
+}
+
+std::optional<std::size_t> DeviceList::index_of_model(const DeviceIdentity& identity) const {
+    for (std::size_t index = 0; index < present.size(); ++index) {
+        if (same_model(present[index].identity, identity)) return index;
+    }
+    return std::nullopt;
+}
+
+const Device* DeviceList::limits(const DeviceIdentity& identity) const {
+    const Device* alike = nullptr;
+    for (const auto* devices : {&present, &stored}) {
+        for (const auto& device : *devices) {
+            if (!same_model(device.identity, identity)) continue;
+            if (device.identity.driver == identity.driver) return &device;
+            if (alike == nullptr) alike = &device;
+        }
+    }
+    return alike;
+}
+
+std::size_t DeviceList::twin(std::size_t index) const {
+    return std::count_if(present.begin(), present.begin() + index, [&](const Device& device) {
+        return device.identity == present[index].identity;
+    });
+}
+
+Json DeviceList::rows() const {
+    auto rows = Json::array();
+    for (std::size_t index = 0; index < present.size(); ++index) {
+        rows.push_back(present[index]);
+        rows.back()["index"] = index;
+        rows.back()["default"] = index == default_index();
+    }
+    return rows;
+}
+
+void DeviceList::refuse(const std::string& asked) const {
+    const auto usual = default_index();
+    std::string known;
+    for (std::size_t index = 0; index < present.size(); ++index) {
+        known += fmt::format("{}{} ({}{})", index == 0 ? "" : ", ", index,
+                             present[index].identity.name, index == usual ? "; the default" : "");
+    }
+    throw InputError(fmt::format("unknown device \"{:.100}\"; the devices are {}", asked, known),
+                     "unknown_device");
+}
+
+std::optional<std::size_t> match_device(const std::vector<DeviceIdentity>& identities,
+                                        const std::string& text) {
+    const auto exact = std::ranges::find(identities, text, &DeviceIdentity::name);
+    if (exact != identities.end()) return exact - identities.begin();
+    std::optional<std::size_t> first;
+    for (std::size_t index = 0; index < identities.size(); ++index) {
+        if (!boost::algorithm::icontains(identities[index].name, text)) continue;
+        if (!first) first = index;
+        if (!same_model(identities[*first], identities[index])) {
+            throw InputError(fmt::format(R"("{}" fits both "{}" and "{}"; give more of the name)",
+                                         text, identities[*first].name, identities[index].name),
+                             "unknown_device");
+        }
+    }
+    return first;
+}
+
+}  // namespace ktune

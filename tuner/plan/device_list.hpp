@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tuner/plan/json.hpp"
+
+namespace ktune {
+
+/// What the last scan found, and the devices known from before it.
+struct DeviceList {
+    std::vector<Device> present;
+    std::vector<Device> stored;
+    std::string failure;  ///< Why the scan failed, if it did.
+
+    /// Throws Error (`no_devices`) when none is present.
+    void require_any() const;
+
+    /// The first GPU, else the first device, which must exist.
+    [[nodiscard]] std::size_t default_index() const;
+
+    /// Throws InputError (`unknown_device`) unless there is such a row.
+    [[nodiscard]] std::size_t checked_index(std::int64_t index) const;
+
+    /// The first present device of the same model, under whatever driver.
+    [[nodiscard]] std::optional<std::size_t> index_of_model(const DeviceIdentity& identity) const;
+
+    /// The limits of that device, or else of its model under another driver, or else null.
+    [[nodiscard]] const Device* limits(const DeviceIdentity& identity) const;
+
+    /// How many identical devices come before this one.
+    [[nodiscard]] std::size_t twin(std::size_t index) const;
+
+    /// The rows of `devices`.
+    [[nodiscard]] Json rows() const;
+
+    /// The refusal of a device that is not here, with those that are.
+    [[noreturn]] void refuse(const std::string& asked) const;
+};
+
+/// The first of `identities` whose name is `text`, or else contains it in any letter case. Throws
+/// InputError where that leaves several models.
+[[nodiscard]] std::optional<std::size_t> match_device(const std::vector<DeviceIdentity>& identities,
+                                                      const std::string& text);
+
+}  // namespace ktune

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tuner/plan/type.hpp"
+#include "tuner/plan/value.hpp"
+
+namespace ktune {
+
+enum class Role { in, out, inout, scratch };
+
+[[nodiscard]] std::string to_text(Role role);
+
+/// Throws InputError for a word that is no role.
+[[nodiscard]] Role parse_role(std::string_view word);
+
+struct Program {
+    std::string source;  ///< Whole: its #includes are already inside.
+    std::string options;
+
+    friend bool operator==(const Program&, const Program&) = default;
+};
+
+struct Buffer {
+    std::string name;
+    Role role = Role::in;
+    Type type;
+    std::int64_t size = 0;  ///< In elements; may be 0.
+    bool clear = false;     ///< Zeroed before the first launch, each time the Plan runs.
+
+    [[nodiscard]] std::size_t size_bytes() const { return size * type.size_bytes(); }
+};
+
+/// An argument that a caller may set at each launch.
+struct Scalar {
+    std::string name;
+    Type type;
+    std::vector<Value> lanes;
+};
+
+struct Argument {
+    enum class Kind { buffer, scalar, constant, local };
+
+    Kind kind = Kind::buffer;
+    std::size_t index = 0;        ///< buffer, scalar: its place in the Plan
+    Type type;                    ///< constant
+    std::vector<Value> lanes;     ///< constant
+    std::size_t local_bytes = 0;  ///< local
+};
+
+struct Launch {
+    std::size_t program = 0;
+    std::string kernel;
+    std::vector<Argument> arguments;
+    std::vector<std::size_t> global;  ///< In work-items; no dimension is 0.
+    std::vector<std::size_t> local;   ///< Empty: the driver chooses.
+};
+
+/// Everything needed to run one Config on one Problem, with `when`, `repeat` and steps unrolled.
+/// Every Plan of a Spec has all its buffers and scalars, in the Spec's order.
+struct Plan {
+    std::vector<Program> programs;
+    std::vector<Buffer> buffers;
+    std::vector<Scalar> scalars;
+    std::vector<Launch> launches;
+};
+
+}  // namespace ktune

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tuner/plan/value.hpp"
+
+namespace ktune {
+
+/// An OpenCL scalar or vector type.
+struct Type {
+    enum class Kind { signed_integer, unsigned_integer, floating };
+
+    Kind kind = Kind::floating;
+    std::size_t lane_bytes = 4;
+    std::size_t lanes = 1;  ///< 1, 2, 3, 4, 8 or 16. Three lanes take the room of four.
+
+    [[nodiscard]] std::size_t size_bytes() const { return lane_bytes * (lanes == 3 ? 4 : lanes); }
+
+    friend bool operator==(const Type&, const Type&) = default;
+};
+
+/// `float4`
+[[nodiscard]] std::string to_text(const Type& type);
+
+[[nodiscard]] std::optional<Type> find_type(std::string_view word);
+
+/// Throws InputError for a word that is no OpenCL type.
+[[nodiscard]] Type parse_type(std::string_view word);
+
+/// The bytes of a kernel argument, from one value for each lane or one for all. Throws InputError
+/// for a value that the type cannot hold.
+[[nodiscard]] std::vector<std::byte> to_bytes(const Type& type, const std::vector<Value>& lanes);
+
+/// Writes one lane, likewise.
+void store_lane(const Type& type, const Value& value, std::byte* lane);
+
+/// The bits of the nearest `half`, and the number that such bits stand for.
+[[nodiscard]] std::uint16_t to_half(double number);
+[[nodiscard]] double from_half(std::uint16_t bits);
+
+}  // namespace ktune

@@ -1,0 +1,1 @@
+ktune_room(ktune_space ktune_expr)

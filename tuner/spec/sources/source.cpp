@@ -1,0 +1,199 @@
+#include "tuner/spec/sources/source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tuner/base/hash.hpp"
+#include "tuner/spec/field.hpp"
+
+namespace ktune {
+namespace {
+
+constexpr std::size_t most_source_bytes = 16 << 20;
+constexpr std::size_t deepest_condition = 64;
+
+/// The name of the test that `#if 0` makes. It is never defined.
+constexpr const char* never_defined = "0";
+
+MacroTest read_macro_test(std::vector<std::string_view> words) {
+    std::erase_if(words, [](auto word) { return word == "(" || word == ")"; });
+    if (words.size() == 3 && words[1] != "if") return {std::string(words[2]), words[1] == "ifdef"};
+    if (words.size() == 3 && words[2] == never_defined) return {never_defined};
+    if (words.size() == 4 && words[2] == "defined") return {std::string(words[3])};
+    if (words.size() >= 5 && words[2] == "!" && words[3] == "defined" &&
+        std::ranges::count(words, "|") == 0) {
+        return {std::string(words[4]), false};
+    }
+    return {};
+}
+
+/// The end of the line that starts at `start`, or of the last one that continues it.
+std::size_t logical_line_end(std::string_view text, std::size_t start) {
+    auto end = text.find('\n', start);
+    while (end != std::string_view::npos && end > start && text[end - 1] == '\\')
+        end = text.find('\n', end + 1);
+    return std::min(end, text.size());
+}
+
+class SourceJoiner {
+public:
+    SourceJoiner(FileSet& files, const std::vector<std::string>& folders)
+        : files_(files), folders_(folders) {}
+
+    void add_file(const std::string& key, const std::string& text) {
+        // The compiler sees one file, so `#pragma once` becomes a guard.
+        const auto hash = content_hash(text);
+        const auto code = blank_comments(text);
+        const auto start_of_file = source_.text.size();
+        bool once = false;
+        bool has_includes = false;
+        identity_.add(hash);
+        read_bytes_ += text.size();
+        open_.push_back(key);
+        mark_line(1);
+        std::size_t line = 1;
+        for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+            end = logical_line_end(code, start);
+            const auto bare = std::string_view(code).substr(start, end - start);
+            const auto words = code_tokens(bare);
+            const auto directive = words.size() >= 2 && words[0] == "#" ? words[1] : "";
+            const auto place = directive.empty() ? "" : fmt::format("{}:{}", key, line);
+            line += std::ranges::count(bare, '\n') + 1;
+            for (const auto word : words) source_.names.emplace(word);
+
+            const bool says_once = directive == "pragma" && words.back() == "once";
+            once |= says_once;
+            if (directive == "include") {
+                at_place(place, [&] { include(bare, place); });
+                has_includes = true;
+            } else if (!says_once) {
+                append(bare.substr(0, bare.find_last_not_of(' ') + 1));
+            }
+            if (directive.empty()) statements_.append(bare) += '\n';
+            if (directive.starts_with("if") || directive.starts_with("el") || directive == "endif")
+                statements_ += "#\n";
+            if (!directive.empty()) follow(words, place);
+            // A `#line` in a branch that is skipped does not count, so each branch gets its own.
+            const bool ends_branch =
+                directive == "else" || directive == "elif" || directive == "endif";
+            if (says_once || directive == "include" || (has_includes && ends_branch))
+                mark_line(line);
+        }
+        open_.pop_back();
+        if (once) {
+            source_.text.insert(start_of_file,
+                                fmt::format("#ifndef ONCE_{0}\n#define ONCE_{0}\n", hash));
+            source_.text += "#endif\n";
+        }
+    }
+
+    Source finish() {
+        source_.identity = identity_.text();
+        source_.kernels = find_kernels(statements_);
+        return std::move(source_);
+    }
+
+private:
+    void append(std::string_view line) {
+        source_.text.append(line) += '\n';
+        if (std::max(read_bytes_, source_.text.size()) > most_source_bytes) {
+            throw InputError(
+                fmt::format("with its includes the source is over {} MiB", most_source_bytes >> 20),
+                "limit");
+        }
+    }
+
+    void mark_line(std::size_t line) {
+        auto name = open_.back();
+        std::ranges::replace_if(
+            name, [](char c) { return c == '"' || c == '\\' || c == '\n'; }, '_');
+        append(fmt::format("#line {} \"{}\"", line, name));
+    }
+
+    void include(std::string_view line, const std::string& place) {
+        const auto open = line.find_first_of("\"<");
+        const auto close =
+            open == std::string_view::npos ? open : line.find_first_of("\">", open + 1);
+        if (close == std::string_view::npos)
+            throw InputError("#include takes a file's name in quotes, not a macro");
+        const std::string name(line.substr(open + 1, close - open - 1));
+        std::vector<std::string> folders{std::filesystem::path(open_.back()).parent_path(), ""};
+        folders.insert(folders.end(), folders_.begin(), folders_.end());
+        for (const auto& folder : folders) {
+            const auto key = file_key(folder, name);
+            const auto* text = files_.text(key);
+            if (text == nullptr) continue;
+            // A file that includes itself relies on its guard, and would add nothing.
+            if (std::ranges::count(open_, key) == 0) add_file(key, *text);
+            return;
+        }
+        const auto message =
+            fmt::format("cannot find \"{}\"; add its folder to include = [..] in the Spec", name);
+        if (tests_.empty()) throw SpecError(place, message);
+        // Only the compiler knows whether this branch is taken.
+        append("#error " + message);
+    }
+
+    void follow(const std::vector<std::string_view>& words, const std::string& place) {
+        const auto directive = words[1];
+        if (directive == "define" && words.size() >= 3) {
+            const auto text =
+                words.size() == 3 ? "" : std::string(words[3].begin(), words.back().end());
+            source_.definitions.push_back({std::string(words[2]), text, place, tests_});
+        } else if (directive.starts_with("if")) {
+            if (tests_.size() == deepest_condition)
+                throw SpecError(place, "#if is nested too deeply", "limit");
+            tests_.push_back(read_macro_test(words));
+        } else if (!tests_.empty() && directive == "endif") {
+            tests_.pop_back();
+        } else if (!tests_.empty() && (directive == "else" || directive == "elif")) {
+            tests_.back().defined = !tests_.back().defined;
+        }
+    }
+
+    FileSet& files_;
+    const std::vector<std::string>& folders_;
+    Source source_;
+    ContentHash identity_;
+    std::string statements_;  ///< The code, with a bare `#` for each conditional directive.
+    std::vector<std::string> open_;
+    std::vector<MacroTest> tests_;
+    std::size_t read_bytes_ = 0;
+};
+
+}  // namespace
+
+Source read_source(FileSet& files, const std::vector<std::string>& keys,
+                   const std::vector<std::string>& folders) {
+    SourceJoiner joiner(files, folders);
+    for (const auto& key : keys) {
+        const auto* text = files.text(key);
+        if (text == nullptr)
+            throw InputError(
+                fmt::format("there is no file {}; a path starts from the Spec's folder", key));
+        joiner.add_file(key, *text);
+    }
+    return joiner.finish();
+}
+
+const Definition* find_override(const Source& source, const std::set<std::string>& macros) {
+    const auto surely_fails = [&](const MacroTest& test) {
+        if (macros.contains(test.name)) return !test.defined;
+        // A driver defines names of these kinds, and a string param those that begin with its own.
+        const bool may_be_defined =
+            test.name.empty() || test.name.starts_with('_') || test.name.starts_with("cl_") ||
+            std::ranges::any_of(
+                macros, [&](const auto& macro) { return test.name.starts_with(macro + '_'); }) ||
+            std::ranges::count(source.definitions, test.name, &Definition::name) != 0;
+        return test.defined && !may_be_defined;
+    };
+    for (const auto& definition : source.definitions) {
+        if (macros.contains(definition.name) &&
+            std::ranges::none_of(definition.under, surely_fails))
+            return &definition;
+    }
+    return nullptr;
+}
+
+}  // namespace ktune

@@ -1,0 +1,202 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "tuner/spec/scope.hpp"
+#include "tuner/spec/tables/reading.hpp"
+
+namespace ktune {
+namespace {
+
+/// Turns what one step needs of its sizes into Conditions, which apply only where it runs.
+class StepLimits {
+public:
+    StepLimits(SpecReading& reading, const LaunchEntry& launch, const StepEntry& step)
+        : reading_(reading), launch_(launch), step_(step) {}
+
+    void add_all() {
+        add_group_limits();
+        std::optional<Expr> local_bytes;
+        for (const auto& argument : step_.arguments) {
+            if (argument.kind == ArgumentEntry::Kind::cast) add_cast_limits(argument);
+            if (argument.kind != ArgumentEntry::Kind::local) continue;
+            const auto bytes = argument.value.expr.whole();
+            local_bytes = local_bytes ? compose("a + b", {*local_bytes, bytes}) : bytes;
+        }
+        if (local_bytes) {
+            add("the device's limit on local memory",
+                compose("0 <= a <= b", {*local_bytes, device("local_mem_size")}));
+        }
+    }
+
+private:
+    Expr device(const std::string& name) { return reading_.names.resolve("device." + name); }
+
+    void add_group_limits() {
+        constexpr std::array<const char*, 3> widest{"max_local_x", "max_local_y", "max_local_z"};
+        std::optional<Expr> items;
+        std::optional<Expr> sides_fit;
+        for (std::size_t dimension = 0; dimension < step_.local.size(); ++dimension) {
+            const auto& local = step_.local[dimension];
+            const auto& extent = step_.extent[dimension];
+            items = items ? compose("a * b", {*items, local.expr}) : local.expr;
+            const auto fits =
+                compose("1 <= a <= b", {local.expr.whole(), device(widest.at(dimension))});
+            sides_fit = sides_fit ? compose("a and b", {*sides_fit, fits}) : fits;
+            if (!step_.in_groups) {
+                add(fmt::format("the rule that local \"{}\" divides global \"{}\"", local.text,
+                                extent.text),
+                    compose("a % b == 0", {extent.expr, local.expr}));
+            }
+        }
+        if (items && sides_fit) {
+            add("the device's limit on a group's size",
+                compose("a and b <= c", {*sides_fit, *items, device("max_work_group_size")}));
+        }
+        for (const auto& extent : step_.extent) {
+            // Only a true division or a float can make a size that is not whole.
+            const auto parts = extent.expr.fingerprint();
+            if (parts.find("(/ ") == std::string::npos) continue;
+            add(fmt::format("the rule that \"{}\" is a whole number", extent.text),
+                compose("a >= 0", {extent.expr.whole()}));
+        }
+    }
+
+    void add_cast_limits(const ArgumentEntry& cast) {
+        if (!cast.value.expr.reads().empty()) return;
+        const auto type = parse_type(cast.value.expr.evaluate({}).text());
+        if (type.kind == Type::Kind::floating || type.lane_bytes == 8) return;
+        const auto span = std::int64_t{1} << (8 * type.lane_bytes);
+        const auto least = type.kind == Type::Kind::signed_integer ? -span / 2 : 0;
+        for (const auto& lane : cast.lanes) {
+            // What counts passes, or is made of params, is small, and a Plan checks it anyway.
+            if ((reading_.names.kinds_read(lane.expr) & (of_params | of_pass)) != 0) continue;
+            add(fmt::format("the range of \"{}\"", lane.text),
+                compose("a <= int(b) < c", {Expr(least), lane.expr, Expr(least + span)}));
+        }
+    }
+
+    void add(std::string text, Expr test) {
+        if (test.reads().empty() && test.holds({})) return;
+        if (step_.when) test = compose("not a or b", {step_.when->expr, test});
+        std::optional<Expr> passes;
+        if (launch_.repeat) passes = launch_.repeat->expr;
+        if (launch_.when && passes)
+            passes = compose("b if a else 0", {launch_.when->expr, *passes});
+        if (launch_.when && !passes) test = compose("not a or b", {launch_.when->expr, test});
+        reading_.body.book.add({.text = fmt::format("{} at {}", text, step_.place),
+                                .test = test,
+                                .passes = passes,
+                                .implied = true});
+    }
+
+    SpecReading& reading_;
+    const LaunchEntry& launch_;
+    const StepEntry& step_;
+};
+
+/// The place among a param's values of what its default's formula gives, or of the closest number.
+std::uint32_t default_place(const SpecScope& scope, const Formula& formula, const Param& param) {
+    const auto value = scope.value(formula);
+    if (const auto place = find_value(param.values, value)) return *place;
+    if (value.is_string() || std::ranges::any_of(param.values, &Value::is_string)) {
+        scope.fail(formula,
+                   fmt::format("{} is not among the values of {}", value.text(), param.name));
+    }
+    const auto gap = [&](const Value& other) { return std::abs(other.number() - value.number()); };
+    return std::ranges::min_element(param.values, {}, gap) - param.values.begin();
+}
+
+void require_supported_types(const SpecScope& scope, const Device& device) {
+    if (device.fp64) return;
+    const auto require = [&](const std::string& name, const Formula& formula) {
+        const auto type = scope.type(formula);
+        if (type.kind != Type::Kind::floating || type.lane_bytes != 8) return;
+        throw InputError(
+            fmt::format("{} has no double precision, which {} needs; use float, or another device",
+                        device.identity.name, name),
+            "bad_problem");
+    };
+    for (const auto& buffer : scope.body().buffers) {
+        if (buffer.role != Role::scratch) require(buffer.name, buffer.type);
+    }
+    for (const auto& scalar : scope.body().scalars) require(scalar.name, scalar.type);
+}
+
+std::string in_mebibytes(double bytes) {
+    return fmt::format("{:.0f} MiB", std::ceil(bytes / (1 << 20)));
+}
+
+}  // namespace
+
+void add_implied_conditions(SpecReading& reading) {
+    for (const auto& launch : reading.body.launches) {
+        for (const auto& step : launch.steps)
+            at_place(step.place, [&] { StepLimits(reading, launch, step).add_all(); });
+    }
+    for (const auto& buffer : reading.body.buffers) {
+        if (buffer.role != Role::scratch) continue;
+        at_place(buffer.size.place, [&] {
+            const auto largest = reading.names.resolve("device.max_alloc_size");
+            reading.body.book.add({
+                .text = fmt::format("the device's limit on the size of {} at {}", buffer.name,
+                                    buffer.size.place),
+                .test = compose("a * sizeof(b) <= c",
+                                {buffer.size.expr.whole(), buffer.type.expr, largest}),
+                .implied = true,
+            });
+        });
+    }
+}
+
+Domain make_domain(const Spec& spec, const Problem& problem, const Device& device) {
+    const auto& body = *spec.body;
+    SpecScope scope(spec, problem, device);
+    require_supported_types(scope, device);
+    auto preferred = body.default_places;
+    for (std::size_t param = 0; param < preferred.size(); ++param) {
+        if (const auto& formula = body.default_formulas[param])
+            preferred[param] = default_place(scope, *formula, spec.params[param]);
+    }
+    return {.params = spec.params,
+            .rules = make_rules({spec.body, &body.book}, std::move(scope).release()),
+            .preferred = std::move(preferred)};
+}
+
+bool in_domain(const Spec& spec, const Problem& problem, const Device& device,
+               const Config& config) {
+    SpecScope scope(spec, problem, device);
+    require_supported_types(scope, device);
+    const auto point = to_point(spec.params, config);
+    return point &&
+           all_rules_allow({spec.body, &spec.body->book}, std::move(scope).release(), *point);
+}
+
+std::int64_t require_fit(const Spec& spec, const Problem& problem, const Device& device) {
+    const SpecScope scope(spec, problem, device);
+    const auto refuse = [&](const std::string& need, double bytes, std::string_view has,
+                            std::int64_t most) {
+        throw InputError(
+            fmt::format("with {}, {} {}, and {} {} {}; use smaller sizes", to_text(problem), need,
+                        in_mebibytes(bytes), device.identity.name, has,
+                        in_mebibytes(static_cast<double>(most))),
+            "too_large");
+    };
+    double total = 0;
+    for (const auto& entry : spec.body->buffers) {
+        if (entry.role == Role::scratch) continue;
+        const auto buffer = scope.buffer(entry);
+        const auto bytes = static_cast<double>(buffer.size_bytes());
+        if (bytes > static_cast<double>(device.max_alloc_size))
+            refuse("the buffer " + entry.name + " needs", bytes, "allows a buffer",
+                   device.max_alloc_size);
+        total += bytes;
+    }
+    if (total > static_cast<double>(device.global_mem_size))
+        refuse("the buffers need", total, "has", device.global_mem_size);
+    return static_cast<std::int64_t>(total);
+}
+
+}  // namespace ktune

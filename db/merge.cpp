@@ -128,19 +128,19 @@ std::int64_t merge_set(Sqlite& database, const ResultSet& set, bool has_spec) {
 
 void settle_kernel(Sqlite& database, const std::string& kernel) {
     std::vector<ProblemRow> rows;
-    each_standing(database, {.kernel = kernel},
-                  [&](Standing&& standing) { rows.push_back(standing.row); });
+    each_stored_problem(database, {.kernel = kernel},
+                        [&](StoredProblem&& stored) { rows.push_back(stored.row); });
     for (const auto row : rows) settle_winner(database, row);
 }
 
-ResultSet stored_set(Sqlite& database, const Standing& standing) {
-    ResultSet set{.kernel = standing.kernel,
-                  .hash = standing.hash,
-                  .device = standing.device,
-                  .problem = stored_values(standing.problem),
-                  .inputs = stored_inputs(database, standing.row),
-                  .trials = stored_trials(database, standing.row),
-                  .races = stored_races(database, standing.row)};
+ResultSet stored_set(Sqlite& database, const StoredProblem& stored) {
+    ResultSet set{.kernel = stored.kernel,
+                  .hash = stored.hash,
+                  .device = stored.device,
+                  .problem = stored_values(stored.problem),
+                  .inputs = stored_inputs(database, stored.row),
+                  .trials = stored_trials(database, stored.row),
+                  .races = stored_races(database, stored.row)};
     if (!std::ranges::all_of(set.races, is_provisional)) std::erase_if(set.races, is_provisional);
     return set;
 }

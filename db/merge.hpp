@@ -26,6 +26,6 @@ std::int64_t merge_set(Sqlite& database, const ResultSet& set, bool has_spec);
 /// Works out again what each Problem of a kernel serves, since a failure at one bears on others.
 void settle_kernel(Sqlite& database, const std::string& kernel);
 
-[[nodiscard]] ResultSet stored_set(Sqlite& database, const Standing& standing);
+[[nodiscard]] ResultSet stored_set(Sqlite& database, const StoredProblem& stored);
 
 }  // namespace ktune

@@ -48,8 +48,8 @@ ProblemRow problem_row(Sqlite& database, const ResultKey& key) {
     return database.last_row_id();
 }
 
-void each_standing(Sqlite& database, const StandingFilter& filter,
-                   const std::function<void(Standing&&)>& visit) {
+void each_stored_problem(Sqlite& database, const ProblemFilter& filter,
+                         const std::function<void(StoredProblem&&)>& visit) {
     const auto identities = stored_identities(database);
     const std::string select =
         "SELECT p.id, kernel, hash, device, p.problem, pin, config, time_us, default_time_us, "
@@ -59,21 +59,21 @@ void each_standing(Sqlite& database, const StandingFilter& filter,
                 : filter.kernel ? database.query(select + "WHERE kernel = ?", filter.kernel)
                                 : database.query(select);
     while (rows.next()) {
-        Standing standing{.row = rows.integer(0),
-                          .kernel = rows.text(1),
-                          .hash = rows.text(2),
-                          .device = identities.at(rows.integer(3)),
-                          .problem = rows.text(4)};
-        if (!rows.is_null(5)) standing.pin = rows.text(5);
+        StoredProblem stored{.row = rows.integer(0),
+                             .kernel = rows.text(1),
+                             .hash = rows.text(2),
+                             .device = identities.at(rows.integer(3)),
+                             .problem = rows.text(4)};
+        if (!rows.is_null(5)) stored.pin = rows.text(5);
         if (!rows.is_null(6)) {
-            standing.winner = Winner{.config = rows.text(6),
-                                     .time_us = rows.real(7),
-                                     .checked_against = rows.text(9),
-                                     .exact_only = rows.integer(10) != 0,
-                                     .date_us = rows.integer(11)};
-            if (!rows.is_null(8)) standing.winner->default_time_us = rows.real(8);
+            stored.winner = Winner{.config = rows.text(6),
+                                   .time_us = rows.real(7),
+                                   .checked_against = rows.text(9),
+                                   .exact_only = rows.integer(10) != 0,
+                                   .date_us = rows.integer(11)};
+            if (!rows.is_null(8)) stored.winner->default_time_us = rows.real(8);
         }
-        visit(std::move(standing));
+        visit(std::move(stored));
     }
 }
 

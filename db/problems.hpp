@@ -48,8 +48,8 @@ struct Winner {
 };
 
 /// What one key has to serve. Problems and Configs stay as stored text, because the daemon reads
-/// every Standing when it starts and keeps it in memory.
-struct Standing {
+/// every StoredProblem when it starts and keeps it in memory.
+struct StoredProblem {
     ProblemRow row = 0;
     std::string kernel;
     std::string hash;
@@ -59,13 +59,13 @@ struct Standing {
     std::optional<std::string> pin;
 };
 
-struct StandingFilter {
+struct ProblemFilter {
     std::optional<std::string> kernel;
     std::optional<ProblemRow> row;
 };
 
-void each_standing(Sqlite& database, const StandingFilter& filter,
-                   const std::function<void(Standing&&)>& visit);
+void each_stored_problem(Sqlite& database, const ProblemFilter& filter,
+                         const std::function<void(StoredProblem&&)>& visit);
 
 /// Sets a pin, or with nothing removes it.
 void store_pin(Sqlite& database, ProblemRow row, const std::optional<Config>& config);

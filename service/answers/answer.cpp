@@ -31,16 +31,16 @@ Json Answer::json() const {
     return Json::parse(text());
 }
 
-Answer answer_of(const Standing& standing) {
-    Answer answer{.kernel = standing.kernel, .problem = standing.problem, .miss = false};
-    if (standing.pin) {
+Answer answer_of(const StoredProblem& stored) {
+    Answer answer{.kernel = stored.kernel, .problem = stored.problem, .miss = false};
+    if (stored.pin) {
         answer.source = Source::pinned;
-        answer.config = *standing.pin;
+        answer.config = *stored.pin;
     } else {
         answer.source = Source::tuned;
-        answer.config = standing.winner.value().config;
-        answer.measured = standing.winner;
-        answer.tuned_for = standing.problem;
+        answer.config = stored.winner.value().config;
+        answer.measured = stored.winner;
+        answer.tuned_for = stored.problem;
     }
     return answer;
 }

@@ -29,7 +29,7 @@ struct Answer {
     [[nodiscard]] Json json() const;
 };
 
-/// What a Standing serves at its own Problem: its pin, or else its winner.
-[[nodiscard]] Answer answer_of(const Standing& standing);
+/// What a StoredProblem serves at its own Problem: its pin, or else its winner.
+[[nodiscard]] Answer answer_of(const StoredProblem& stored);
 
 }  // namespace ktune::service

@@ -17,25 +17,25 @@ constexpr std::size_t most_parsed_configs = 4096;
 
 }  // namespace
 
-bool Answers::put(Standing standing) {
+bool Answers::put(StoredProblem stored) {
     const std::scoped_lock lock(mutex_);
-    auto& shelves = by_kernel_[standing.hash + standing.kernel];
-    auto shelf = std::ranges::find(shelves, standing.device, &Shelf::device);
-    if (shelf == shelves.end()) shelf = shelves.insert(shelf, {.device = standing.device});
-    const auto [slot, added] = shelf->entries.try_emplace(std::move(standing.problem));
+    auto& shelves = by_kernel_[stored.hash + stored.kernel];
+    auto shelf = std::ranges::find(shelves, stored.device, &DeviceResults::device);
+    if (shelf == shelves.end()) shelf = shelves.insert(shelf, {.device = stored.device});
+    const auto [slot, added] = shelf->entries.try_emplace(std::move(stored.problem));
     if (added) shelf->unplaced.push_back(&*slot);
     auto& entry = slot->second;
-    const bool changed = entry.winner != standing.winner || entry.pin != standing.pin;
-    entry = {std::move(standing.winner), std::move(standing.pin)};
+    const bool changed = entry.winner != stored.winner || entry.pin != stored.pin;
+    entry = {std::move(stored.winner), std::move(stored.pin)};
     return changed;
 }
 
-const std::list<Answers::Shelf>& Answers::shelves(const KnownKernel& kernel) const {
+const std::list<Answers::DeviceResults>& Answers::shelves(const KnownKernel& kernel) const {
     const auto found = by_kernel_.find(kernel.record().hash + kernel.name());
     return found == by_kernel_.end() ? no_shelves_ : found->second;
 }
 
-void Answers::Shelf::judge_by(const KnownKernel& kernel, const Device* device) const {
+void Answers::DeviceResults::judge_by(const KnownKernel& kernel, const Device* device) const {
     const bool same_limits = device == nullptr ? !limits : limits == *device;
     if (same_limits && spec == kernel.record().spec) return;
     spec = kernel.record().spec;
@@ -57,7 +57,7 @@ Answer Answers::answer(const KnownKernel& kernel, const DeviceIdentity& identity
     Answer answer{.kernel = kernel.name(), .problem = stored_text(problem)};
     {
         const std::scoped_lock lock(mutex_);
-        std::vector<const Shelf*> of_model;  // this driver's first
+        std::vector<const DeviceResults*> of_model;  // this driver's first
         for (const auto& shelf : shelves(kernel)) {
             if (!same_model(shelf.device, identity)) continue;
             shelf.judge_by(kernel, limits);
@@ -65,7 +65,7 @@ Answer Answers::answer(const KnownKernel& kernel, const DeviceIdentity& identity
                 shelf.device.driver == identity.driver ? of_model.begin() : of_model.end(), &shelf);
         }
         if (exact(of_model, identity, allowed, answer)) return answer;
-        const Place asked(kernel, problem);
+        const LogSizes asked(kernel, problem);
         for (const auto* shelf : of_model) {
             if (!nearest(*shelf, kernel, asked, allowed, answer)) continue;
             answer.miss |= shelf->device.driver != identity.driver;
@@ -77,8 +77,8 @@ Answer Answers::answer(const KnownKernel& kernel, const DeviceIdentity& identity
     return answer;
 }
 
-bool Answers::exact(const std::vector<const Shelf*>& shelves, const DeviceIdentity& identity,
-                    const Allowed& allowed, Answer& answer) {
+bool Answers::exact(const std::vector<const DeviceResults*>& shelves,
+                    const DeviceIdentity& identity, const Allowed& allowed, Answer& answer) {
     for (const auto* shelf : shelves) {
         const auto found = shelf->entries.find(answer.problem);
         if (found == shelf->entries.end()) continue;
@@ -104,10 +104,10 @@ bool Answers::exact(const std::vector<const Shelf*>& shelves, const DeviceIdenti
     return answer.measured.has_value();
 }
 
-bool Answers::nearest(const Shelf& shelf, const KnownKernel& kernel, const Place& asked,
+bool Answers::nearest(const DeviceResults& shelf, const KnownKernel& kernel, const LogSizes& asked,
                       const Allowed& allowed, Answer& answer) {
     for (const auto* entry : std::exchange(shelf.unplaced, {})) {
-        Place place(kernel, stored_values(entry->first));
+        LogSizes place(kernel, stored_values(entry->first));
         auto& alike = shelf.placed[place.choices];
         const double level = place.level();
         alike.emplace(level, Placed{std::move(place), entry});

@@ -11,16 +11,16 @@
 
 #include "service/answers/answer.hpp"
 #include "service/answers/catalog.hpp"
-#include "service/answers/place.hpp"
+#include "service/answers/log_sizes.hpp"
 
 namespace ktune::service {
 
-/// Every Standing, in memory, and the rule that picks an Answer from them. Its lock is never held
-/// across a use of the disk.
+/// Every StoredProblem, in memory, and the rule that picks an Answer from them. Its lock is never
+/// held across a use of the disk.
 class Answers {
 public:
-    /// Adds or replaces a Standing. Returns whether that may change an Answer.
-    bool put(Standing standing);
+    /// Adds or replaces a StoredProblem. Returns whether that may change an Answer.
+    bool put(StoredProblem stored);
 
     /// The best stored Answer whose Config the kernel's Domain allows for this Problem, or else the
     /// default. Throws InputError where the Domain allows nothing.
@@ -46,19 +46,20 @@ private:
     struct Entry {
         std::optional<Winner> winner;
         std::optional<std::string> pin;
-        /// The Shelf's `round` in which each was last found to be allowed at its own Problem.
+        /// The DeviceResults's `round` in which each was last found to be allowed at its own
+        /// Problem.
         mutable std::uint64_t winner_round = 0;
         mutable std::uint64_t pin_round = 0;
     };
     using Entries = std::unordered_map<std::string, Entry>;
 
     struct Placed {
-        Place place;
+        LogSizes place;
         const Entries::value_type* entry;
     };
 
     /// One kernel's results on one device, by Problem.
-    struct Shelf {
+    struct DeviceResults {
         DeviceIdentity device;
         Entries entries;
         /// By choices and level. Entries are placed when a look-up first needs a neighbour.
@@ -75,21 +76,21 @@ private:
 
     using Allowed = std::function<bool(const std::string& config)>;
 
-    [[nodiscard]] const std::list<Shelf>& shelves(const KnownKernel& kernel) const;
+    [[nodiscard]] const std::list<DeviceResults>& shelves(const KnownKernel& kernel) const;
 
     /// Good until the next call. Many Problems share a winner, so few are ever parsed.
     [[nodiscard]] const Config& parsed(const std::string& config) const;
 
     /// Each fills in `answer` and returns true, if it finds one.
-    static bool exact(const std::vector<const Shelf*>& shelves, const DeviceIdentity& identity,
-                      const Allowed& allowed, Answer& answer);
-    static bool nearest(const Shelf& shelf, const KnownKernel& kernel, const Place& asked,
-                        const Allowed& allowed, Answer& answer);
+    static bool exact(const std::vector<const DeviceResults*>& shelves,
+                      const DeviceIdentity& identity, const Allowed& allowed, Answer& answer);
+    static bool nearest(const DeviceResults& shelf, const KnownKernel& kernel,
+                        const LogSizes& asked, const Allowed& allowed, Answer& answer);
 
     mutable std::mutex mutex_;
-    std::unordered_map<std::string, std::list<Shelf>> by_kernel_;
+    std::unordered_map<std::string, std::list<DeviceResults>> by_kernel_;
     mutable std::unordered_map<std::string, Config> parsed_;
-    const std::list<Shelf> no_shelves_{};
+    const std::list<DeviceResults> no_shelves_{};
 };
 
 }  // namespace ktune::service

@@ -38,7 +38,7 @@ bool version_allows(const KnownKernel& kernel, const Problem& problem, const Dev
     }
 }
 
-/// Makes the lines of Standings.
+/// Makes the lines of StoredProblems.
 class LineMaker {
 public:
     LineMaker(const Catalog& catalog, const DeviceList& devices)
@@ -49,28 +49,28 @@ public:
     }
 
     /// Empty where there is nothing to serve, or no version's constraints allow the Config.
-    std::string line(const Standing& standing) {
-        if (!standing.winner && !standing.pin) return {};
-        const auto answer = answer_of(standing);
-        const auto problem = stored_values(standing.problem);
+    std::string line(const StoredProblem& stored) {
+        if (!stored.winner && !stored.pin) return {};
+        const auto answer = answer_of(stored);
+        const auto problem = stored_values(stored.problem);
         const auto config = stored_values(answer.config);
-        const auto latest = catalog_.find_name(standing.kernel);
-        const auto* limits = devices_.limits(standing.device);
+        const auto latest = catalog_.find_name(stored.kernel);
+        const auto* limits = devices_.limits(stored.device);
         KernelPointer meant;
         std::vector<std::string> specs;
-        for (const auto& version : versions_[standing.hash + standing.kernel]) {
+        for (const auto& version : versions_[stored.hash + stored.kernel]) {
             if (!version_allows(*version, problem, limits, config)) continue;
             specs.push_back(version->record().spec);
             if (!meant || version == latest) meant = version;
         }
         if (!meant) return {};
-        auto& device = device_texts_[standing.device];
-        if (device.empty()) device = to_json_text(standing.device);
+        auto& device = device_texts_[stored.device];
+        if (device.empty()) device = to_json_text(stored.device);
         return fmt::format(R"({{"kernel":{},"latest":{},"specs":{},"device":{},"problem":{},)"
                            R"("optional":{},"answer":{}}})"
                            "\n",
-                           json_string(standing.kernel), meant == latest, to_json_text(specs),
-                           device, standing.problem, to_json_text(optional_names(*meant, problem)),
+                           json_string(stored.kernel), meant == latest, to_json_text(specs), device,
+                           stored.problem, to_json_text(optional_names(*meant, problem)),
                            answer.text());
     }
 
@@ -109,7 +109,7 @@ void SnapshotFile::replace(Sqlite& database, const Catalog& catalog, const Devic
                            Changes changes) {
     const auto before = std::exchange(status_, std::nullopt);
     if (!changes || !before || !is_untouched(path_, *before)) {
-        changes = std::vector{StandingFilter{}};
+        changes = std::vector{ProblemFilter{}};
         lines_.clear();
     }
     const auto partial = path_.string() + ".partial";
@@ -121,11 +121,11 @@ void SnapshotFile::replace(Sqlite& database, const Catalog& catalog, const Devic
     std::vector<Line> lines;
     std::unordered_set<ProblemRow> made;
     for (const auto& filter : *changes) {
-        each_standing(database, filter, [&](Standing&& standing) {
-            if (!made.insert(standing.row).second) return;
-            const auto line = maker.line(standing);
+        each_stored_problem(database, filter, [&](StoredProblem&& stored) {
+            if (!made.insert(stored.row).second) return;
+            const auto line = maker.line(stored);
             file << line;
-            if (!line.empty()) lines.push_back({standing.row, line.size()});
+            if (!line.empty()) lines.push_back({stored.row, line.size()});
         });
     }
 

@@ -18,8 +18,8 @@ namespace ktune::service {
 /// lines that have not changed from the file before it.
 class SnapshotFile {
 public:
-    /// The Standings whose lines may have changed, or nothing for all.
-    using Changes = std::optional<std::vector<StandingFilter>>;
+    /// The StoredProblems whose lines may have changed, or nothing for all.
+    using Changes = std::optional<std::vector<ProblemFilter>>;
 
     explicit SnapshotFile(std::filesystem::path path) : path_(std::move(path)) {}
 

@@ -63,7 +63,8 @@ void Store::load() {
         catalog->add(std::make_shared<const KnownKernel>(std::move(record), home_.data()));
     }
     auto answers = std::make_shared<Answers>();
-    each_standing(database_, {}, [&](Standing&& standing) { answers->put(std::move(standing)); });
+    each_stored_problem(database_, {},
+                        [&](StoredProblem&& stored) { answers->put(std::move(stored)); });
     auto list = std::make_shared<DeviceList>(*devices());
     list->stored = stored_devices(database_);
     devices_ = std::move(list);
@@ -76,10 +77,10 @@ void Store::change_rows(const std::function<std::vector<ProblemRow>(Sqlite&)>& c
     Transaction transaction(database_);
     const auto rows = change(database_);
     transaction.commit();
-    std::vector<StandingFilter> changed;
+    std::vector<ProblemFilter> changed;
     for (const auto row : rows) {
-        each_standing(database_, {.row = row}, [&](Standing&& standing) {
-            if (answers_.load()->put(std::move(standing))) changed.push_back({.row = row});
+        each_stored_problem(database_, {.row = row}, [&](StoredProblem&& stored) {
+            if (answers_.load()->put(std::move(stored))) changed.push_back({.row = row});
         });
     }
     if (!changed.empty()) announce(changed);
@@ -105,7 +106,7 @@ void Store::add_kernel(const KernelPointer& kernel) {
     auto next = std::make_shared<Catalog>(*catalog());
     next->add(kernel);
     catalog_ = std::move(next);
-    announce(std::vector{StandingFilter{.kernel = record.name}});
+    announce(std::vector{ProblemFilter{.kernel = record.name}});
 }
 
 void Store::set_devices(std::vector<Device> present, std::string failure,

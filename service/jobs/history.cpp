@@ -15,7 +15,7 @@ constexpr std::size_t most_considered_histories = 64;
 constexpr std::int64_t shortest_history = 3;
 
 /// How little another result says about the Target. A unit is about what a size 16 times off costs.
-double unlikeness(const Target& target, const Standing& other) {
+double unlikeness(const Target& target, const StoredProblem& other) {
     const auto& device = target.identity;
     double sum = other.hash == target.kernel->record().hash ? 0 : 0.5;
     if (same_model(other.device, device)) {
@@ -51,18 +51,18 @@ Past read_past(Store& store, const Target& target, std::int64_t since_us) {
         std::optional<ProblemRow> own;
         std::optional<ProblemRow> raced;
         std::int64_t raced_us = 0;
-        each_standing(database, {.kernel = key.kernel}, [&](Standing&& standing) {
-            const bool alike = standing.hash == key.hash && standing.problem == problem &&
-                               same_model(standing.device, key.device);
-            if (alike && standing.winner && standing.winner->date_us > raced_us) {
-                raced = standing.row;
-                raced_us = standing.winner->date_us;
+        each_stored_problem(database, {.kernel = key.kernel}, [&](StoredProblem&& stored) {
+            const bool alike = stored.hash == key.hash && stored.problem == problem &&
+                               same_model(stored.device, key.device);
+            if (alike && stored.winner && stored.winner->date_us > raced_us) {
+                raced = stored.row;
+                raced_us = stored.winner->date_us;
             }
-            if (alike && standing.device == key.device) {
-                own = standing.row;
-                if (standing.winner) past.served = stored_values(standing.winner->config);
+            if (alike && stored.device == key.device) {
+                own = stored.row;
+                if (stored.winner) past.served = stored_values(stored.winner->config);
             } else {
-                others.emplace_back(unlikeness(target, standing), standing.row);
+                others.emplace_back(unlikeness(target, stored), stored.row);
             }
         });
         if (raced) {

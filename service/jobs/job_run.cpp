@@ -31,10 +31,10 @@ Target target_of(const Store& store, const JobOrder& order) {
                        std::move(problem));
 }
 
-JobRun::JobRun(Context& context, const Neighbour& neighbour, Job& job, Target target,
+JobRun::JobRun(Context& context, const IdleWatch& idle_watch, Job& job, Target target,
                std::stop_source stop)
     : context_(context),
-      neighbour_(neighbour),
+      idle_watch_(idle_watch),
       job_(job),
       target_(std::move(target)),
       key_(target_.key()),
@@ -51,16 +51,17 @@ JobRun::~JobRun() {
 
 Past JobRun::usable_past(std::int64_t started_us) const {
     auto past = read_past(context_.store, target_, job_.order.fresh ? started_us : 0);
-    const auto usual = std::ranges::find(past.stored, default_config_, &Trial::config);
-    if (!default_is_reference_ || usual == past.stored.end()) return past;
-    if (usual->status == Status::crashed) {
+    const auto default_trial = std::ranges::find(past.stored, default_config_, &Trial::config);
+    if (!default_is_reference_ || default_trial == past.stored.end()) return past;
+    if (default_trial->status == Status::crashed) {
         throw Error(fmt::format("the default Config ({}) is the reference, and it has crashed: {}\n"
                                 "Name another default, or run it again with `ktune retune`.",
-                                to_text(default_config_), usual->evidence),
+                                to_text(default_config_), default_trial->evidence),
                     "reference_failed");
     }
     // Another default judged the stored Trials, and this one disagrees with it.
-    return usual->status == Status::wrong ? read_past(context_.store, target_, started_us) : past;
+    return default_trial->status == Status::wrong ? read_past(context_.store, target_, started_us)
+                                                  : past;
 }
 
 TuningRequest JobRun::request(std::int64_t started_us) {
@@ -133,8 +134,8 @@ Json JobRun::result(const TuningResult& tuned) {
     context_.store.with_database([&](Sqlite& database) {
         const auto row = problem_row(database, key_);
         trials = stored_trials(database, row);
-        each_standing(database, {.row = row}, [&](Standing&& standing) {
-            exact_only |= standing.winner && standing.winner->exact_only;
+        each_stored_problem(database, {.row = row}, [&](StoredProblem&& stored) {
+            exact_only |= stored.winner && stored.winner->exact_only;
         });
     });
     json["counts"] = count_by_status(trials);
@@ -168,8 +169,8 @@ void JobRun::rest() {
     const std::chrono::duration<double> worked = std::chrono::steady_clock::now() - last_rest_;
     if (worked.count() < background_stretch_s) return;
     const double duty = context_.settings()->background_duty;
-    const bool idle = neighbour_.is_idle(*target_.limits(), job_.order.twin,
-                                         worked.count() * (1 - duty) / duty, stop_.get_token());
+    const bool idle = idle_watch_.is_idle(*target_.limits(), job_.order.twin,
+                                          worked.count() * (1 - duty) / duty, stop_.get_token());
     if (!idle && !stop_.stop_requested()) give_way();
     last_rest_ = std::chrono::steady_clock::now();
 }

@@ -6,8 +6,8 @@
 
 #include "service/answers/target.hpp"
 #include "service/jobs/history.hpp"
+#include "service/jobs/idle_watch.hpp"
 #include "service/jobs/job.hpp"
-#include "service/jobs/neighbour.hpp"
 
 namespace ktune::service {
 
@@ -17,7 +17,7 @@ namespace ktune::service {
 /// One stretch of a Job on its device: gives the Tuner what is stored, and stores what it finds.
 class JobRun final : private TuningListener {
 public:
-    JobRun(Context& context, const Neighbour& neighbour, Job& job, Target target,
+    JobRun(Context& context, const IdleWatch& idle_watch, Job& job, Target target,
            std::stop_source stop);
     ~JobRun() override;
 
@@ -39,7 +39,7 @@ private:
     bool disturbed() override;
 
     Context& context_;
-    const Neighbour& neighbour_;
+    const IdleWatch& idle_watch_;
     Job& job_;
     const Target target_;
     const ResultKey key_;

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "service/answers/place.hpp"
+#include "service/answers/log_sizes.hpp"
 
 namespace ktune::service {
 namespace {
@@ -23,7 +23,7 @@ std::string miss_bucket(const Target& target, const Answer& answer) {
                        target.identity.compute_units, target.identity.driver,
                        answer.source == Source::stale
                            ? answer.problem
-                           : Place(*target.kernel, target.problem).bucket());
+                           : LogSizes(*target.kernel, target.problem).bucket());
 }
 
 std::optional<JobOrder> miss_order(const Target& target, const Settings& settings) {

@@ -26,7 +26,7 @@ std::chrono::steady_clock::time_point in_seconds(double time_s) {
 }  // namespace
 
 Scheduler::Scheduler(Context& context, Scanner& scanner)
-    : context_(context), scanner_(scanner), neighbour_(context) {
+    : context_(context), scanner_(scanner), idle_watch_(context) {
     std::vector<JobPointer> jobs;
     for (const auto& record : context_.store.with_database(stored_jobs)) {
         try {
@@ -75,7 +75,7 @@ JobPointer Scheduler::submit(JobOrder order) {
 }
 
 void Scheduler::note_lookup(const Target& target, const Answer& answer, bool may_queue) {
-    neighbour_.note_lookup();
+    idle_watch_.note_lookup();
     if (!may_queue || !answer.miss) return;
     const auto settings = context_.settings();
     if (!settings->tune_on_miss || !may_tune_on_miss(target)) return;
@@ -213,7 +213,7 @@ bool Scheduler::attempt(const JobPointer& job, const std::stop_source& stop, Wor
                     describe_error(Error("another Job has made it needless", "cancelled")));
                 return true;
             }
-            if (!neighbour_.is_idle(device, job->order.twin, 0, stop.get_token())) {
+            if (!idle_watch_.is_idle(device, job->order.twin, 0, stop.get_token())) {
                 job->wait(device_busy);
                 return stop.stop_requested();
             }
@@ -225,7 +225,7 @@ bool Scheduler::attempt(const JobPointer& job, const std::stop_source& stop, Wor
         const auto started_us = job->start(context_.store.now_us());
         save(*job);
         context_.log.info(fmt::format("{} runs on {}", job->title(), device.identity.name));
-        JobRun run(context_, neighbour_, *job, target, stop);
+        JobRun run(context_, idle_watch_, *job, target, stop);
         if (const auto result = run.run(*workers.tuner, started_us)) {
             end(*job, Job::State::done, *result);
             return true;

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "service/answers/target.hpp"
-#include "service/jobs/neighbour.hpp"
+#include "service/jobs/idle_watch.hpp"
 #include "service/jobs/queue.hpp"
 #include "service/jobs/scanner.hpp"
 
@@ -70,7 +70,7 @@ private:
 
     Context& context_;
     Scanner& scanner_;
-    Neighbour neighbour_;
+    IdleWatch idle_watch_;
     mutable std::mutex mutex_;
     std::condition_variable_any changed_;
     std::int64_t changes_ = 0;

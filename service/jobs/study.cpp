@@ -78,11 +78,11 @@ Json Study::tell(std::int64_t number, Trial trial) {
 void Study::crown() {
     if (!best_) return;
     Race race{.checked_against = "client", .exact_only = !options_.any_size};
-    const auto usual = space_.default_config();
+    const auto default_config = space_.default_config();
     for (const auto& trial : trials_) {
         if (trial.status != Status::ok) continue;
         race.entries.push_back({.config = trial.config, .time_us = trial.time_us});
-        if (trial.config == usual) race.default_time_us = trial.time_us;
+        if (trial.config == default_config) race.default_time_us = trial.time_us;
     }
     std::ranges::stable_sort(race.entries, {}, &Trial::time_us);
     race.entries.resize(std::min(race.entries.size(), study_leaders));

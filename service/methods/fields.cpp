@@ -9,7 +9,7 @@
 
 namespace ktune::service {
 
-SearchOptions read_search(const Params& params) {
+SearchOptions read_search(const RequestFields& params) {
     constexpr std::int64_t most_trials = 1'000'000'000;
     SearchOptions search{.strategy = params.text("strategy").value_or("auto"),
                          .seed = static_cast<std::uint64_t>(params.whole("seed", 0).value_or(0)),

@@ -2,14 +2,14 @@
 
 #include <vector>
 
-#include "service/methods/params.hpp"
+#include "service/methods/request_fields.hpp"
 #include "tuner/search/strategy.hpp"
 
 /// Fields that several methods read or write.
 namespace ktune::service {
 
 /// `strategy`, `seed` and `budget`.
-[[nodiscard]] SearchOptions read_search(const Params& params);
+[[nodiscard]] SearchOptions read_search(const RequestFields& params);
 
 [[nodiscard]] Json params_json(const std::vector<Param>& params);
 

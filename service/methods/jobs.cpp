@@ -19,13 +19,13 @@ void refresh_devices(Service& service) {
     service.scanner.wait();
 }
 
-std::optional<double> read_time_limit(const Params& params, const char* name) {
+std::optional<double> read_time_limit(const RequestFields& params, const char* name) {
     const auto time_s = params.positive(name);
-    if (time_s > longest_time_limit_s) Params::refuse(name, "at most three years");
+    if (time_s > longest_time_limit_s) RequestFields::refuse(name, "at most three years");
     return time_s;
 }
 
-Shard read_shard(const Params& params) {
+Shard read_shard(const RequestFields& params) {
     const auto* shard = params.array("shard");
     if (shard == nullptr) return {};
     const auto is_whole = [](const Json& part) {
@@ -33,13 +33,13 @@ Shard read_shard(const Params& params) {
     };
     if (shard->size() != 2 || !std::ranges::all_of(*shard, is_whole) ||
         (*shard)[0] >= (*shard)[1]) {
-        Params::refuse("shard",
-                       fmt::format("[index, count], with index < count <= {}", most_shards));
+        RequestFields::refuse("shard",
+                              fmt::format("[index, count], with index < count <= {}", most_shards));
     }
     return {(*shard)[0], (*shard)[1]};
 }
 
-JobOrder read_job_order(const Target& target, const Params& params, bool fresh) {
+JobOrder read_job_order(const Target& target, const RequestFields& params, bool fresh) {
     auto order = plain_order(target);
     const auto search = read_search(params);
     order.strategy = search.strategy;
@@ -86,8 +86,8 @@ void retune_stored(const Call& call) {
     const bool stale_alone = call.params.flag("stale");
     const auto problem = call.params.values("problem");
     std::vector<JobOrder> orders;
-    for (const auto& [standing, target, stale] : stored_answers(service.store, call.params)) {
-        if (!standing.winner || !target.kernel->has_spec() || !target.index) continue;
+    for (const auto& [stored, target, stale] : stored_answers(service.store, call.params)) {
+        if (!stored.winner || !target.kernel->has_spec() || !target.index) continue;
         if (stale_alone && !stale) continue;
         if (!problem.empty() && target.problem != target.kernel->canonical(problem)) continue;
         // An imported Spec runs only when somebody names it.
@@ -96,7 +96,7 @@ void retune_stored(const Call& call) {
         if (target.kernel->record().kind == KernelKind::imported && !named) continue;
         orders.push_back(read_job_order(target, call.params, true));
         orders.back().inputs = service.store.with_database(
-            [row = standing.row](Sqlite& database) { return stored_inputs(database, row); });
+            [row = stored.row](Sqlite& database) { return stored_inputs(database, row); });
     }
     auto jobs = Json::array();
     for (auto& order : orders) jobs.push_back(service.scheduler.submit(std::move(order))->status());

@@ -4,8 +4,8 @@
 
 #include "service/jobs/reply.hpp"
 #include "service/methods/fields.hpp"
-#include "service/methods/params.hpp"
 #include "service/methods/read_target.hpp"
+#include "service/methods/request_fields.hpp"
 #include "service/methods/service.hpp"
 
 /// The methods of docs/protocol.md. Each sends one result, now or later, or throws.
@@ -14,7 +14,7 @@ namespace ktune::service {
 struct Call {
     Service& service;
     const std::shared_ptr<Peer>& peer;
-    Params params;
+    RequestFields params;
     const Reply& reply;
 };
 

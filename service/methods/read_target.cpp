@@ -8,7 +8,7 @@ namespace ktune::service {
 namespace {
 
 DeviceIdentity read_identity(const Json& object) {
-    const Params fields(object);
+    const RequestFields fields(object);
     return {.platform = fields.text("platform").value_or(""),
             .vendor = fields.text("vendor").value_or(""),
             .name = fields.required_text("name"),
@@ -44,7 +44,7 @@ void aim_at_text(Target& target, const std::string& text, const std::vector<Devi
     target.identity = {.name = text};
 }
 
-void aim_at_usual(Target& target, const std::vector<DeviceIdentity>& own) {
+void aim_at_default(Target& target, const std::vector<DeviceIdentity>& own) {
     const auto& devices = *target.devices;
     if (own.empty()) return aim_at_row(target, devices.default_index());
     if (std::ranges::all_of(own, [&](const auto& other) { return same_model(other, own[0]); })) {
@@ -64,12 +64,12 @@ void aim_at_usual(Target& target, const std::vector<DeviceIdentity>& own) {
 
 }  // namespace
 
-KernelPointer read_kernel(const Store& store, const Params& params) {
+KernelPointer read_kernel(const Store& store, const RequestFields& params) {
     if (const auto id = params.text("spec")) return store.catalog()->by_id(*id);
     return store.catalog()->by_name(params.required_text("kernel"));
 }
 
-Target read_device(const Store& store, const Params& params, KernelPointer kernel) {
+Target read_device(const Store& store, const RequestFields& params, KernelPointer kernel) {
     Target target{.kernel = std::move(kernel), .devices = store.devices()};
     const auto own = [&] {
         if (target.kernel) return store.answers()->devices(*target.kernel);
@@ -85,7 +85,7 @@ Target read_device(const Store& store, const Params& params, KernelPointer kerne
         // With no driver, a Spec's stored results name the device too.
         const bool stored =
             target.kernel && (!target.kernel->has_spec() || target.devices->present.empty());
-        aim_at_usual(target, stored ? own() : std::vector<DeviceIdentity>{});
+        aim_at_default(target, stored ? own() : std::vector<DeviceIdentity>{});
     } else if (device->is_object()) {
         aim_at_identity(target, read_identity(*device));
     } else if (device->is_number_integer()) {
@@ -93,12 +93,12 @@ Target read_device(const Store& store, const Params& params, KernelPointer kerne
     } else if (device->is_string()) {
         aim_at_text(target, *device, own());
     } else {
-        Params::refuse("device", "an index, a name or an identity");
+        RequestFields::refuse("device", "an index, a name or an identity");
     }
     return target;
 }
 
-Target read_target(const Store& store, const Params& params, const Inputs& inputs) {
+Target read_target(const Store& store, const RequestFields& params, const Inputs& inputs) {
     auto target = read_device(store, params, read_kernel(store, params));
     target.problem = target.kernel->canonical(params.values("problem"), inputs);
     if (target.problem.empty() && !target.kernel->has_spec()) {

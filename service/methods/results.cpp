@@ -10,30 +10,29 @@ namespace ktune::service {
 namespace {
 
 /// A kernel's rows, of every version and driver. What is not given does not narrow them.
-std::vector<Standing> standings_of(Sqlite& database, const std::string& kernel,
+std::vector<StoredProblem> rows_of(Sqlite& database, const std::string& kernel,
                                    const std::optional<DeviceIdentity>& model,
                                    const std::optional<Problem>& problem) {
     const auto text = problem ? stored_text(*problem) : "";
-    std::vector<Standing> standings;
-    each_standing(database, {.kernel = kernel}, [&](Standing&& standing) {
-        if ((!model || same_model(*model, standing.device)) &&
-            (!problem || standing.problem == text)) {
-            standings.push_back(std::move(standing));
+    std::vector<StoredProblem> stored_rows;
+    each_stored_problem(database, {.kernel = kernel}, [&](StoredProblem&& stored) {
+        if ((!model || same_model(*model, stored.device)) && (!problem || stored.problem == text)) {
+            stored_rows.push_back(std::move(stored));
         }
     });
-    return standings;
+    return stored_rows;
 }
 
 }  // namespace
 
 void list_method(const Call& call) {
     auto answers = Json::array();
-    for (const auto& [standing, target, stale] : stored_answers(call.service.store, call.params)) {
-        auto answer = answer_of(standing);
+    for (const auto& [stored, target, stale] : stored_answers(call.service.store, call.params)) {
+        auto answer = answer_of(stored);
         if (stale) answer.source = Source::stale;
         auto row = answer.json();
         const auto& measured = answer.measured;
-        row["device"] = standing.device;
+        row["device"] = stored.device;
         row["default_time_us"] =
             measured && measured->default_time_us ? Json(*measured->default_time_us) : Json();
         row["exact_only"] = !measured || measured->exact_only;
@@ -83,10 +82,10 @@ void pin_method(const Call& call) {
                 to_text(config), to_text(trial.status)));
         }
         // A pin holds under every driver, so one made under another must go.
-        for (const auto& standing : standings_of(database, key.kernel, key.device, key.problem)) {
-            if (standing.hash != key.hash) continue;
-            store_pin(database, standing.row, std::nullopt);
-            rows.push_back(standing.row);
+        for (const auto& stored : rows_of(database, key.kernel, key.device, key.problem)) {
+            if (stored.hash != key.hash) continue;
+            store_pin(database, stored.row, std::nullopt);
+            rows.push_back(stored.row);
         }
         store_pin(database, rows[0], config);
         return rows;
@@ -109,15 +108,15 @@ void forget_method(const Call& call) {
     std::int64_t answers = 0;
     std::int64_t pins = 0;
     store.change_all([&](Sqlite& database) {
-        for (const auto& standing : standings_of(database, kernel->name(), model, problem)) {
-            pins += standing.pin.has_value();
+        for (const auto& stored : rows_of(database, kernel->name(), model, problem)) {
+            pins += stored.pin.has_value();
             if (pins_alone) {
-                store_pin(database, standing.row, std::nullopt);
+                store_pin(database, stored.row, std::nullopt);
                 continue;
             }
-            trials += count_trials(database, standing.row);
-            answers += standing.winner.has_value();
-            remove_problem(database, standing.row);
+            trials += count_trials(database, stored.row);
+            answers += stored.winner.has_value();
+            remove_problem(database, stored.row);
         }
         if (!pins_alone && !model && !problem && kernel->record().kind == KernelKind::imported) {
             remove_kernel(database, kernel->name());

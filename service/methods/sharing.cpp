@@ -13,22 +13,22 @@ namespace {
 /// A page of an export ends with the set that takes it past this many Trials.
 constexpr std::size_t trials_in_a_page = 10'000;
 
-/// The newest version with a Standing's hash, or null. That of an earlier release's built-in is
-/// gone.
-KernelPointer version_of(const Catalog& catalog, const Standing& standing) {
-    KernelPointer newest = catalog.find_name(standing.kernel);
-    if (newest && newest->record().hash == standing.hash) return newest;
+/// The newest version with a StoredProblem's hash, or null. That of an earlier release's built-in
+/// is gone.
+KernelPointer version_of(const Catalog& catalog, const StoredProblem& stored) {
+    KernelPointer newest = catalog.find_name(stored.kernel);
+    if (newest && newest->record().hash == stored.hash) return newest;
     newest = nullptr;
     for (const auto& [id, version] : catalog.versions()) {
         const auto& record = version->record();
-        if (record.name != standing.kernel || record.hash != standing.hash) continue;
+        if (record.name != stored.kernel || record.hash != stored.hash) continue;
         if (!newest || newest->record().registered_us < record.registered_us) newest = version;
     }
     return newest;
 }
 
 /// The rows that the request asks for, in their order.
-std::vector<Standing> exported_standings(Store& store, const Params& params) {
+std::vector<StoredProblem> exported_rows(Store& store, const RequestFields& params) {
     const bool named = params.find("kernel") != nullptr || params.find("spec") != nullptr;
     const auto kernel = named ? read_kernel(store, params) : nullptr;
     std::optional<DeviceIdentity> model;
@@ -40,21 +40,21 @@ std::vector<Standing> exported_standings(Store& store, const Params& params) {
     const auto after = params.whole("after", 0).value_or(0);
     const bool latest_alone = params.flag("latest");
     const auto catalog = store.catalog();
-    std::vector<Standing> standings;
+    std::vector<StoredProblem> stored_rows;
     store.with_database([&](Sqlite& database) {
-        each_standing(database, {}, [&](Standing&& standing) {
-            if (standing.row <= after || (model && !same_model(*model, standing.device))) return;
-            if (problem && standing.problem != *problem) return;
-            const auto meant = kernel ? kernel : catalog->find_name(standing.kernel);
+        each_stored_problem(database, {}, [&](StoredProblem&& stored) {
+            if (stored.row <= after || (model && !same_model(*model, stored.device))) return;
+            if (problem && stored.problem != *problem) return;
+            const auto meant = kernel ? kernel : catalog->find_name(stored.kernel);
             const bool is_meant =
-                meant && meant->name() == standing.kernel && meant->record().hash == standing.hash;
+                meant && meant->name() == stored.kernel && meant->record().hash == stored.hash;
             if (!is_meant && (kernel || latest_alone)) return;
-            standings.push_back(std::move(standing));
+            stored_rows.push_back(std::move(stored));
         });
     });
-    std::sort(standings.begin(), standings.end(),
-              [](const Standing& a, const Standing& b) { return a.row < b.row; });
-    return standings;
+    std::sort(stored_rows.begin(), stored_rows.end(),
+              [](const StoredProblem& a, const StoredProblem& b) { return a.row < b.row; });
+    return stored_rows;
 }
 
 /// The dates are read from the database, since a version in memory may have been registered again.
@@ -73,7 +73,7 @@ PortableKernel portable_kernel(const KnownKernel& kernel, const std::vector<Kern
 
 void export_method(const Call& call) {
     auto& store = call.service.store;
-    const auto standings = exported_standings(store, call.params);
+    const auto stored_rows = exported_rows(store, call.params);
     const auto catalog = store.catalog();
     const auto devices = store.devices();
     const auto records = store.with_database(stored_kernels);
@@ -81,10 +81,10 @@ void export_method(const Call& call) {
     std::set<KernelPointer> kernels;
     std::size_t trials = 0;
     Json next;
-    for (const auto& standing : standings) {
-        const auto kernel = version_of(*catalog, standing);
+    for (const auto& stored : stored_rows) {
+        const auto kernel = version_of(*catalog, stored);
         auto set =
-            store.with_database([&](Sqlite& database) { return stored_set(database, standing); });
+            store.with_database([&](Sqlite& database) { return stored_set(database, stored); });
         if (!kernel || (set.trials.empty() && set.races.empty())) continue;
         if (kernels.insert(kernel).second)
             results.kernels.push_back(portable_kernel(*kernel, records));
@@ -95,7 +95,7 @@ void export_method(const Call& call) {
         trials += set.trials.size();
         results.sets.push_back(std::move(set));
         if (trials >= trials_in_a_page) {
-            next = standing.row;
+            next = stored.row;
             break;
         }
     }

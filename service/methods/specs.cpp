@@ -51,7 +51,7 @@ void register_method(const Call& call) {
             if (file.value().is_null()) {
                 absent.insert(file.key());
             } else {
-                files.texts[file.key()] = Params(*texts).required_text(file.key().c_str());
+                files.texts[file.key()] = RequestFields(*texts).required_text(file.key().c_str());
             }
         }
     }

@@ -5,7 +5,7 @@
 
 namespace ktune::service {
 
-std::vector<StoredAnswer> stored_answers(Store& store, const Params& params) {
+std::vector<StoredAnswer> stored_answers(Store& store, const RequestFields& params) {
     const auto catalog = store.catalog();
     const auto devices = store.devices();
     const bool one_kernel = params.find("kernel") != nullptr || params.find("spec") != nullptr;
@@ -14,28 +14,28 @@ std::vector<StoredAnswer> stored_answers(Store& store, const Params& params) {
     if (params.find("device") != nullptr) model = read_device(store, params, only).identity;
 
     std::vector<StoredAnswer> found;
-    const auto consider = [&](Standing&& standing) {
-        const auto kernel = only ? only : catalog->find_name(standing.kernel);
-        if (!kernel || kernel->record().hash != standing.hash) return;
-        if (!standing.winner && !standing.pin) return;
-        if (model && !same_model(*model, standing.device)) return;
-        const auto index = devices->index_of_model(standing.device);
-        const auto& identity = index ? devices->present[*index].identity : standing.device;
-        Target target{kernel, devices, identity, index, stored_values(standing.problem)};
-        const bool stale = !standing.pin && identity.driver != standing.device.driver;
-        found.push_back({std::move(standing), std::move(target), stale});
+    const auto consider = [&](StoredProblem&& stored) {
+        const auto kernel = only ? only : catalog->find_name(stored.kernel);
+        if (!kernel || kernel->record().hash != stored.hash) return;
+        if (!stored.winner && !stored.pin) return;
+        if (model && !same_model(*model, stored.device)) return;
+        const auto index = devices->index_of_model(stored.device);
+        const auto& identity = index ? devices->present[*index].identity : stored.device;
+        Target target{kernel, devices, identity, index, stored_values(stored.problem)};
+        const bool stale = !stored.pin && identity.driver != stored.device.driver;
+        found.push_back({std::move(stored), std::move(target), stale});
     };
     store.with_database([&](Sqlite& database) {
-        each_standing(database, {.kernel = only ? std::optional(only->name()) : std::nullopt},
-                      consider);
+        each_stored_problem(database, {.kernel = only ? std::optional(only->name()) : std::nullopt},
+                            consider);
     });
 
     const auto subject = [](const StoredAnswer& answer) {
-        return std::tie(answer.standing.kernel, answer.target.identity, answer.target.problem);
+        return std::tie(answer.stored.kernel, answer.target.identity, answer.target.problem);
     };
     const auto preference = [](const StoredAnswer& answer) {
-        const auto& winner = answer.standing.winner;
-        return std::tuple(!answer.standing.pin, answer.stale, winner ? -winner->date_us : 0);
+        const auto& winner = answer.stored.winner;
+        return std::tuple(!answer.stored.pin, answer.stale, winner ? -winner->date_us : 0);
     };
     std::ranges::sort(found, [&](const auto& a, const auto& b) {
         return subject(a) == subject(b) ? preference(a) < preference(b) : subject(a) < subject(b);

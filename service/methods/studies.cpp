@@ -36,8 +36,8 @@ std::vector<Param> read_study_params(const Json& lists) {
         require_study_word("param name", list.key());
         if (!list.value().is_array() || list.value().empty() ||
             list.value().size() > most_study_values) {
-            Params::refuse("params." + list.key(),
-                           fmt::format("a list of 1 to {} values", most_study_values));
+            RequestFields::refuse("params." + list.key(),
+                                  fmt::format("a list of 1 to {} values", most_study_values));
         }
         params.push_back({list.key()});
         std::set<Value> seen;
@@ -49,23 +49,24 @@ std::vector<Param> read_study_params(const Json& lists) {
     return params;
 }
 
-std::vector<Config> read_candidates(const Json& rows, const Params& params) {
+std::vector<Config> read_candidates(const Json& rows, const RequestFields& params) {
     const auto* columns = params.array("columns");
     if (columns == nullptr ||
         !std::ranges::all_of(*columns, [](const Json& name) { return name.is_string(); })) {
-        Params::refuse("columns", "the list of the candidates' param names");
+        RequestFields::refuse("columns", "the list of the candidates' param names");
     }
     require_param_count(columns->size());
     const auto names = columns->get<std::vector<std::string>>();
     for (const auto& name : names) require_study_word("param name", name);
     if (std::set(names.begin(), names.end()).size() != names.size())
-        Params::refuse("columns", "distinct");
+        RequestFields::refuse("columns", "distinct");
     if (rows.empty()) throw InputError("\"candidates\" is empty", "empty_space");
     std::vector<Config> candidates;
     for (const auto& row : rows) {
         if (!row.is_array() || row.size() != names.size()) {
-            Params::refuse(fmt::format("candidates[{}]", candidates.size()),
-                           fmt::format("a list of {} values, one for each column", names.size()));
+            RequestFields::refuse(
+                fmt::format("candidates[{}]", candidates.size()),
+                fmt::format("a list of {} values, one for each column", names.size()));
         }
         auto& config = candidates.emplace_back();
         for (std::size_t i = 0; i < names.size(); ++i) config[names[i]] = row[i].get<Value>();
@@ -73,20 +74,20 @@ std::vector<Config> read_candidates(const Json& rows, const Params& params) {
     return candidates;
 }
 
-std::vector<std::string> read_study_constraints(const Params& params) {
+std::vector<std::string> read_study_constraints(const RequestFields& params) {
     const auto* constraints = params.array("constraints");
     if (constraints == nullptr) return {};
     if (!std::ranges::all_of(*constraints, [](const Json& text) { return text.is_string(); })) {
-        Params::refuse("constraints", "a list of expressions, each a string");
+        RequestFields::refuse("constraints", "a list of expressions, each a string");
     }
     return constraints->get<std::vector<std::string>>();
 }
 
 /// Results are keyed by the name, the version and the params' names. The id covers the rest too.
-void identify_study(KernelRecord& record, const Params& params) {
+void identify_study(KernelRecord& record, const RequestFields& params) {
     const auto* version = params.find("version");
     if (version != nullptr && version->is_structured())
-        Params::refuse("version", "a string or a number");
+        RequestFields::refuse("version", "a string or a number");
     record.hash = study_hash(record.params, version == nullptr ? "" : version->get<Value>().text());
     record.spec = content_hash(
         Json::array({record.name, record.hash, params_json(record.params), record.constraints})
@@ -94,7 +95,7 @@ void identify_study(KernelRecord& record, const Params& params) {
 }
 
 /// Text is a label as it stands, and not a part of a name.
-DeviceIdentity read_study_device(const Store& store, const Params& params) {
+DeviceIdentity read_study_device(const Store& store, const RequestFields& params) {
     const auto* device = params.find("device");
     auto identity = device != nullptr && device->is_string()
                         ? DeviceIdentity{.name = *device}

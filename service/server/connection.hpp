@@ -55,7 +55,7 @@ private:
     Connections& all_;
     Socket socket_;
     std::string input_;
-    std::size_t searched_ = 0;  ///< So much of the input is known to hold no newline.
+    std::size_t searched_ = 0;  ///< The search for the next newline goes on from here.
     std::string output_;
     std::size_t sent_ = 0;
     std::size_t accounted_bytes_ = 0;

@@ -147,7 +147,7 @@ void Request::read(std::string_view line, const std::shared_ptr<Peer>& peer) {
     }
     auto& params = message["params"];
     if (params.is_null() || (params.is_array() && params.empty())) params = Json::object();
-    if (!params.is_object()) Params::refuse("params", "an object");
+    if (!params.is_object()) RequestFields::refuse("params", "an object");
     content_ = std::make_unique<Json>(std::move(params));
 }
 
@@ -164,7 +164,7 @@ void Request::run(Service& service, const std::shared_ptr<Peer>& peer) const {
     if (method_ == nullptr) return reply_.error(*content_);
     try {
         if (needs_devices()) service.scanner.wait_for_first();
-        method_->run({service, peer, Params(*content_), reply_});
+        method_->run({service, peer, RequestFields(*content_), reply_});
     } catch (const std::exception& error) {
         reply_.error(describe_error(error));
     }

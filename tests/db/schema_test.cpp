@@ -64,14 +64,15 @@ TEST_CASE("a database of each schema version opens whole") {
         CHECK(spec.id == kernels[0].spec);
         CHECK(kernels[1].constraints == std::vector<std::string>{"tile <= 2"});
 
-        std::vector<Standing> standings;
-        each_standing(database, {}, [&](Standing&& standing) { standings.push_back(standing); });
-        REQUIRE(standings.size() == 3);
-        CHECK(standings[0].winner.value().checked_against == "reference");
-        CHECK(stored_trials(database, standings[0].row).size() == 2);
-        CHECK(standings[1].pin == R"({"tpb":16})");
-        CHECK(standings[2].winner.value().config == R"({"tile":2})");
-        CHECK(standings[2].winner.value().time_us == 5);
+        std::vector<StoredProblem> stored_rows;
+        each_stored_problem(database, {},
+                            [&](StoredProblem&& stored) { stored_rows.push_back(stored); });
+        REQUIRE(stored_rows.size() == 3);
+        CHECK(stored_rows[0].winner.value().checked_against == "reference");
+        CHECK(stored_trials(database, stored_rows[0].row).size() == 2);
+        CHECK(stored_rows[1].pin == R"({"tpb":16})");
+        CHECK(stored_rows[2].winner.value().config == R"({"tile":2})");
+        CHECK(stored_rows[2].winner.value().time_us == 5);
         CHECK(stored_jobs(database).size() == 1);
     }
 }

@@ -33,8 +33,8 @@ struct Stored {
 
     std::optional<Winner> winner(ProblemRow row) {
         std::optional<Winner> found;
-        each_standing(database, {.row = row},
-                      [&](Standing&& standing) { found = standing.winner; });
+        each_stored_problem(database, {.row = row},
+                            [&](StoredProblem&& stored) { found = stored.winner; });
         return found;
     }
 };

@@ -20,7 +20,7 @@ struct Shelved {
     const DeviceIdentity before{"p", "v", "gpu", 4, "old"};
     Answers answers;
 
-    static Standing won(const DeviceIdentity& device, const Problem& problem, int tile) {
+    static StoredProblem won(const DeviceIdentity& device, const Problem& problem, int tile) {
         return {.kernel = "k",
                 .hash = "h",
                 .device = device,
@@ -50,26 +50,26 @@ TEST_CASE_FIXTURE(Shelved, "pinned goes before tuned, stale, nearest and default
 }
 
 TEST_CASE_FIXTURE(Shelved, "a winner is not served where it has no right to be") {
-    auto standing = won(today, {{"n", 5000}, {"dtype", "float"}}, 2);
+    auto stored = won(today, {{"n", 5000}, {"dtype", "float"}}, 2);
     SUBCASE("another choice") {
-        standing.problem = stored_text({{"n", 1000}, {"dtype", "int"}});
+        stored.problem = stored_text({{"n", 1000}, {"dtype", "int"}});
     }
     SUBCASE("another device") {
-        standing.device.compute_units = 8;
+        stored.device.compute_units = 8;
     }
     SUBCASE("an edited kernel") {
-        standing.hash = "other";
+        stored.hash = "other";
     }
     SUBCASE("its exact size only") {
-        standing.winner->exact_only = true;
+        stored.winner->exact_only = true;
     }
     SUBCASE("against a constraint") {
-        standing.winner->config = R"({"tile":4096})";
+        stored.winner->config = R"({"tile":4096})";
     }
     SUBCASE("a value that was taken out") {
-        standing.winner->config = R"({"tile":3})";
+        stored.winner->config = R"({"tile":3})";
     }
-    answers.put(standing);
+    answers.put(stored);
     CHECK(ask({{"n", 1000}, {"dtype", "float"}}).source == Source::untuned);
     answers.put(won(today, {{"n", 900'000}, {"dtype", "float"}}, 4));
     CHECK(ask({{"n", 1000}, {"dtype", "float"}}).config == R"({"tile":4})");

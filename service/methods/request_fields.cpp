@@ -1,4 +1,4 @@
-#include "service/methods/params.hpp"
+#include "service/methods/request_fields.hpp"
 
 #include <fmt/core.h>
 
@@ -8,43 +8,43 @@
 
 namespace ktune::service {
 
-void Params::refuse(const std::string& name, const std::string& expected) {
+void RequestFields::refuse(const std::string& name, const std::string& expected) {
     throw InputError(fmt::format("\"{:.100}\" must be {}", name, expected));
 }
 
-const Json* Params::find(const char* name) const {
+const Json* RequestFields::find(const char* name) const {
     const auto found = object_.find(name);
     return found == object_.end() || found->is_null() ? nullptr : &*found;
 }
 
-const Json* Params::object(const char* name) const {
+const Json* RequestFields::object(const char* name) const {
     const auto* field = find(name);
     if (field != nullptr && !field->is_object()) refuse(name, "an object");
     return field;
 }
 
-const Json* Params::array(const char* name) const {
+const Json* RequestFields::array(const char* name) const {
     const auto* field = find(name);
     if (field != nullptr && !field->is_array()) refuse(name, "a list");
     return field;
 }
 
-std::optional<std::string> Params::text(const char* name) const {
+std::optional<std::string> RequestFields::text(const char* name) const {
     const auto* field = find(name);
     if (field == nullptr) return std::nullopt;
     if (!field->is_string()) refuse(name, "a string");
     return field->get<std::string>();
 }
 
-bool Params::flag(const char* name, bool otherwise) const {
+bool RequestFields::flag(const char* name, bool otherwise) const {
     const auto* field = find(name);
     if (field == nullptr) return otherwise;
     if (!field->is_boolean()) refuse(name, "true or false");
     return field->get<bool>();
 }
 
-std::optional<std::int64_t> Params::whole(const char* name, std::int64_t least,
-                                          std::int64_t most) const {
+std::optional<std::int64_t> RequestFields::whole(const char* name, std::int64_t least,
+                                                 std::int64_t most) const {
     const auto* field = find(name);
     if (field == nullptr) return std::nullopt;
     const bool too_large =
@@ -57,14 +57,14 @@ std::optional<std::int64_t> Params::whole(const char* name, std::int64_t least,
     return field->get<std::int64_t>();
 }
 
-std::optional<double> Params::positive(const char* name) const {
+std::optional<double> RequestFields::positive(const char* name) const {
     const auto* field = find(name);
     if (field == nullptr) return std::nullopt;
     if (!field->is_number() || !(*field > 0)) refuse(name, "a number above 0");
     return field->get<double>();
 }
 
-Values Params::values(const char* name) const {
+Values RequestFields::values(const char* name) const {
     Values values;
     if (const auto* field = object(name)) {
         for (auto entry = field->begin(); entry != field->end(); ++entry) {
@@ -77,13 +77,13 @@ Values Params::values(const char* name) const {
     return values;
 }
 
-std::string Params::required_text(const char* name) const {
+std::string RequestFields::required_text(const char* name) const {
     auto given = text(name);
     if (!given) refuse(name, "given");
     return std::move(*given);
 }
 
-std::int64_t Params::required_whole(const char* name) const {
+std::int64_t RequestFields::required_whole(const char* name) const {
     const auto given = whole(name, 0);
     if (!given) refuse(name, "given");
     return *given;

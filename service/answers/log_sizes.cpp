@@ -1,11 +1,11 @@
-#include "service/answers/place.hpp"
+#include "service/answers/log_sizes.hpp"
 
 #include <cmath>
 #include <numeric>
 
 namespace ktune::service {
 
-Place::Place(const KnownKernel& kernel, const Problem& problem) {
+LogSizes::LogSizes(const KnownKernel& kernel, const Problem& problem) {
     for (const auto& [name, value] : problem) {
         choices += name;
         if (kernel.is_size(name, value)) {
@@ -17,11 +17,11 @@ Place::Place(const KnownKernel& kernel, const Problem& problem) {
     }
 }
 
-double Place::level() const {
+double LogSizes::level() const {
     return std::accumulate(logs.begin(), logs.end(), 0.0);
 }
 
-double Place::distance(const Place& other) const {
+double LogSizes::distance(const LogSizes& other) const {
     double sum = 0;
     for (std::size_t i = 0; i < std::min(logs.size(), other.logs.size()); ++i) {
         sum += std::abs(logs[i] - other.logs[i]);
@@ -29,7 +29,7 @@ double Place::distance(const Place& other) const {
     return sum;
 }
 
-std::string Place::bucket() const {
+std::string LogSizes::bucket() const {
     auto text = choices;
     for (const double log : logs) text += std::to_string(static_cast<int>(std::floor(log))) + ' ';
     return text;

@@ -12,9 +12,9 @@ namespace ktune::service {
 bool sleep_unless_stopped(double time_s, const std::stop_token& stop);
 
 /// Tells when a background Job would be in nobody's way.
-class Neighbour {
+class IdleWatch {
 public:
-    explicit Neighbour(const Context& context) : context_(context) {}
+    explicit IdleWatch(const Context& context) : context_(context) {}
 
     /// A program has asked for an Answer, so it is about to use a device.
     void note_lookup() { last_lookup_ = std::chrono::steady_clock::now(); }

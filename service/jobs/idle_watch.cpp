@@ -1,4 +1,4 @@
-#include "service/jobs/neighbour.hpp"
+#include "service/jobs/idle_watch.hpp"
 
 #include <algorithm>
 #include <condition_variable>
@@ -45,7 +45,7 @@ bool sleep_unless_stopped(double time_s, const std::stop_token& stop) {
     return !stop.stop_requested();
 }
 
-bool Neighbour::is_idle(const Device& device, std::size_t twin, double time_s,
+bool IdleWatch::is_idle(const Device& device, std::size_t twin, double time_s,
                         const std::stop_token& stop) const {
     const auto settings = context_.settings();
     if (settings->idle_load >= 1) return sleep_unless_stopped(time_s, stop);

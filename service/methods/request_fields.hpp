@@ -11,9 +11,9 @@ namespace ktune::service {
 
 /// A request's params. A field that is null counts as left out, and one of the wrong kind throws
 /// InputError with its name.
-class Params {
+class RequestFields {
 public:
-    explicit Params(const Json& object) : object_(object) {}
+    explicit RequestFields(const Json& object) : object_(object) {}
 
     /// Null if it is left out.
     [[nodiscard]] const Json* find(const char* name) const;

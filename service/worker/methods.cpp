@@ -7,7 +7,7 @@
 #include "service/worker/load.hpp"
 #include "service/worker/messages.hpp"
 #include "tuner/opencl/devices.hpp"
-#include "tuner/opencl/single_run.hpp"
+#include "tuner/trial/single_run.hpp"
 
 namespace ktune::worker {
 namespace {

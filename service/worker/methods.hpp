@@ -3,8 +3,8 @@
 #include <filesystem>
 #include <optional>
 
-#include "tuner/opencl/checker.hpp"
 #include "tuner/plan/json.hpp"
+#include "tuner/trial/checker.hpp"
 
 namespace ktune::worker {
 

@@ -10,9 +10,9 @@
 #include <cstdlib>
 
 #include "tests/support/process.hpp"
-#include "tuner/opencl/checker.hpp"
 #include "tuner/opencl/devices.hpp"
 #include "tuner/space/space.hpp"
+#include "tuner/trial/checker.hpp"
 
 namespace ktune {
 namespace {

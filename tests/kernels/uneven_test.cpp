@@ -10,9 +10,9 @@
 #include "kernels/builtins.hpp"
 #include "tests/support/process.hpp"
 #include "tuner/base/random.hpp"
-#include "tuner/opencl/checker.hpp"
 #include "tuner/opencl/devices.hpp"
 #include "tuner/plan/npy.hpp"
+#include "tuner/trial/checker.hpp"
 
 namespace ktune {
 namespace {

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "kernels/builtins.hpp"
-#include "tuner/opencl/evidence.hpp"
+#include "tuner/trial/evidence.hpp"
 
 namespace ktune {
 namespace {

@@ -11,7 +11,7 @@
 
 #include "tuner/base/file.hpp"
 #include "tuner/opencl/devices.hpp"
-#include "tuner/opencl/memory.hpp"
+#include "tuner/trial/memory.hpp"
 
 namespace ktune {
 namespace {

@@ -3,7 +3,7 @@
 #include <chrono>
 
 #include "tests/support/folder.hpp"
-#include "tests/tuner/opencl/faulty.hpp"
+#include "tests/tuner/trial/faulty.hpp"
 
 namespace ktune {
 namespace {

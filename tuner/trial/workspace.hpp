@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
-#include "tuner/opencl/memory.hpp"
-#include "tuner/opencl/stage.hpp"
 #include "tuner/plan/host.hpp"
 #include "tuner/spec/fixture.hpp"
+#include "tuner/trial/memory.hpp"
+#include "tuner/trial/stage.hpp"
 
 namespace ktune {
 

@@ -1,10 +1,10 @@
-#include "tuner/opencl/comparer.hpp"
+#include "tuner/trial/comparer.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "tuner/opencl/memory.hpp"
+#include "tuner/trial/memory.hpp"
 
 namespace ktune {
 

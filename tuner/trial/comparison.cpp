@@ -1,4 +1,4 @@
-#include "tuner/opencl/comparison.hpp"
+#include "tuner/trial/comparison.hpp"
 
 #include <fmt/core.h>
 #include <xxhash.h>
@@ -9,7 +9,7 @@
 #include <cstring>
 #include <vector>
 
-#include "tuner/opencl/memory.hpp"
+#include "tuner/trial/memory.hpp"
 
 namespace ktune {
 namespace {

@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "tuner/opencl/stage.hpp"
-#include "tuner/opencl/workspace.hpp"
+#include "tuner/trial/stage.hpp"
+#include "tuner/trial/workspace.hpp"
 
 namespace ktune {
 

@@ -1,4 +1,4 @@
-#include "tuner/opencl/single_run.hpp"
+#include "tuner/trial/single_run.hpp"
 
 #include "tuner/plan/npy.hpp"
 

@@ -1,8 +1,8 @@
-#include "tuner/opencl/evidence.hpp"
+#include "tuner/trial/evidence.hpp"
 
 #include <fmt/core.h>
 
-#include "tuner/opencl/memory.hpp"
+#include "tuner/trial/memory.hpp"
 
 namespace ktune {
 

@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 
-#include "tuner/opencl/expectation.hpp"
-#include "tuner/opencl/timer.hpp"
 #include "tuner/spec/spec.hpp"
+#include "tuner/trial/expectation.hpp"
+#include "tuner/trial/timer.hpp"
 
 namespace ktune {
 

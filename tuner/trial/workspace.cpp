@@ -1,4 +1,4 @@
-#include "tuner/opencl/workspace.hpp"
+#include "tuner/trial/workspace.hpp"
 
 #include <fmt/core.h>
 #include <sys/mman.h>

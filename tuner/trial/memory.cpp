@@ -1,4 +1,4 @@
-#include "tuner/opencl/memory.hpp"
+#include "tuner/trial/memory.hpp"
 
 #include <fmt/core.h>
 

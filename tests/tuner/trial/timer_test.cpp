@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "tests/tuner/opencl/faulty.hpp"
+#include "tests/tuner/trial/faulty.hpp"
 
 namespace ktune {
 namespace {

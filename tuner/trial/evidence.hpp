@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
-#include "tuner/opencl/comparison.hpp"
 #include "tuner/spec/fixture.hpp"
+#include "tuner/trial/comparison.hpp"
 
 namespace ktune {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "tuner/opencl/checker.hpp"
+#include "tuner/trial/checker.hpp"
 
 namespace ktune {
 

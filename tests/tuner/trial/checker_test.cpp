@@ -1,7 +1,7 @@
 #include <doctest/doctest.h>
 
 #include "tests/support/folder.hpp"
-#include "tests/tuner/opencl/faulty.hpp"
+#include "tests/tuner/trial/faulty.hpp"
 #include "tuner/base/hash.hpp"
 #include "tuner/plan/npy.hpp"
 

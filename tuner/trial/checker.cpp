@@ -1,4 +1,4 @@
-#include "tuner/opencl/checker.hpp"
+#include "tuner/trial/checker.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "tuner/opencl/timer.hpp"
+#include "tuner/trial/timer.hpp"
 
 #include <algorithm>
 #include <bit>

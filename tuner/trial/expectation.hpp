@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "tuner/opencl/comparer.hpp"
-#include "tuner/opencl/workspace.hpp"
+#include "tuner/trial/comparer.hpp"
+#include "tuner/trial/workspace.hpp"
 
 namespace ktune {
 

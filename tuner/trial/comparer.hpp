@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "tuner/opencl/comparison.hpp"
 #include "tuner/opencl/context.hpp"
+#include "tuner/trial/comparison.hpp"
 
 namespace ktune {
 

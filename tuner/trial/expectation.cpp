@@ -1,9 +1,9 @@
-#include "tuner/opencl/expectation.hpp"
+#include "tuner/trial/expectation.hpp"
 
 #include <algorithm>
 #include <cstring>
 
-#include "tuner/opencl/evidence.hpp"
+#include "tuner/trial/evidence.hpp"
 
 namespace ktune {
 

@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "tuner/opencl/checker.hpp"
 #include "tuner/opencl/devices.hpp"
+#include "tuner/trial/checker.hpp"
 
 namespace ktune {
 

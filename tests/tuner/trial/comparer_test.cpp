@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "tests/tuner/opencl/faulty.hpp"
-#include "tuner/opencl/evidence.hpp"
+#include "tests/tuner/trial/faulty.hpp"
+#include "tuner/trial/evidence.hpp"
 
 namespace ktune {
 namespace {

@@ -1,0 +1,1 @@
+ktune_test(trial ktune_trial)

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "tuner/base/error.hpp"
+#include "tuner/base/staged_file.hpp"
 
 namespace ktune {
 namespace {
@@ -111,10 +112,9 @@ std::size_t inspect_database(Sqlite& database, std::size_t newest) {
 
 void back_up_database(Sqlite& database, std::size_t version) {
     const auto backup = fmt::format("{}.v{}.backup", database.path().string(), version);
-    const auto partial = backup + ".partial";
-    std::filesystem::remove(partial);
-    database.run("VACUUM INTO ?", partial);
-    std::filesystem::rename(partial, backup);
+    const StagedFile staged(backup, StagedFile::Writers::one);
+    database.run("VACUUM INTO ?", staged.path().string());
+    staged.commit();
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 ktune_room(ktune_cli ktune_draft ktune_formats ktune_kernels ktune_protocol ktune_search
-           Boost::program_options Threads::Threads ${CMAKE_DL_LIBS})
+           ktune_worker_client Boost::program_options Threads::Threads ${CMAKE_DL_LIBS})
 ktune_add_folders(ktune_cli cluster commands daemon local parsing report terminal)
 ktune_embed(ktune_cli manual_templates manual/ktune.1.in manual/ktune.bash.in)
 

@@ -31,9 +31,7 @@ Spec find_spec(const std::string& kernel) {
 /// Tells the first daemon that takes it of the Spec, so that it can tune it on a miss. Data files
 /// are not uploaded: an application must not wait for that.
 void offer_spec(const Spec& spec) {
-    auto data = Json::object();
-    for (const auto& [name, file] : spec.files.data) data[name] = file.hash;
-    const Json params{{"main", spec.files.main}, {"files", spec.files.texts}, {"data", data}};
+    const auto params = register_params(spec.files);
     const auto deadline = std::chrono::steady_clock::now() + register_timeout;
     for (const auto& home : lookup_homes()) {
         try {

@@ -2,6 +2,7 @@
 
 #include "db/formats/fields.hpp"
 #include "db/formats/served.hpp"
+#include "tuner/base/json/text.hpp"
 
 namespace ktune {
 namespace {
@@ -62,7 +63,7 @@ std::string boost_compute_text(const std::vector<ServedAnswer>& answers) {
         throw InputError("Boost.Compute's cache is for one device; choose one with --device");
     }
     cache["header"] = {{"device", *devices.begin()}, {"version", boost_compute_version}};
-    return cache.dump(4, ' ', false, Json::error_handler_t::replace) + '\n';
+    return to_json_text(cache, 4) + '\n';
 }
 
 }  // namespace ktune

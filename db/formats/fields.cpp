@@ -7,16 +7,6 @@
 
 namespace ktune {
 
-std::string json_complaint(const Json::exception& error) {
-    constexpr std::size_t longest = 300;  // It quotes what was last read, which may be megabytes.
-    const std::string message = error.what();
-    return message.substr(message.find("] ") + 2, longest);
-}
-
-std::string compact_json(const Json& json) {
-    return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 double checked_time(double time_us) {
     if (!std::isfinite(time_us) || time_us <= 0) {
         throw InputError(fmt::format("a time must be above zero, not {}", time_us));

@@ -76,7 +76,7 @@ std::string cache_entry_text(const Trial& trial, const std::vector<Param>& param
         const auto& value = trial.config.at(param.name);
         key.push_back(!value.is_bool() ? value.text() : value.truth() ? "True" : "False");
     }
-    return compact_json(boost::join(key, ",")) + ": " + compact_json(entry);
+    return to_json_text(boost::join(key, ",")) + ": " + to_json_text(entry);
 }
 
 }  // namespace
@@ -114,8 +114,8 @@ std::string kernel_tuner_text(const Results& results, const ResultSet& set,
     std::vector<std::string> names;
     std::vector<std::string> values;
     for (const auto& param : params) {
-        names.push_back(compact_json(param.name));
-        values.push_back(names.back() + ": " + compact_json(param.values));
+        names.push_back(to_json_text(param.name));
+        values.push_back(names.back() + ": " + to_json_text(param.values));
     }
     std::vector<std::string> entries;
     entries.reserve(set.trials.size());
@@ -125,8 +125,8 @@ std::string kernel_tuner_text(const Results& results, const ResultSet& set,
         "{{\n\"device_name\": {},\n\"kernel_name\": {},\n\"problem_size\": {},\n"
         "\"ktune_problem\": {},\n\"tune_params_keys\": [{}],\n\"tune_params\": {{{}}},\n"
         "\"objective\": \"time\",\n\"cache\": {{\n{}}}\n}}",
-        compact_json(set.device.name), compact_json(set.kernel),
-        compact_json(sizes.size() == 1 ? problem_size[0] : problem_size), compact_json(set.problem),
+        to_json_text(set.device.name), to_json_text(set.kernel),
+        to_json_text(sizes.size() == 1 ? problem_size[0] : problem_size), to_json_text(set.problem),
         boost::join(names, ", "), boost::join(values, ", "), boost::join(entries, ",\n"));
 }
 

@@ -1,16 +1,13 @@
 #include "db/formats/result_file.hpp"
 
-#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <memory>
 
 #include "db/formats/fields.hpp"
 #include "db/formats/json_file.hpp"
 #include "db/formats/other_tuners.hpp"
+#include "tuner/base/staged_file.hpp"
 
 namespace ktune {
 namespace {
@@ -58,18 +55,11 @@ void write_result_file(const std::filesystem::path& path, std::string_view text)
     std::error_code error;
     // What is no regular file, such as /dev/stdout or a link, is written and never replaced.
     const auto status = fs::symlink_status(path, error);
-    const bool in_place = fs::exists(status) && !fs::is_regular_file(status);
-    const auto partial =
-        in_place ? path : fs::path(fmt::format("{}.{}.partial", path.string(), getpid()));
-    if (write_whole(partial, text, path.extension() == ".gz") &&
-        (in_place || std::rename(partial.c_str(), path.c_str()) == 0)) {
-        return;
-    }
-    const int cause = errno;
-    const auto message = fmt::format("cannot write {}: {}", path.string(), std::strerror(cause));
-    if (!in_place) fs::remove(partial, error);
-    if (cause == ENOENT || cause == EISDIR || cause == ENOTDIR) throw InputError(message);
-    throw Error(message);
+    std::optional<StagedFile> staged;
+    if (!fs::exists(status) || fs::is_regular_file(status)) staged.emplace(path);
+    if (!write_whole(staged ? staged->path() : path, text, path.extension() == ".gz"))
+        fail_write(path);
+    if (staged) staged->commit();
 }
 
 }  // namespace ktune

@@ -169,17 +169,17 @@ Results read_export(const Json& document) {
 
 std::string export_text(const Results& results) {
     const auto kernel_line = [](const auto& kernel) {
-        return compact_json(kernel_document(kernel));
+        return to_json_text(kernel_document(kernel));
     };
     const auto set_lines = [](const ResultSet& set) {
-        auto heading = compact_json(set_heading(set));
+        auto heading = to_json_text(set_heading(set));
         heading.pop_back();
-        return fmt::format("{},\"trials\":{}}}", heading, list_of_lines(set.trials, compact_json));
+        return fmt::format("{},\"trials\":{}}}", heading, list_of_lines(set.trials, [](const Json& item) { return to_json_text(item); }));
     };
     return fmt::format(
         "{{\"format\":\"ktune\",\"version\":{},\n\"devices\":{},\n\"kernels\":{},\n\"results\":{}}}"
         "\n",
-        export_version, list_of_lines(results.devices, compact_json),
+        export_version, list_of_lines(results.devices, [](const Json& item) { return to_json_text(item); }),
         list_of_lines(results.kernels, kernel_line), list_of_lines(results.sets, set_lines));
 }
 

@@ -22,7 +22,7 @@ bool is_t1_name(const std::string& name) {
 std::string toml_list(const std::vector<Value>& values) {
     std::vector<std::string> items;
     items.reserve(values.size());
-    for (const auto& value : values) items.push_back(compact_json(value));
+    for (const auto& value : values) items.push_back(to_json_text(value));
     return '[' + boost::join(items, ", ") + ']';
 }
 
@@ -51,13 +51,13 @@ std::string convert_t1_param(const Json& json, ConvertedT1& spec) {
         spec.notes.push_back(
             fmt::format("The default of {}, {}, is not among its values, so the "
                         "first value is the default.",
-                        param.name, compact_json(preferred)));
+                        param.name, to_json_text(preferred)));
     }
     if (usual == param.values.end() || usual == param.values.begin()) {
         return fmt::format("{} = {}\n", param.name, toml_list(param.values));
     }
     return fmt::format("{} = {{ values = {}, default = {} }}\n", param.name,
-                       toml_list(param.values), compact_json(*usual));
+                       toml_list(param.values), to_json_text(*usual));
 }
 
 void convert_t1_condition(const std::string& expression, ConvertedT1& spec) {
@@ -68,7 +68,7 @@ void convert_t1_condition(const std::string& expression, ConvertedT1& spec) {
         spec.notes.push_back(
             fmt::format("The condition {} is left out, so the Space is larger than "
                         "the file's: {}",
-                        compact_json(expression), error.what()));
+                        to_json_text(expression), error.what()));
     }
 }
 
@@ -111,10 +111,10 @@ ConvertedT1 convert_t1(const Json& document, const std::optional<std::string>& n
             note, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
         spec.toml += fmt::format("# {}\n", note);
     }
-    spec.toml += fmt::format("\nname = {}\nsource = {}\nconstraints = [\n", compact_json(spec.name),
-                             compact_json(kernel.value("KernelFile", spec.name + ".cl")));
+    spec.toml += fmt::format("\nname = {}\nsource = {}\nconstraints = [\n", to_json_text(spec.name),
+                             to_json_text(kernel.value("KernelFile", spec.name + ".cl")));
     for (const auto& constraint : spec.constraints)
-        spec.toml += fmt::format("    {},\n", compact_json(constraint));
+        spec.toml += fmt::format("    {},\n", to_json_text(constraint));
     spec.toml += "]\n\n[params]\n" + params;
     return spec;
 }

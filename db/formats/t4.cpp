@@ -129,9 +129,9 @@ std::string t4_text(const ResultSet& set) {
         {"ktune", {{"kernel", set.kernel}, {"device", set.device.name}, {"problem", set.problem}}}};
     std::vector<std::string> lines;
     lines.reserve(set.trials.size());
-    for (const auto& trial : set.trials) lines.push_back(compact_json(t4_result(trial)));
+    for (const auto& trial : set.trials) lines.push_back(to_json_text(t4_result(trial)));
     return fmt::format("{{\"schema_version\":\"1.0.0\",\n\"metadata\":{},\n\"results\":[\n{}]}}\n",
-                       compact_json(metadata), boost::join(lines, ",\n"));
+                       to_json_text(metadata), boost::join(lines, ",\n"));
 }
 
 }  // namespace ktune

@@ -9,6 +9,7 @@
 
 #include "service/answers/answer.hpp"
 #include "service/protocol/messages.hpp"
+#include "tuner/base/staged_file.hpp"
 
 namespace ktune::service {
 namespace {
@@ -112,8 +113,8 @@ void SnapshotFile::replace(Sqlite& database, const Catalog& catalog, const Devic
         changes = std::vector{ProblemFilter{}};
         lines_.clear();
     }
-    const auto partial = path_.string() + ".partial";
-    std::ofstream file(partial, std::ios::binary);
+    const StagedFile staged(path_, StagedFile::Writers::one);
+    std::ofstream file(staged.path(), std::ios::binary);
     const auto head = to_line({{"snapshot", snapshot_version}, {"devices", devices.rows()}});
     file << head;
 
@@ -144,8 +145,8 @@ void SnapshotFile::replace(Sqlite& database, const Catalog& catalog, const Devic
     copy_bytes(earlier, run_bytes, file);
 
     file.close();
-    if (!file) throw std::system_error(errno, std::generic_category(), partial);
-    std::filesystem::rename(partial, path_);
+    if (!file) fail_write(path_);
+    staged.commit();
     status_ = file_status(path_);
     head_bytes_ = head.size();
     lines_ = std::move(lines);

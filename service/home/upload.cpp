@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include <boost/beast/core/detail/base64.hpp>
 #include <cstring>
+#include "tuner/base/text.hpp"
 
 namespace ktune::service {
 namespace {
@@ -16,24 +16,16 @@ namespace {
 
 }  // namespace
 
-Upload::Upload(const std::filesystem::path& folder) : partial_(folder / "partial-XXXXXX") {
+Upload::Upload(const std::filesystem::path& folder) : staged_(folder / "upload") {
     create_directories(folder);
-    file_ = Descriptor(mkostemp(partial_.data(), O_CLOEXEC));
-    if (!file_) fail_upload(partial_);
-}
-
-Upload::~Upload() {
-    unlink(partial_.c_str());
+    file_ = Descriptor(open(path().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+    if (!file_) fail_upload(path());
 }
 
 void Upload::add_base64(std::string_view chunk, std::int64_t most_bytes) {
-    namespace base64 = boost::beast::detail::base64;
-    std::string bytes(base64::decoded_size(chunk.size()) + 3, '\0');
-    const auto [written, read] = base64::decode(bytes.data(), chunk.data(), chunk.size());
-    if (chunk.size() % 4 != 0 || chunk.find_first_not_of('=', read) != std::string_view::npos) {
-        throw InputError("\"data\" must be base64, on one line");
-    }
-    bytes.resize(written);
+    const auto decoded = from_base64(chunk);
+    if (!decoded) throw InputError("\"data\" must be base64, on one line");
+    const std::string& bytes = *decoded;
     size_bytes_ += std::ssize(bytes);
     if (size_bytes_ > most_bytes) {
         throw InputError(
@@ -45,15 +37,15 @@ void Upload::add_base64(std::string_view chunk, std::int64_t most_bytes) {
     hash_.add(bytes);
     for (std::string_view left = bytes; !left.empty();) {
         const auto count = write(file_.get(), left.data(), left.size());
-        if (count < 0) fail_upload(partial_);
+        if (count < 0) fail_upload(path());
         left.remove_prefix(count);
     }
 }
 
 std::string Upload::finish() {
-    if (fsync(file_.get()) != 0) fail_upload(partial_);
+    if (fsync(file_.get()) != 0) fail_upload(path());
     auto hash = hash_.text();
-    std::filesystem::rename(partial_, std::filesystem::path(partial_).replace_filename(hash));
+    staged_.commit_as(path().replace_filename(hash));
     return hash;
 }
 

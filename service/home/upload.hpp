@@ -9,6 +9,7 @@
 #include "tuner/base/descriptor.hpp"
 #include "tuner/base/error.hpp"
 #include "tuner/base/hash.hpp"
+#include "tuner/base/staged_file.hpp"
 #include "tuner/plan/data_file.hpp"
 
 namespace ktune::service {
@@ -18,18 +19,17 @@ namespace ktune::service {
 class Upload {
 public:
     explicit Upload(const std::filesystem::path& folder);
-    ~Upload();
 
     void add_base64(std::string_view chunk, std::int64_t most_bytes);
 
     /// Where the chunks so far are, until it is finished.
-    [[nodiscard]] std::filesystem::path path() const { return partial_; }
+    [[nodiscard]] std::filesystem::path path() const { return staged_.path(); }
 
     /// Returns the hash.
     std::string finish();
 
 private:
-    std::string partial_;
+    StagedFile staged_;
     Descriptor file_;
     ContentHash hash_;
     std::int64_t size_bytes_ = 0;

@@ -4,6 +4,7 @@
 #include <nlohmann/json_fwd.hpp>
 #include <stdexcept>
 #include <string>
+#include "tuner/base/json/text.hpp"
 
 namespace ktune {
 
@@ -34,10 +35,7 @@ public:
     std::string kind;
 };
 
-/// JSON with no spaces. Bytes that are not UTF-8, as a build log may hold, become U+FFFD.
-[[nodiscard]] std::string to_json_text(const Json& value);
-
-/// The same with a newline.
+/// The message as JSON on one line, with its newline.
 [[nodiscard]] std::string to_line(const Json& message);
 
 }  // namespace ktune

@@ -1,1 +1,1 @@
-ktune_room(ktune_tuning ktune_protocol ktune_search ktune_spec Threads::Threads)
+ktune_room(ktune_tuning ktune_protocol ktune_search ktune_spec ktune_worker_client Threads::Threads)

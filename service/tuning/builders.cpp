@@ -90,7 +90,7 @@ void Builders::serve(const std::stop_token& stop) {
         }
     };
     try {
-        worker.emplace(setup_);
+        worker.emplace(setup_.program, setup_.cache);
     } catch (const Error&) {
         // The measuring worker's own start reports the cause.
     }

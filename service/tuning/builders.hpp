@@ -8,7 +8,9 @@
 #include <thread>
 #include <vector>
 
-#include "service/tuning/worker_process.hpp"
+#include "service/tuning/tuner.hpp"
+#include "service/worker/client/worker_process.hpp"
+#include "tuner/base/clock.hpp"
 
 namespace ktune::tuning {
 

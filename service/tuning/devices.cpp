@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "service/tuning/tuner.hpp"
-#include "service/tuning/worker_process.hpp"
+#include "service/worker/client/worker_process.hpp"
 
 namespace ktune {
 namespace {
@@ -13,8 +13,9 @@ constexpr double listing_limit_s = 60;
 
 std::vector<Device> list_devices(const WorkerSetup& setup, const std::stop_token& stop) {
     try {
-        return tuning::WorkerProcess(setup).call({{"method", "devices"}}, listing_limit_s, stop);
-    } catch (const tuning::Stopped&) {
+        return WorkerProcess(setup.program, setup.cache)
+            .call({{"method", "devices"}}, listing_limit_s, stop);
+    } catch (const Stopped&) {
         throw Error("the daemon is stopping", "cancelled");
     }
 }
@@ -22,11 +23,11 @@ std::vector<Device> list_devices(const WorkerSetup& setup, const std::stop_token
 std::optional<double> device_load(const WorkerSetup& setup, const Device& device,
                                   const std::stop_token& stop) {
     try {
-        const auto load = tuning::WorkerProcess(setup, true)
+        const auto load = WorkerProcess(setup.program, setup.cache, {.low_priority = true})
                               .call({{"method", "load"}, {"device", device}, {"twin", setup.twin}},
                                     listing_limit_s, stop);
         if (load.is_number()) return load.get<double>();
-    } catch (const tuning::Stopped&) {
+    } catch (const Stopped&) {
         // The caller sees the stop too.
     }
     return std::nullopt;

@@ -10,9 +10,6 @@ namespace ktune::tuning {
 namespace {
 
 constexpr double default_run_limit_s = 60;
-constexpr double build_limit_s = 180;
-/// For the worker's own work, which no Config can make endless.
-constexpr double housekeeping_limit_s = 1800;
 
 /// Once there is a best time, a run may take this many times as long, or the least limit.
 constexpr double slowest_run_ratio = 100;
@@ -35,7 +32,8 @@ Rig::Rig(std::unique_ptr<WorkerProcess>& worker, const WorkerSetup& setup, const
 
 void Rig::open() {
     if (worker_) return;
-    worker_ = std::make_unique<WorkerProcess>(setup_, request_.background);
+    worker_ = std::make_unique<WorkerProcess>(setup_.program, setup_.cache,
+                                              WorkerOptions{.low_priority = request_.background});
     prepared_ = false;
     try {
         call({{"method", "open"}, {"device", device_}, {"twin", setup_.twin}}, 0);
@@ -130,16 +128,6 @@ Measured Rig::measure(const char* method, const Config& config, double best_us) 
     }
 }
 
-double Rig::limit_of(const std::string& stage, double run_limit_s) const {
-    if (stage == "building") return build_limit_s;
-    // The worker reports its runs in stretches of 0.1 s.
-    if (stage == "running") return run_limit_s + 0.5;
-    if (stage != "warming") return housekeeping_limit_s;
-    // A CPU's driver makes the machine code at the first launch.
-    const double compile_s = device_.type == "cpu" ? std::max(8.0, 4 * longest_compile_s_) : 2;
-    return run_limit_s + std::min(compile_s, build_limit_s);
-}
-
 Json Rig::call(const Json& request, double run_limit_s) {
     std::string stage;
     auto entered = Clock::now();
@@ -150,7 +138,7 @@ Json Rig::call(const Json& request, double run_limit_s) {
             longest_compile_s_ = std::max(longest_compile_s_, took_s);
         }
         stage = next;
-        return limit_of(stage, run_limit_s);
+        return stage_limit_s(stage, run_limit_s, device_.type == "cpu", longest_compile_s_);
     };
     try {
         auto result = worker_->call(request, enter, stop_);

@@ -4,7 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "service/tuning/worker_process.hpp"
+#include "service/tuning/tuner.hpp"
+#include "service/worker/client/worker_process.hpp"
+#include "tuner/base/clock.hpp"
 
 namespace ktune::tuning {
 
@@ -47,7 +49,6 @@ private:
     void ready();
     [[nodiscard]] Measured measure(const char* method, const Config& config, double best_us);
     Json call(const Json& request, double run_limit_s);
-    [[nodiscard]] double limit_of(const std::string& stage, double run_limit_s) const;
 
     std::unique_ptr<WorkerProcess>& worker_;
     const WorkerSetup& setup_;

@@ -34,7 +34,7 @@ struct Tuner::State {
     WorkerSetup setup;
     Device device;
     std::optional<tuning::Builders> builders;
-    std::unique_ptr<tuning::WorkerProcess> worker;
+    std::unique_ptr<WorkerProcess> worker;
     bool background = false;  ///< The worker has low priority, which cannot be taken back.
 
     void end_workers() {
@@ -72,7 +72,7 @@ std::optional<TuningResult> Tuner::tune(const TuningRequest& request, TuningList
                           .space = std::move(space)};
     try {
         return run_steps(tuning);
-    } catch (const tuning::Stopped&) {
+    } catch (const Stopped&) {
         state.end_workers();
         return std::nullopt;
     } catch (...) {

@@ -3,13 +3,14 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <fstream>
 #include <sstream>
 #include <vector>
 
+#include "tuner/base/hash.hpp"
+#include "tuner/base/staged_file.hpp"
 #include "tuner/opencl/devices.hpp"
 
 namespace ktune {
@@ -19,16 +20,11 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t digest_length = 32;
 
-std::string digest_of(std::string_view bytes) {
-    const auto hash = XXH3_128bits(bytes.data(), bytes.size());
-    return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
-}
-
 std::string cache_file_name(cl_device_id device, const Program& program) {
     const auto identity = describe_device(device).identity;
-    return digest_of(fmt::format("{}\n{}\n{}\n{}\n{}\n{}", identity.platform, identity.vendor,
-                                 identity.name, identity.driver, digest_of(program.options),
-                                 program.source)) +
+    return content_hash(fmt::format("{}\n{}\n{}\n{}\n{}\n{}", identity.platform, identity.vendor,
+                                    identity.name, identity.driver, content_hash(program.options),
+                                    program.source)) +
            ".bin";
 }
 
@@ -40,7 +36,7 @@ Handle<cl_program> load_binary(cl_context context, cl_device_id device, const Pr
     const auto content = std::move(stream).str();
     if (content.size() <= digest_length) return {};
     const auto binary = std::string_view(content).substr(digest_length);
-    if (!content.starts_with(digest_of(binary))) return {};
+    if (!content.starts_with(content_hash(binary))) return {};
 
     const auto size = binary.size();
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
@@ -77,9 +73,11 @@ void store_binary(cl_program program, const fs::path& path) {
     if (binary.empty()) return;
     std::error_code ignored;
     fs::create_directories(path.parent_path(), ignored);
-    const auto draft = fmt::format("{}.{}", path.string(), gettid());
-    std::ofstream(draft, std::ios::binary) << digest_of(binary) << binary;
-    fs::rename(draft, path, ignored);
+    try {
+        replace_file(path, {content_hash(binary), binary});
+    } catch (const Error&) {
+        // A program that could not be kept is built again.
+    }
 }
 
 std::string build_log(cl_program program, cl_device_id device) {

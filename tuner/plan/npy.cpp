@@ -11,6 +11,7 @@
 
 #include "tuner/base/error.hpp"
 #include "tuner/base/file.hpp"
+#include "tuner/base/staged_file.hpp"
 
 namespace ktune {
 namespace {
@@ -176,18 +177,12 @@ void write_npy(const std::filesystem::path& path, const Type& type,
     constexpr char dictionary_bytes = 128 - 10;
     dictionary.resize(dictionary_bytes - 1, ' ');
 
-    const auto partial = path.string() + ".partial";
-    std::ofstream file(partial, std::ios::binary);
-    file << npy_magic << '\1' << '\0' << dictionary_bytes << '\0' << dictionary << '\n';
-    file.write(reinterpret_cast<const char*>(content.data()), std::ssize(content));
-    if (file) file.close();
-    std::error_code error(file ? 0 : errno, std::generic_category());
-    if (file) std::filesystem::rename(partial, path, error);
-    if (!file || error) {
-        const auto message = fmt::format("cannot write {}: {}", path.string(), error.message());
-        std::filesystem::remove(partial, error);
-        throw Error(message);
-    }
+    const std::string version_and_length{'\1', '\0', dictionary_bytes, '\0'};
+    replace_file(path, {npy_magic,
+                        version_and_length,
+                        dictionary,
+                        "\n",
+                        {reinterpret_cast<const char*>(content.data()), content.size()}});
 }
 
 }  // namespace ktune

@@ -15,4 +15,11 @@ void from_json(const Json& json, SpecFiles& files) {
     json.at("data").get_to(files.data);
 }
 
+Json register_params(const SpecFiles& files) {
+    Json params{{"main", files.main}, {"files", files.texts}, {"data", Json::object()}};
+    for (const auto& path : files.absent) params["files"][path] = nullptr;
+    for (const auto& [path, file] : files.data) params["data"][path] = file.hash;
+    return params;
+}
+
 }  // namespace ktune

@@ -21,10 +21,14 @@ struct SpecFiles {
     std::string main;  ///< The TOML file's key in `texts`.
     std::map<std::string, std::string> texts;
     std::map<std::string, DataFile> data;
+    std::set<std::string> absent;  ///< Paths that an `#include` tried in vain. They are not stored.
 };
 
 void to_json(nlohmann::json& json, const SpecFiles& files);
 void from_json(const nlohmann::json& json, SpecFiles& files);
+
+/// The params of the method `register`, which names each data file by its hash.
+[[nodiscard]] nlohmann::json register_params(const SpecFiles& files);
 
 /// A size or a choice of the Problem.
 struct ProblemKey {

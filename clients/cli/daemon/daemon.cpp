@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <sys/syscall.h>
 
-#include <boost/beast/core/detail/base64.hpp>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
@@ -15,6 +14,7 @@
 #include "clients/cli/terminal/terminal.hpp"
 #include "service/protocol/environment.hpp"
 #include "tuner/base/error.hpp"
+#include "tuner/base/text.hpp"
 
 namespace ktune::cli {
 namespace {
@@ -22,13 +22,6 @@ namespace {
 constexpr std::chrono::seconds hello_limit(10);
 constexpr std::chrono::milliseconds stop_limit(60'000);
 constexpr std::size_t upload_chunk_bytes = 3 << 18;
-
-std::string encode_chunk(std::string_view bytes) {
-    namespace base64 = boost::beast::detail::base64;
-    std::string text(base64::encoded_size(bytes.size()), '\0');
-    base64::encode(text.data(), bytes.data(), bytes.size());
-    return text;
-}
 
 /// Whether a failure to connect means only that no daemon is there.
 bool means_absent(const std::error_code& code) {
@@ -134,7 +127,7 @@ void Daemon::send_chunks(std::istream& content) {
     while (!content.eof()) {
         content.read(chunk.data(), std::ssize(chunk));
         if (content.bad()) throw Error(fmt::format("cannot read data: {}", std::strerror(errno)));
-        const auto data = encode_chunk(std::string_view(chunk).substr(0, content.gcount()));
+        const auto data = to_base64(std::string_view(chunk).substr(0, content.gcount()));
         call("upload", {{"data", data}});
     }
 }

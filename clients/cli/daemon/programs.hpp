@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <filesystem>
 #include <string>
 #include <vector>
@@ -11,16 +9,6 @@ namespace ktune::cli {
 /// The path of one of ktune's programs, which are installed in one folder. Throws Error if it is
 /// missing.
 [[nodiscard]] std::filesystem::path program_beside(const std::string& name);
-
-/// The descriptors of a child's standard streams.
-struct Streams {
-    int input = -1;  ///< None: /dev/null.
-    int output = -1;
-    int errors = -1;
-};
-
-/// Starts a program with no shell, and with no other descriptors. Throws Error if it cannot.
-[[nodiscard]] pid_t spawn_program(const std::vector<std::string>& words, const Streams& given);
 
 struct ProgramOutput {
     int status = 0;    ///< The exit status, or 128 and the signal.

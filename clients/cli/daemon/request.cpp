@@ -105,9 +105,8 @@ Json device_params(const Arguments& arguments) {
 }
 
 std::string register_spec(Daemon& daemon, const Spec& spec) {
-    auto data = Json::object();
-    for (const auto& [name, file] : spec.files.data) data[name] = daemon.upload(file.path);
-    Json params{{"main", spec.files.main}, {"files", spec.files.texts}, {"data", data}};
+    for (const auto& [name, file] : spec.files.data) std::ignore = daemon.upload(file.path);
+    auto params = register_params(spec.files);
     return daemon.call("register", params).at("spec");
 }
 

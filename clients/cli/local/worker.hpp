@@ -1,25 +1,20 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <optional>
 #include <string>
 
 #include "clients/cli/parsing/command.hpp"
-#include "tuner/base/descriptor.hpp"
+#include "service/worker/client/worker_process.hpp"
 #include "tuner/spec/spec.hpp"
 
 namespace ktune::cli {
 
 /// A `ktune-worker` of the command's own, so it reads and writes the user's files as the user.
-/// service/worker/messages.hpp lists its requests. What its kernels print goes to standard error.
+/// What its kernels print goes to standard error.
 class Worker {
 public:
     /// `run_limit_s` is the longest that one run of a Plan may take.
     explicit Worker(double run_limit_s = 60);
-    Worker(const Worker&) = delete;
-    Worker& operator=(const Worker&) = delete;
-    ~Worker();
 
     /// The result of a request. Passes on the worker's InputError or Error, and throws Error when
     /// it dies or passes the limit.
@@ -32,14 +27,9 @@ public:
     Device open(const Arguments& arguments);
 
 private:
-    [[nodiscard]] std::string read_line(const std::string& stage);
-    [[noreturn]] void report_death();
-
+    WorkerProcess process_;
     double run_limit_s_;
-    double compile_s_ = 0;  ///< What a first run may take besides.
-    Descriptor socket_;
-    pid_t pid_ = 0;
-    std::string unread_;
+    bool is_cpu_ = false;
     std::size_t twin_ = 0;  ///< Of the device that was chosen.
 };
 

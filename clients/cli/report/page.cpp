@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
+#include "tuner/base/json/text.hpp"
 
 namespace ktune {
 
@@ -15,8 +16,7 @@ std::string cli::report_page(const Json& data) {
         if (path.ends_with(".js") && path != "report/page.js") script += text + '\n';
     }
     // With no "<" in it, no name or log can end the script element or open a comment.
-    const std::string json = boost::replace_all_copy(
-        data.dump(-1, ' ', false, Json::error_handler_t::replace), "<", "\\u003c");
+    const std::string json = boost::replace_all_copy(to_json_text(data), "<", "\\u003c");
 
     std::string page = files.at("report/page.html");
     boost::replace_first(page, "@STYLE@", files.at("report/page.css"));

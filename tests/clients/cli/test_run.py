@@ -73,7 +73,7 @@ def test_what_a_kernel_prints_stays_out_of_the_json(runner, mark):
     ("mode", "message"),
     [
         (1, "mark with mode=1 is wrong: y[2] was written, but y has 2 elements"),
-        (2, "the worker died of signal 11 (Segmentation fault)"),
+        (2, "the worker died of signal 11 (Segmentation fault) in the first run"),
         (3, "the kernel had not ended after 0.1 s"),
     ],
 )

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "tuner/base/file.hpp"
 #include "tuner/base/hash.hpp"
+#include "tuner/base/text.hpp"
 
 namespace ktune {
 namespace {
@@ -14,23 +14,6 @@ namespace {
 constexpr std::size_t most_toml_bytes = 1 << 20;
 constexpr std::size_t most_text_bytes = 8 << 20;
 constexpr std::size_t most_spec_files = 256;
-
-std::string plain_text(const std::string& key, std::string_view raw) {
-    if (raw.find('\0') != std::string_view::npos) {
-        throw InputError(fmt::format("{} is not UTF-8 text; save it as UTF-8", key), "bad_spec");
-    }
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    while (raw.starts_with(byte_order_mark)) raw.remove_prefix(byte_order_mark.size());
-    std::string text;
-    text.reserve(raw.size());
-    for (std::size_t place = 0; place < raw.size(); ++place) {
-        if (!raw.substr(place).starts_with("\r\n")) text += raw[place] == '\r' ? '\n' : raw[place];
-    }
-    if (std::ranges::none_of(text, [](unsigned char c) { return c > 127; })) return text;
-    // Texts travel as JSON, which a comment in Latin-1 would break.
-    using nlohmann::json;
-    return json::parse(json(text).dump(-1, ' ', false, json::error_handler_t::replace));
-}
 
 }  // namespace
 
@@ -45,7 +28,10 @@ FileSet::FileSet(const SpecFiles& given, const std::set<std::string>* absent)
 const std::string* FileSet::text(const std::string& key) {
     if (const auto known = read_.texts.find(key); known != read_.texts.end()) return &known->second;
     const auto raw = raw_text(key);
-    if (!raw) return nullptr;
+    if (!raw) {
+        read_.absent.insert(key);
+        return nullptr;
+    }
     text_bytes_ += raw->size();
     const auto most_bytes = key == read_.main ? most_toml_bytes : most_text_bytes;
     if (text_bytes_ > most_bytes || read_.texts.size() == most_spec_files) {
@@ -54,7 +40,10 @@ const std::string* FileSet::text(const std::string& key) {
                         key, most_toml_bytes >> 20, most_text_bytes >> 20, most_spec_files),
             "limit");
     }
-    return &(read_.texts[key] = plain_text(key, *raw));
+    if (raw->find('\0') != std::string::npos) {
+        throw InputError(fmt::format("{} is not UTF-8 text; save it as UTF-8", key), "bad_spec");
+    }
+    return &(read_.texts[key] = plain_text(*raw));
 }
 
 DataFile FileSet::data(const std::string& key) {

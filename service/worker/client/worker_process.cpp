@@ -1,46 +1,38 @@
-#include "service/tuning/worker_process.hpp"
+#include "service/worker/client/worker_process.hpp"
 
 #include <fmt/core.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
 #include <algorithm>
 #include <array>
-#include <csignal>
+#include <cmath>
 #include <cstring>
 #include <nlohmann/json.hpp>
 #include <system_error>
+#include "tuner/base/json/text.hpp"
 
-namespace ktune::tuning {
+namespace ktune {
 namespace {
 
 constexpr std::size_t kept_printed_bytes = 1000;
 
-[[noreturn]] void fail_start(const WorkerSetup& setup) {
-    throw Error(fmt::format("cannot start {}: {}", setup.program.string(),
-                            std::generic_category().message(errno)));
+constexpr double longest_build_s = 180;
+/// For the worker's own work, which no Config can make endless.
+constexpr double housekeeping_limit_s = 1800;
+
+[[noreturn]] void fail_start() {
+    throw Error("cannot start a worker: " + std::generic_category().message(errno));
 }
 
-/// Runs between fork and exec, so it calls only what is safe in a signal handler.
-[[noreturn]] void become_worker(const WorkerSetup& setup, pid_t parent, int socket, int errors,
-                                bool low_priority) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent) _exit(1);
-    // A Ctrl-C meant for the daemon must not look like a Config's crash.
-    setpgid(0, 0);
-    if (low_priority) setpriority(PRIO_PROCESS, 0, 19);
-    const rlimit no_core{};
-    setrlimit(RLIMIT_CORE, &no_core);
-    dup2(socket, STDIN_FILENO);
-    dup2(socket, STDOUT_FILENO);
-    dup2(errors, STDERR_FILENO);
-    closefrom(STDERR_FILENO + 1);
-    execl(setup.program.c_str(), setup.program.c_str(), setup.cache.c_str(), nullptr);
-    _exit(127);
+/// Makes `ours` one end of a new connection, and returns the other.
+Descriptor connect_pair(Descriptor& ours) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_start();
+    ours = Descriptor(ends[0]);
+    return Descriptor(ends[1]);
 }
 
 [[noreturn]] void throw_reported(const Json& error) {
@@ -57,30 +49,29 @@ std::string during(const std::string& stage) {
 
 }  // namespace
 
-WorkerProcess::WorkerProcess(const WorkerSetup& setup, bool low_priority)
-    : wake_(eventfd(0, EFD_CLOEXEC)) {
-    if (!wake_ || access(setup.program.c_str(), X_OK) != 0) fail_start(setup);
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_start(setup);
-    socket_ = Descriptor(ends[0]);
-    const Descriptor their_socket(ends[1]);
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_start(setup);
-    errors_ = Descriptor(ends[0]);
-    const Descriptor their_errors(ends[1]);
-
-    const pid_t parent = getpid();
-    pid_ = fork();
-    if (pid_ < 0) fail_start(setup);
-    if (pid_ == 0) {
-        become_worker(setup, parent, their_socket.get(), their_errors.get(), low_priority);
-    }
+double stage_limit_s(const std::string& stage, double run_limit_s, bool is_cpu,
+                     double longest_compile_s) {
+    if (stage == "building") return longest_build_s;
+    // The worker reports its runs in stretches of 0.1 s.
+    if (stage == "running") return run_limit_s + 0.5;
+    if (stage != "warming") return housekeeping_limit_s;
+    return run_limit_s + (is_cpu ? std::clamp(4 * longest_compile_s, 8.0, longest_build_s) : 2);
 }
 
-WorkerProcess::~WorkerProcess() {
-    if (pid_ == 0) return;
-    kill(pid_, SIGKILL);
-    kill(-pid_, SIGKILL);  // A driver may have a linker running.
-    TEMP_FAILURE_RETRY(waitpid(pid_, nullptr, 0));
+WorkerProcess::WorkerProcess(const std::filesystem::path& program,
+                             const std::filesystem::path& cache, WorkerOptions options)
+    : wake_(eventfd(0, EFD_CLOEXEC)) {
+    if (!wake_) fail_start();
+    const auto socket = connect_pair(socket_);
+    const auto errors = options.shows_output ? Descriptor() : connect_pair(errors_);
+    // A Ctrl-C that is meant for us must not look like a Config's crash, and a driver may leave a
+    // linker running, so the worker is contained.
+    child_.emplace(std::vector<std::string>{program, cache},
+                   ChildOptions{.input = socket.get(),
+                                .output = socket.get(),
+                                .errors = errors ? errors.get() : STDERR_FILENO,
+                                .contained = true,
+                                .low_priority = options.low_priority});
 }
 
 Json WorkerProcess::call(const Json& request, double limit_s, const std::stop_token& stop) {
@@ -91,12 +82,13 @@ Json WorkerProcess::call(const Json& request, double limit_s, const std::stop_to
 Json WorkerProcess::call(const Json& request, const StageLimit& limit,
                          const std::stop_token& stop) {
     const std::stop_callback wake(stop, [this] { eventfd_write(wake_.get(), 1); });
-    unsent_ = request.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+    unsent_ = to_json_text(request) + '\n';
     printed_.clear();
     stage_.clear();
     while (true) {
         const double limit_s = limit(stage_);
-        const auto deadline = Clock::now() + std::chrono::milliseconds(std::llround(limit_s * 1e3));
+        const auto deadline = std::chrono::steady_clock::now() +
+                              std::chrono::milliseconds(std::llround(std::min(limit_s, 1e9) * 1e3));
         while (unread_.find('\n') == std::string::npos) {
             if (exchange(deadline, stop)) continue;
             throw WorkerLost(fmt::format("no end after {:.3g} s{}", limit_s, during(stage_)),
@@ -114,8 +106,10 @@ Json WorkerProcess::call(const Json& request, const StageLimit& limit,
     }
 }
 
-bool WorkerProcess::exchange(Clock::time_point deadline, const std::stop_token& stop) {
-    const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+bool WorkerProcess::exchange(std::chrono::steady_clock::time_point deadline,
+                             const std::stop_token& stop) {
+    const auto left =
+        std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
     std::array<pollfd, 3> watched{{
         {socket_.get(), static_cast<short>(unsent_.empty() ? POLLIN : POLLIN | POLLOUT), 0},
         {errors_.get(), POLLIN, 0},
@@ -150,10 +144,7 @@ void WorkerProcess::read_printed() {
 }
 
 void WorkerProcess::report_death() {
-    int status = 0;
-    kill(-pid_, SIGKILL);
-    TEMP_FAILURE_RETRY(waitpid(pid_, &status, 0));
-    pid_ = 0;
+    const int status = child_->kill();
     read_printed();
     auto message = WIFSIGNALED(status)
                        ? fmt::format("the worker died of signal {} ({})", WTERMSIG(status),
@@ -166,4 +157,4 @@ void WorkerProcess::report_death() {
     throw WorkerLost(printed_.empty() ? message : message + '\n' + printed_, Status::crashed);
 }
 
-}  // namespace ktune::tuning
+}  // namespace ktune

@@ -1,20 +1,20 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <chrono>
 #include <functional>
 #include <stop_token>
 #include <string>
 
-#include "service/tuning/tuner.hpp"
-#include "tuner/base/clock.hpp"
+#include <filesystem>
+#include <optional>
+#include "tuner/base/child.hpp"
 #include "tuner/base/descriptor.hpp"
+#include "tuner/base/error.hpp"
 #include "tuner/plan/json.hpp"
 
-namespace ktune::tuning {
+namespace ktune {
 
-/// Unwinds a tuning whose stop was requested.
+/// Unwinds a request whose stop was requested.
 struct Stopped {};
 
 /// The worker died, or passed its time limit. The message says how.
@@ -28,13 +28,25 @@ public:
 /// Hears the stage that a worker enters, an empty one at first, and gives its limit in seconds.
 using StageLimit = std::function<double(const std::string& stage)>;
 
-/// A running ktune-worker. It is killed with this object, and with the thread that made it.
+/// The limit of a stage, in seconds, where one run of a Config may take `run_limit_s`. The first
+/// run gets longer, since a driver may compile in it: on a CPU, the longer the slower the driver
+/// has been seen to compile.
+[[nodiscard]] double stage_limit_s(const std::string& stage, double run_limit_s, bool is_cpu,
+                                   double longest_compile_s = 0);
+
+struct WorkerOptions {
+    bool low_priority = false;
+    /// What kernels and drivers print goes to our standard error. Otherwise only its end is kept,
+    /// for the message of a crash.
+    bool shows_output = false;
+};
+
+/// A running ktune-worker, whose requests service/worker/messages.hpp lists. It is killed with this
+/// object, and with the thread that made it.
 class WorkerProcess {
 public:
-    explicit WorkerProcess(const WorkerSetup& setup, bool low_priority = false);
-    WorkerProcess(const WorkerProcess&) = delete;
-    WorkerProcess& operator=(const WorkerProcess&) = delete;
-    ~WorkerProcess();
+    WorkerProcess(const std::filesystem::path& program, const std::filesystem::path& cache,
+                  WorkerOptions options = {});
 
     /// The result of a request, or the worker's own InputError or Error. After Stopped or
     /// WorkerLost the process is of no more use.
@@ -43,11 +55,10 @@ public:
 
 private:
     /// Moves bytes each way until some have come, or the deadline has passed (false).
-    bool exchange(Clock::time_point deadline, const std::stop_token& stop);
+    bool exchange(std::chrono::steady_clock::time_point deadline, const std::stop_token& stop);
     void read_printed();
     [[noreturn]] void report_death();
 
-    pid_t pid_ = 0;
     Descriptor socket_;
     Descriptor errors_;
     Descriptor wake_;
@@ -55,6 +66,7 @@ private:
     std::string unread_;
     std::string printed_;  ///< The end of its stderr during this request.
     std::string stage_;
+    std::optional<Child> child_;
 };
 
-}  // namespace ktune::tuning
+}  // namespace ktune

@@ -1,0 +1,1 @@
+ktune_room(ktune_worker_client ktune_plan)

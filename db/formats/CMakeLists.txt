@@ -1,1 +1,1 @@
-ktune_room(ktune_formats ktune_spec ZLIB::ZLIB)
+ktune_room(ktune_formats ktune_spec ZLIB::ZLIB ${csv_library})

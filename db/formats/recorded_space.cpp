@@ -4,16 +4,15 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
-#include <boost/tokenizer.hpp>
 #include <cmath>
 #include <set>
-#include <sstream>
 
+#include "db/formats/csv.hpp"
 #include "db/formats/result_file.hpp"
 #include "tuner/base/error.hpp"
 #include "tuner/base/file.hpp"
+#include "tuner/base/text.hpp"
 
 namespace ktune {
 namespace {
@@ -26,13 +25,6 @@ struct RecordedColumns {
     double unit_us = 0;
     std::optional<std::size_t> status;
 };
-
-std::vector<std::string> recorded_cells(const std::string& row, char separator) {
-    const boost::escaped_list_separator<char> parts("", {separator}, "\"");
-    std::vector<std::string> cells;
-    for (const auto& cell : boost::tokenizer(row, parts)) cells.push_back(boost::trim_copy(cell));
-    return cells;
-}
 
 RecordedColumns recorded_columns(const std::vector<std::string>& headings) {
     const std::map<std::string, double> units_us{
@@ -107,55 +99,31 @@ Trial recorded_trial(const RecordedColumns& columns, std::vector<std::string> ce
 }
 
 std::vector<Trial> read_recorded_csv(const std::filesystem::path& path) {
-    std::string text = read_regular_file(path, most_recorded_bytes);
-    if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
-    boost::replace_all(text, "\r\n", "\n");
-    std::ranges::replace(text, '\r', '\n');
-    const auto first_separator = text.find_first_of(",;\t");
-    const char separator = first_separator == std::string::npos ? ',' : text[first_separator];
-    std::istringstream lines(text);
-
     std::optional<RecordedColumns> columns;
     std::vector<Trial> trials;
     std::map<Config, std::size_t> first_lines;
-    std::size_t line = 0;
-    for (std::string row; std::getline(lines, row);) {
-        const std::size_t start = ++line;
-        try {
-            // A quoted cell may run over several lines.
-            for (auto quotes = std::ranges::count(row, '"'); quotes % 2 != 0; ++line) {
-                std::string more;
-                if (!std::getline(lines, more)) throw InputError("a quote is never closed");
-                quotes += std::ranges::count(more, '"');
-                row += '\n' + more;
-            }
-            auto cells = recorded_cells(row, separator);
-            if (std::ranges::all_of(cells, &std::string::empty)) continue;
-            if (!columns) {
-                columns = recorded_columns(cells);
-                continue;
-            }
-            const Trial& trial = trials.emplace_back(recorded_trial(*columns, std::move(cells)));
-            const auto [first, fresh] = first_lines.emplace(trial.config, start);
-            if (!fresh) {
-                throw InputError(fmt::format("{} is on line {} too; keep one row for each Config",
-                                             to_text(trial.config), first->second));
-            }
-        } catch (const InputError& error) {
-            throw InputError(fmt::format("{}:{}: {}", path.string(), start, error.what()));
+    const auto read_row = [&](std::vector<std::string> cells, std::size_t line) {
+        if (!columns) {
+            columns = recorded_columns(cells);
+            return;
         }
-    }
+        const Trial& trial = trials.emplace_back(recorded_trial(*columns, std::move(cells)));
+        const auto [first, fresh] = first_lines.emplace(trial.config, line);
+        if (!fresh) {
+            throw InputError(fmt::format("{} is on line {} too; keep one row for each Config",
+                                         to_text(trial.config), first->second));
+        }
+    };
+    read_csv(path, read_regular_file(path, most_recorded_bytes), read_row);
     if (trials.empty()) throw InputError(path.string() + " has no rows of Configs");
     return trials;
 }
 
 bool holds_json(const std::filesystem::path& path) {
-    auto file = open_regular_file(path);
-    char first = 0;
-    // Past blanks and a byte-order mark, JSON opens with a brace, and gzip with 0x1F.
-    while (file >> first &&
-           std::string_view("\xEF\xBB\xBF").find(first) != std::string_view::npos) {
-    }
+    std::string start(4096, '\0');
+    open_regular_file(path).read(start.data(), std::ssize(start));
+    // JSON opens with a brace, and gzip with 0x1F.
+    const char first = boost::trim_left_copy(plain_text(start))[0];
     return first == '{' || first == '\x1F';
 }
 

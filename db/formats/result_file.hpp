@@ -22,7 +22,7 @@ struct Labels {
 
 struct ResultFile {
     std::string format;    ///< "ktune", "kernel-tuner", "t4" or "t1"
-    Results results;       ///< A T1 file has none: see t1.hpp.
+    Results results;       ///< A T1 file has none: see tuner/draft/t1.hpp.
     bool cut_off = false;  ///< A cache of an interrupted run, read up to its last whole entry.
 };
 

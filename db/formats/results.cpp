@@ -174,12 +174,15 @@ std::string export_text(const Results& results) {
     const auto set_lines = [](const ResultSet& set) {
         auto heading = to_json_text(set_heading(set));
         heading.pop_back();
-        return fmt::format("{},\"trials\":{}}}", heading, list_of_lines(set.trials, [](const Json& item) { return to_json_text(item); }));
+        return fmt::format(
+            "{},\"trials\":{}}}", heading,
+            list_of_lines(set.trials, [](const Json& item) { return to_json_text(item); }));
     };
     return fmt::format(
         "{{\"format\":\"ktune\",\"version\":{},\n\"devices\":{},\n\"kernels\":{},\n\"results\":{}}}"
         "\n",
-        export_version, list_of_lines(results.devices, [](const Json& item) { return to_json_text(item); }),
+        export_version,
+        list_of_lines(results.devices, [](const Json& item) { return to_json_text(item); }),
         list_of_lines(results.kernels, kernel_line), list_of_lines(results.sets, set_lines));
 }
 

@@ -1,29 +1,11 @@
 #include "db/formats/trials_csv.hpp"
 
 #include <algorithm>
-#include <boost/algorithm/string/join.hpp>
-#include <boost/algorithm/string/replace.hpp>
 
+#include "db/formats/csv.hpp"
 #include "db/formats/fields.hpp"
 
 namespace ktune {
-namespace {
-
-std::string csv_cell(const Value& value) {
-    auto text = value.text();
-    if (!value.is_string()) return text;
-    if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
-    if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
-    return '"' + boost::replace_all_copy(text, "\"", "\"\"") + '"';
-}
-
-std::string csv_row(const std::vector<Value>& values) {
-    std::vector<std::string> cells(values.size());
-    std::ranges::transform(values, cells.begin(), csv_cell);
-    return boost::join(cells, ",") + '\n';
-}
-
-}  // namespace
 
 std::string trials_csv_text(const Results& results) {
     std::vector<Value> headings{"kernel", "device", "driver", "problem"};

@@ -45,6 +45,7 @@ JobOrder read_order(const Json& json) {
             .budget_s = unless_null<double>(json.at("budget_s")),
             .timeout_s = unless_null<double>(json.at("timeout_s")),
             .shard = {json.at("shard").at(0), json.at("shard").at(1)},
+            .entrants = json.value("entrants", std::vector<Config>{}),
             .fresh = json.at("fresh"),
             .background = json.at("background")};
 }
@@ -63,6 +64,7 @@ Json order_json(const JobOrder& order) {
     json["budget_s"] = or_null(order.budget_s);
     json["timeout_s"] = or_null(order.timeout_s);
     json["shard"] = {order.shard.index, order.shard.count};
+    json["entrants"] = order.entrants;
     json["fresh"] = order.fresh;
     json["background"] = order.background;
     return json;

@@ -27,6 +27,7 @@ struct JobOrder {
     std::optional<double> budget_s;
     std::optional<double> timeout_s;
     Shard shard;
+    std::vector<Config> entrants;
     bool fresh = false;  ///< Trials from before the Job do not count.
     bool background = false;
 };

@@ -12,6 +12,7 @@ namespace {
 /// A Job's results are filed under a driver version, so the list of devices must be this fresh.
 constexpr double rescan_for_job_s = 60;
 constexpr std::int64_t most_shards = 100'000;
+constexpr std::size_t most_entrants = 1000;
 constexpr double longest_time_limit_s = 1e8;
 
 void refresh_devices(Service& service) {
@@ -39,6 +40,16 @@ Shard read_shard(const RequestFields& params) {
     return {(*shard)[0], (*shard)[1]};
 }
 
+std::vector<Config> read_entrants(const RequestFields& params) {
+    const auto* entrants = params.array("entrants");
+    if (entrants == nullptr) return {};
+    if (entrants->size() > most_entrants || !std::ranges::all_of(*entrants, &Json::is_object)) {
+        RequestFields::refuse("entrants",
+                              fmt::format("a list of {} Configs at most", most_entrants));
+    }
+    return entrants->get<std::vector<Config>>();
+}
+
 JobOrder read_job_order(const Target& target, const RequestFields& params, bool fresh) {
     auto order = plain_order(target);
     const auto search = read_search(params);
@@ -48,6 +59,7 @@ JobOrder read_job_order(const Target& target, const RequestFields& params, bool 
     order.budget_s = read_time_limit(params, "budget_s");
     order.timeout_s = read_time_limit(params, "timeout_s");
     order.shard = read_shard(params);
+    order.entrants = read_entrants(params);
     order.fresh = fresh;
     return order;
 }

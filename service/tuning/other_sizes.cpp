@@ -149,9 +149,9 @@ std::string first_line(const std::string& text) {
     return text.substr(0, text.find('\n'));
 }
 
-/// Why the winner fails at the Problem that the rig is prepared for, if it does.
+/// Why the winner fails at the Problem that the worker is prepared for, if it does.
 std::optional<std::string> fault_at(Tuning& tuning, const Config& winner, const Values& changed) {
-    const auto trial = tuning.rig.check(winner);
+    const auto trial = tuning.worker.check(winner);
     if (trial.status == Status::ok) return std::nullopt;
     return fmt::format("at {} it is {}: {}", to_text(changed), to_text(trial.status),
                        first_line(trial.evidence));
@@ -168,7 +168,7 @@ std::optional<std::string> check_structure(Tuning& tuning, const Config& winner,
     const auto other = other_problem(tuning, winner, given, changes);
     if (!other) return std::nullopt;
     try {
-        tuning.rig.prepare(other->problem, other->default_config);
+        tuning.worker.prepare(other->problem, other->default_config);
     } catch (const Error&) {
         return std::nullopt;  // The kernel itself is made for the one structure.
     }
@@ -179,7 +179,7 @@ std::optional<std::string> check_structure(Tuning& tuning, const Config& winner,
 
 std::optional<std::string> check_other_sizes(Tuning& tuning, const Config& winner) {
     const auto& spec = *tuning.request.spec;
-    if (tuning.rig.fixed_data()) return "its data comes from files";
+    if (tuning.worker.fixed_data()) return "its data comes from files";
     const auto given = without_derived(spec, tuning.request.problem);
     const auto sizes = sort_sizes(spec, given);
     if (sizes.amounts.empty()) return std::nullopt;
@@ -196,7 +196,7 @@ std::optional<std::string> check_other_sizes(Tuning& tuning, const Config& winne
                                larger ? "larger" : "smaller");
         }
         try {
-            tuning.rig.prepare(other->problem, other->default_config);
+            tuning.worker.prepare(other->problem, other->default_config);
         } catch (const Error& error) {
             return fmt::format("at {}, {}", to_text(other->changed), first_line(error.what()));
         }

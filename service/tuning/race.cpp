@@ -77,11 +77,8 @@ std::vector<Config> choose_entrants(const Tuning& tuning) {
             enter(ranked[place]->config);
         }
     }
-    // The times of shards come from different nodes, so each shard's leaders enter.
-    if (tuning.request.budget_trials == 0) {
-        for (const auto& config : tuning.request.search.first) {
-            if (tuning.trials.contains(config)) enter(config);
-        }
+    for (const auto& config : tuning.request.entrants) {
+        if (tuning.trials.contains(config)) enter(config);
     }
     return configs;
 }
@@ -109,7 +106,7 @@ std::vector<Entrant> run_rounds(Tuning& tuning, const std::vector<Config>& confi
         if (running == 1 && round >= least_rounds) break;
         for (std::size_t turn = 0; turn < running; ++turn) {
             auto& entrant = entrants[(turn + round) % running];
-            const auto sample = tuning.rig.time(entrant.trial.config);
+            const auto sample = tuning.worker.time(entrant.trial.config);
             if (!passes(tuning, sample)) return {};
             entrant.samples_us.push_back(sample.time_us);
             entrant.trial.time_us = median(entrant.samples_us);
@@ -123,7 +120,7 @@ std::vector<Entrant> run_rounds(Tuning& tuning, const std::vector<Config>& confi
 
 }  // namespace
 
-Race race(Tuning& tuning, Sentinel& sentinel) {
+Race race(Tuning& tuning, DisturbanceWatch& watch) {
     tuning.enter("racing");
     // Each pass that goes on has struck a Config out, or has waited for a disturbance to end.
     while (true) {
@@ -131,16 +128,16 @@ Race race(Tuning& tuning, Sentinel& sentinel) {
         if (configs.empty()) fail_race(tuning);
         const auto is_correct = [&](const Config& config) {
             if (tuning.checked.contains(config)) return true;
-            if (!passes(tuning, tuning.rig.check(config))) return false;
+            if (!passes(tuning, tuning.worker.check(config))) return false;
             tuning.checked.insert(config);
             return true;
         };
         if (!std::ranges::all_of(configs, is_correct)) continue;
-        sentinel.adopt(configs.front());
+        watch.adopt(configs.front());
         const auto entrants = run_rounds(tuning, configs);
-        if (entrants.empty() || sentinel.look() > 1) continue;
+        if (entrants.empty() || watch.look() > 1) continue;
 
-        Race result{.checked_against = tuning.rig.checked_against()};
+        Race result{.checked_against = tuning.worker.checked_against()};
         for (const auto& entrant : entrants) {
             result.entries.push_back(entrant.trial);
             if (entrant.trial.config == tuning.space.default_config()) {

@@ -16,7 +16,7 @@ constexpr double suspect_ratio = 1.25;
 
 class Search {
 public:
-    Search(Tuning& tuning, Sentinel& sentinel);
+    Search(Tuning& tuning, DisturbanceWatch& watch);
 
     std::string run();
 
@@ -34,7 +34,7 @@ private:
     void note_time(const Trial& trial);
 
     Tuning& tuning_;
-    Sentinel& sentinel_;
+    DisturbanceWatch& watch_;
     const TuningRequest& request_;
     bool on_cpu_;
     Clock::time_point start_ = Clock::now();
@@ -49,9 +49,9 @@ private:
     std::map<std::string, std::size_t> dissenters_;  ///< By the digest of their output.
 };
 
-Search::Search(Tuning& tuning, Sentinel& sentinel)
+Search::Search(Tuning& tuning, DisturbanceWatch& watch)
     : tuning_(tuning),
-      sentinel_(sentinel),
+      watch_(watch),
       request_(tuning.request),
       on_cpu_(tuning.device.type == "cpu") {
     const auto stored = static_cast<std::int64_t>(tuning.trials.size());
@@ -73,13 +73,13 @@ Search::Search(Tuning& tuning, Sentinel& sentinel)
     guided_ = progress.strategy == "model";
     if (!request_.background) reach_ = std::max<std::size_t>(4 * tuning.builders.capacity(), 1);
     if (guided_) reach_ = std::min(reach_, most_untold);
-    tuning.rig.spent.searching_s += seconds_since(start_);
+    tuning.worker.spent.searching_s += seconds_since(start_);
 }
 
 std::string Search::run() {
     tuning_.enter("preparing");
     if (!on_cpu_) ask_ahead();
-    tuning_.rig.prepare(request_.problem, tuning_.space.default_config());
+    tuning_.worker.prepare(request_.problem, tuning_.space.default_config());
 
     tuning_.enter("searching");
     const char* stopped = nullptr;
@@ -90,7 +90,7 @@ std::string Search::run() {
         if (!on_cpu_ || waiting_.empty()) ask_ahead();
         if (waiting_.empty()) break;
         try_next();
-        if (sentinel_.due()) time_suspects_again();
+        if (watch_.due()) time_suspects_again();
     }
     tuning_.builders.clear();
     tuning_.wait_for_quiet();
@@ -133,7 +133,7 @@ void Search::ask_ahead() {
         }
         waiting_.push_back(std::move(next));
     }
-    tuning_.rig.spent.searching_s += seconds_since(start);
+    tuning_.worker.spent.searching_s += seconds_since(start);
 }
 
 void Search::try_next() {
@@ -142,10 +142,10 @@ void Search::try_next() {
     if (on_cpu_) tuning_.wait_for_quiet();
     auto start = Clock::now();
     tuning_.builders.claim(next.programs, tuning_.stop);
-    tuning_.rig.spent.building_s += seconds_since(start);
+    tuning_.worker.spent.building_s += seconds_since(start);
 
     tuning_.listener.launching(next.config);
-    const auto [trial, output_digest] = tuning_.rig.trial(next.config, best_us_);
+    const auto [trial, output_digest] = tuning_.worker.trial(next.config, best_us_);
     ++made_;
     tuning_.record(trial);
     note_time(trial);
@@ -153,17 +153,17 @@ void Search::try_next() {
 
     start = Clock::now();
     strategy_->tell(trial);
-    tuning_.rig.spent.searching_s += seconds_since(start);
+    tuning_.worker.spent.searching_s += seconds_since(start);
     if (trial.status != Status::ok) return;
     since_look_.push_back(trial);
-    sentinel_.adopt(trial.config);
+    watch_.adopt(trial.config);
 }
 
 void Search::time_suspects_again() {
-    const double slow_down = sentinel_.look();
+    const double slow_down = watch_.look();
     for (const auto& suspect : std::exchange(since_look_, {})) {
         if (slow_down == 1 || suspect.time_us / slow_down > suspect_ratio * best_us_) continue;
-        const auto again = tuning_.rig.trial(suspect.config, best_us_).trial;
+        const auto again = tuning_.worker.trial(suspect.config, best_us_).trial;
         tuning_.record(again);
         note_time(again);
     }
@@ -186,8 +186,8 @@ void Search::note_time(const Trial& trial) {
 
 }  // namespace
 
-std::string search(Tuning& tuning, Sentinel& sentinel) {
-    return Search(tuning, sentinel).run();
+std::string search(Tuning& tuning, DisturbanceWatch& watch) {
+    return Search(tuning, watch).run();
 }
 
 }  // namespace ktune::tuning

@@ -2,11 +2,11 @@
 
 #include <string>
 
-#include "service/tuning/sentinel.hpp"
+#include "service/tuning/disturbance_watch.hpp"
 
 namespace ktune::tuning {
 
-/// Prepares the Rig, and makes the tuning's Trials. Returns why it stopped.
-[[nodiscard]] std::string search(Tuning& tuning, Sentinel& sentinel);
+/// Prepares the TrialWorker, and makes the tuning's Trials. Returns why it stopped.
+[[nodiscard]] std::string search(Tuning& tuning, DisturbanceWatch& watch);
 
 }  // namespace ktune::tuning

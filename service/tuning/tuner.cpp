@@ -11,10 +11,10 @@ TuningResult run_steps(tuning::Tuning& tuning) {
     for (const auto& trial : tuning.request.stored) {
         if (tuning.space.contains(trial.config)) tuning.trials[trial.config] = trial;
     }
-    tuning::Sentinel sentinel(tuning);
+    tuning::DisturbanceWatch watch(tuning);
     TuningResult result;
-    result.stopped = search(tuning, sentinel);
-    result.race = race(tuning, sentinel);
+    result.stopped = search(tuning, watch);
+    result.race = race(tuning, watch);
     if (tuning.request.shard.count > 1) {
         // The race of all the shards' leaders checks other sizes.
         result.race.exact_only = true;
@@ -22,9 +22,9 @@ TuningResult run_steps(tuning::Tuning& tuning) {
         result.race.exact_only = true;
         tuning.notes.push_back("The winner is served for this exact size only: " + *reason + ".");
     }
-    tuning.rig.release();
+    tuning.worker.release();
     result.notes = tuning.notes;
-    result.spent = tuning.rig.spent;
+    result.spent = tuning.worker.spent;
     return result;
 }
 
@@ -61,13 +61,13 @@ std::optional<TuningResult> Tuner::tune(const TuningRequest& request, TuningList
         state.end_workers();
     }
     if (!state.builders) state.builders.emplace(state.setup, state.device);
-    tuning::Rig rig(state.worker, state.setup, state.device, request, stop);
-    rig.spent.searching_s = tuning::seconds_since(start);
+    tuning::TrialWorker worker(state.worker, state.setup, state.device, request, stop);
+    worker.spent.searching_s = tuning::seconds_since(start);
     tuning::Tuning tuning{.request = request,
                           .device = state.device,
                           .listener = listener,
                           .stop = stop,
-                          .rig = rig,
+                          .worker = worker,
                           .builders = *state.builders,
                           .space = std::move(space)};
     try {

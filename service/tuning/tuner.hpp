@@ -37,8 +37,9 @@ struct TuningRequest {
     Shard shard;
     std::vector<Trial> stored;     ///< Count as results, and are not tried again.
     std::optional<Config> served;  ///< The winner so far, which joins the race.
-    std::optional<std::int64_t>
-        budget_trials;  ///< New Trials; with 0 the stored leaders just race.
+    /// Those of these that have a correct Trial join the race, however slow that was.
+    std::vector<Config> entrants;
+    std::optional<std::int64_t> budget_trials;  ///< New Trials; with 0 there is only the race.
     std::optional<double> budget_s;
     std::optional<double> timeout_s;  ///< The longest that one run of a Config may take.
     bool background = false;          ///< Low priority, and no builders.

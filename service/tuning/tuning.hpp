@@ -4,7 +4,7 @@
 #include <set>
 
 #include "service/tuning/builders.hpp"
-#include "service/tuning/rig.hpp"
+#include "service/tuning/trial_worker.hpp"
 
 namespace ktune::tuning {
 
@@ -14,7 +14,7 @@ struct Tuning {
     const Device& device;
     TuningListener& listener;
     std::stop_token stop;
-    Rig& rig;
+    TrialWorker& worker;
     Builders& builders;
     Space space;
     TuningProgress progress;
@@ -36,7 +36,7 @@ struct Tuning {
     void wait_for_quiet() {
         const auto start = Clock::now();
         builders.wait_for_quiet(stop);
-        rig.spent.building_s += seconds_since(start);
+        worker.spent.building_s += seconds_since(start);
     }
 };
 

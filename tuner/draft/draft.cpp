@@ -1,6 +1,6 @@
 #include "tuner/draft/draft.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -11,6 +11,7 @@
 #include "tuner/base/suggest.hpp"
 #include "tuner/draft/kernel_use.hpp"
 #include "tuner/draft/open_macros.hpp"
+#include "tuner/draft/toml_writer.hpp"
 #include "tuner/expr/expr.hpp"
 
 namespace ktune {
@@ -20,16 +21,6 @@ namespace {
 constexpr std::array<int, 3> draft_sizes{1 << 20, 512, 64};
 constexpr std::array<std::array<int, 6>, 3> draft_sides{
     {{64, 32, 128, 256, 512, 1024}, {8, 1, 4, 16, 32, 64}, {4, 1, 2, 8, 16, 32}}};
-
-/// JSON's strings are TOML's too.
-std::string toml_string(const std::string& text) {
-    return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-std::string toml_strings(std::vector<std::string> texts) {
-    std::ranges::transform(texts, texts.begin(), toml_string);
-    return fmt::format("[{}]", fmt::join(texts, ", "));
-}
 
 /// Whether `name` is one of `words`, in whatever letter case, and perhaps with an x, y or z.
 bool sounds_like(std::string name, std::initializer_list<std::string_view> words) {
@@ -52,6 +43,7 @@ public:
           kernel_(kernel),
           macros_(find_open_macros(source)),
           dimensions_(launch_dimensions(kernel)) {
+        launch_.set("kernel", kernel.name);
         for (const auto& macro : macros_) taken_.insert(macro.name);
         for (const auto& argument : kernel.arguments)
             names_[argument.name] = fresh_name(argument.name, argument.is_pointer);
@@ -62,44 +54,49 @@ public:
         add_shape();
     }
 
-    Draft finish(const std::string& name, const std::string& source) {
-        auto text = fmt::format(
-            "# A first Spec, guessed from the kernel. `ktune plan` shows what it would launch.\n"
-            "name = {}\nsource = {}\n# What a Config must satisfy, as in [\"{} <= "
-            "256\"].\nconstraints = []\n",
-            toml_string(name), toml_string(source), sides_[0]);
-        if (!has_output_)
-            text +=
-                doubt(
-                    "the kernel seems to write no buffer; give one the role out, and remove this") +
-                "check = false\n";
-        const auto table = [&](std::string_view head, std::string_view comment,
-                               const std::string& lines) {
-            if (!lines.empty()) text += fmt::format("\n# {}\n{}\n{}", comment, head, lines);
-        };
-        table("[problem]",
-              "What the caller has. A number is a size, with its default, and a list is a choice.",
-              problem_);
-        table("[params]",
-              "What is tuned. Each is a macro in the source, and its first value is the default.",
-              params_);
-        table("[scalars]", "Arguments that a caller may set at each launch.", scalars_);
-        table("[buffers]",
-              "Inputs get random values. Outputs are compared with those of the default Config.",
-              buffers_);
-        table("[[launch]]",
-              "A [[reference]], written like this, would give the expected values instead.",
-              launch_);
+    /// `kernels` are those to choose among, if the user has not chosen.
+    Draft finish(const std::string& name, const std::string& source,
+                 const std::vector<std::string>& kernels) {
+        TomlWriter spec;
+        spec.comment(
+            "A first Spec, guessed from the kernel. `ktune plan` shows what it would launch.");
+        spec.set("name", name);
+        spec.set("source", source);
+        spec.comment(fmt::format("What a Config must satisfy, as in [\"{} <= 256\"].", sides_[0]));
+        spec.set("constraints", TomlValue::array());
+        if (!has_output_) {
+            doubt(spec,
+                  "the kernel seems to write no buffer; give one the role out, and remove this");
+            spec.set("check", false);
+        }
+        if (kernels.size() > 1) {
+            doubt(launch_, fmt::format("this launches the first of the kernels {}; add a "
+                                       "[[launch]] for each that follows it",
+                                       fmt::join(kernels, ", ")));
+        }
+        spec.add_table(
+            "[problem]", problem_,
+            "What the caller has. A number is a size, with its default, and a list is a choice.");
+        spec.add_table(
+            "[params]", params_,
+            "What is tuned. Each is a macro in the source, and its first value is the default.");
+        spec.add_table("[scalars]", scalars_, "Arguments that a caller may set at each launch.");
+        spec.add_table(
+            "[buffers]", buffers_,
+            "Inputs get random values. Outputs are compared with those of the default Config.");
+        spec.add_table(
+            "[[launch]]", launch_,
+            "A [[reference]], written like this, would give the expected values instead.");
         draft_.name = name;
         draft_.kernel = kernel_.name;
-        draft_.text = std::move(text);
+        draft_.text = spec.text();
         return draft_;
     }
 
 private:
-    std::string doubt(const std::string& text) {
+    void doubt(TomlWriter& table, const std::string& text) {
         draft_.doubts.push_back(text);
-        return fmt::format("# CHECK: {}\n", text);
+        table.comment("CHECK: " + text);
     }
 
     std::string fresh_name(std::string name, bool is_buffer = false) {
@@ -138,20 +135,19 @@ private:
     }
 
     void add_size(const std::string& name) {
-        if (sizes_.insert(name).second)
-            problem_ += fmt::format("{} = {}\n", name, draft_sizes.at(dimensions_ - 1));
+        if (sizes_.insert(name).second) problem_.set(name, draft_sizes.at(dimensions_ - 1));
     }
 
     void add_param(const std::string& name, std::vector<std::int64_t> values) {
         if (std::ranges::count(draft_.params, name) != 0) return;
         const auto* macro = open_macro(name);
-        if (const auto usual = parse_value(macro == nullptr ? "" : macro->fallback);
-            usual.is_integer()) {
-            std::erase(values, usual.integer());
-            values.insert(values.begin(), usual.integer());
+        if (const auto given = parse_value(macro == nullptr ? "" : macro->fallback);
+            given.is_integer()) {
+            std::erase(values, given.integer());
+            values.insert(values.begin(), given.integer());
         }
         draft_.params.push_back(name);
-        params_ += fmt::format("{} = [{}]\n", name, fmt::join(values, ", "));
+        params_.set(name, values);
     }
 
     /// What the source takes a group's side to be, if anything.
@@ -198,8 +194,8 @@ private:
         const bool is_ours = side.empty();
         if (is_ours)
             side = fresh_name(dimensions_ == 1 ? "tpb" : std::string("tpb_") + "xyz"[dimension]);
-        const auto& usual = draft_sides.at(dimensions_ - 1);
-        if (is_ours || open_macro(side) != nullptr) add_param(side, {usual.begin(), usual.end()});
+        const auto& values = draft_sides.at(dimensions_ - 1);
+        if (is_ours || open_macro(side) != nullptr) add_param(side, {values.begin(), values.end()});
         sides_.push_back(side);
     }
 
@@ -208,22 +204,21 @@ private:
         if (std::ranges::count(sides_, macro.name) != 0) return;
         if (macro.use == OpenMacro::Use::type) {
             const auto first = macro.fallback.empty() ? "float" : macro.fallback;
-            problem_ += fmt::format("{} = {}\n", macro.name,
-                                    toml_strings({first, first == "float" ? "double" : "float"}));
+            problem_.set(macro.name,
+                         TomlValue::array({first, first == "float" ? "double" : "float"}));
         } else if (macro.use == OpenMacro::Use::presence) {
-            params_ +=
-                fmt::format("# To tune #ifdef {0}, make it #if {0}, and add: {0} = [false, true]\n",
-                            macro.name);
+            params_.comment(fmt::format(
+                "To tune #ifdef {0}, make it #if {0}, and add: {0} = [false, true]", macro.name));
         } else if (!macro.fallback.empty() && !fallback.is_integer()) {
-            params_ += fmt::format("# {} keeps the value that the source gives it.\n", macro.name);
+            params_.comment(macro.name + " keeps the value that the source gives it.");
         } else if (macro.use == OpenMacro::Use::condition) {
             add_param(macro.name, {0, 1});
         } else {
             if (!is_factor(macro.name))
-                params_ +=
-                    doubt(fmt::format("the values of {} are a guess; if it changes the result, it "
-                                      "belongs in [defines]",
-                                      macro.name));
+                doubt(params_,
+                      fmt::format("the values of {} are a guess; if it changes the result, it "
+                                  "belongs in [defines]",
+                                  macro.name));
             add_param(macro.name, {1, 2, 4, 8});
         }
     }
@@ -237,13 +232,14 @@ private:
         const auto& name = names_.at(argument.name);
         auto type = type_of(argument.type);
         if (type.empty()) {
-            (argument.is_pointer ? buffers_ : scalars_) += doubt(fmt::format(
-                "{} has the type \"{}\"; give the OpenCL scalar or vector type that it is made of",
-                name, argument.type));
+            doubt(argument.is_pointer ? buffers_ : scalars_,
+                  fmt::format("{} has the type \"{}\"; give the OpenCL scalar or vector type that "
+                              "it is made of",
+                              name, argument.type));
             type = "float";
         }
         if (argument.space == "local") {
-            launch_ += doubt(fmt::format("{} is given one {} for each work-item", name, type));
+            doubt(launch_, fmt::format("{} is given one {} for each work-item", name, type));
             arguments_.push_back(
                 fmt::format("local({} * sizeof({}))", fmt::join(sides_, " * "), type));
         } else if (argument.is_pointer) {
@@ -253,16 +249,16 @@ private:
                    (is_whole(type) && dimensions_ > 1 &&
                     (is_upper_bound(kernel_, argument.name) || !is_guarded_))) {
             if (!sizes_.contains(name))
-                buffers_ += doubt(fmt::format("no buffer's size depends on {}", name));
+                doubt(buffers_, fmt::format("no buffer's size depends on {}", name));
             add_size(name);
             arguments_.push_back(fmt::format("{}({})", type, name));
         } else {
             if (is_whole(type))
-                scalars_ += doubt(fmt::format(
-                    "{} needs a usual value; if it is a size, move it to [problem] and pass {}({})",
-                    name, type, name));
-            scalars_ += fmt::format("{} = {{ type = \"{}\", value = {} }}\n", name, type,
-                                    is_whole(type) ? "1" : "0.5");
+                doubt(scalars_, fmt::format("{} needs a usual value; if it is a size, move it to "
+                                            "[problem] and pass {}({})",
+                                            name, type, name));
+            scalars_.set(
+                name, {{"type", type}, {"value", is_whole(type) ? TomlValue(1) : TomlValue(0.5)}});
             arguments_.push_back(name);
         }
     }
@@ -271,15 +267,16 @@ private:
                     const std::string& type) {
         const auto role = buffer_role(kernel_, argument);
         has_output_ |= role != Role::in;
-        std::string more;
+        TomlValue buffer{{"role", to_text(role)},
+                         {"type", type},
+                         {"size", fmt::format("{}", fmt::join(extents_, " * "))}};
         if (role == Role::out && is_indexed_by_group(kernel_, argument.name)) {
-            buffers_ +=
-                doubt(fmt::format("{} is taken to hold a partial sum for each group", name));
-            more = ", clear = true, compare = \"sum\"";
+            doubt(buffers_, fmt::format("{} is taken to hold a partial sum for each group", name));
+            buffer["clear"] = true;
+            buffer["compare"] = "sum";
         }
-        if (role != Role::out && is_whole(type)) more = ", range = [0, 100]";
-        buffers_ += fmt::format("{} = {{ role = \"{}\", type = \"{}\", size = \"{}\"{} }}\n", name,
-                                to_text(role), type, fmt::join(extents_, " * "), more);
+        if (role != Role::out && is_whole(type)) buffer["range"] = {0, 100};
+        buffers_.set(name, buffer);
     }
 
     void add_shape() {
@@ -296,13 +293,11 @@ private:
                                              : fmt::format("ceil_div({}, {})", extents_[dimension],
                                                            fmt::join(factors, " * ")));
         }
-        launch_ = fmt::format("kernel = {}\n{}args = {}\n", toml_string(kernel_.name), launch_,
-                              toml_strings(arguments_));
-        if (!is_guarded_) {
-            launch_ += "# No test of the index was found, so each element gets one work-item.\n";
-        }
-        launch_ += fmt::format("{} = {}\nlocal = {}\n", is_guarded_ ? "groups" : "global",
-                               toml_strings(extent), toml_strings(sides_));
+        launch_.set("args", arguments_);
+        if (!is_guarded_)
+            launch_.comment("No test of the index was found, so each element gets one work-item.");
+        launch_.set(is_guarded_ ? "groups" : "global", extent);
+        launch_.set("local", sides_);
     }
 
     const Source& source_;
@@ -317,7 +312,7 @@ private:
     std::vector<std::string> arguments_;
     bool is_guarded_ = true;
     bool has_output_ = false;
-    std::string problem_, params_, scalars_, buffers_, launch_;  ///< The lines of each table.
+    TomlWriter problem_, params_, scalars_, buffers_, launch_;
     Draft draft_;
 };
 
@@ -342,18 +337,11 @@ Draft draft_spec(const DraftRequest& request) {
     }
     const auto path = std::filesystem::weakly_canonical(absolute(request.source).parent_path()) /
                       request.source.filename();
-    auto draft = Drafter(source, source.kernels[chosen - known.begin()])
-                     .finish(request.reserved.contains(*chosen) ? "my_" + *chosen : *chosen,
-                             path.lexically_relative(std::filesystem::weakly_canonical(
-                                 absolute(request.folder / "."))));
-    if (request.kernel.empty() && known.size() > 1) {
-        const auto doubt = fmt::format(
-            "this launches the first of the kernels {}; add a [[launch]] for each that follows it",
-            fmt::join(known, ", "));
-        draft.doubts.push_back(doubt);
-        draft.text += fmt::format("# CHECK: {}\n", doubt);
-    }
-    return draft;
+    const auto folder = std::filesystem::weakly_canonical(absolute(request.folder / "."));
+    return Drafter(source, source.kernels[chosen - known.begin()])
+        .finish(request.reserved.contains(*chosen) ? "my_" + *chosen : *chosen,
+                path.lexically_relative(folder),
+                request.kernel.empty() ? known : std::vector<std::string>{});
 }
 
 }  // namespace ktune

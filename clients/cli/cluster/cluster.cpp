@@ -17,6 +17,7 @@
 #include "clients/cli/terminal/text.hpp"
 #include "db/formats/result_file.hpp"
 #include "tuner/base/hash.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune::cli {
 namespace {
@@ -135,8 +136,8 @@ void require_shards(const ClusterFolder& folder, std::int64_t parts) {
 }
 
 /// The winners of the shards' own races on this set's device, then their seconds, and so on.
-std::vector<Trial> shard_leaders(const Results& parts, const ResultSet& merged) {
-    std::vector<Trial> leaders;
+std::vector<Config> shard_leaders(const Results& parts, const ResultSet& merged) {
+    std::vector<Config> leaders;
     for (std::size_t rank = 0; rank < leaders_of_a_shard; ++rank) {
         for (const auto& set : parts.sets) {
             if (set.hash != merged.hash || set.device != merged.device ||
@@ -144,9 +145,8 @@ std::vector<Trial> shard_leaders(const Results& parts, const ResultSet& merged) 
                 continue;
             for (const auto& race : set.races) {
                 if (race.date_us != 0 || rank >= race.entries.size()) continue;
-                const auto& entry = race.entries[rank];
-                if (std::ranges::count(leaders, entry.config, &Trial::config) == 0)
-                    leaders.push_back(entry);
+                const auto& config = race.entries[rank].config;
+                if (std::ranges::count(leaders, config) == 0) leaders.push_back(config);
             }
         }
     }
@@ -154,29 +154,24 @@ std::vector<Trial> shard_leaders(const Results& parts, const ResultSet& merged) 
     return leaders;
 }
 
-/// A Job races the entries of the newest race again. So a race that was never run, and is never
-/// merged, brings in each shard's leaders, however slow their node was.
-Results race_on_one_node(const ClusterFolder& folder, const std::string& line, const Results& parts,
-                         Results merged) {
-    constexpr auto line_up = "line-up";
-    for (auto& set : merged.sets) {
-        Race race{.entries = shard_leaders(parts, set), .checked_against = line_up, .date_us = 1};
-        for (const auto& other : set.races)
-            race.date_us = std::max(race.date_us, other.date_us + 1);
-        if (!race.entries.empty()) set.races.push_back(std::move(race));
+/// Each shard's leaders enter the race, however slow their node was.
+Results race_on_one_node(const ClusterFolder& folder, std::string line, const Results& parts,
+                         const Results& merged) {
+    auto entrants = Json::array();
+    for (const auto& set : merged.sets) {
+        for (const auto& config : shard_leaders(parts, set)) entrants.push_back(config);
     }
+    const auto file = folder.file("entrants.json");
+    write_result_file(file, to_line(entrants));
     write_result_file(folder.file("race.json.gz"), export_text(merged));
-    if (!folder.run("race", line + " --budget 0 --shard 1/1") || !folder.done("race")) {
+    line += " --budget 0 --shard 1/1 --entrants " + shell_word(file.string());
+    if (!folder.run("race", line) || !folder.done("race")) {
         throw Error(
             fmt::format("the race did not finish: {}\nThe shards' Trials are merged. The "
                         "same command runs the race again.",
                         folder.failure("race")));
     }
-    auto raced = folder.results("race");
-    for (auto& set : raced.sets) {
-        std::erase_if(set.races, [&](const Race& race) { return race.checked_against == line_up; });
-    }
-    return raced;
+    return folder.results("race");
 }
 
 /// The race's result, with the search and the time of all the shards.

@@ -1,4 +1,4 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -7,41 +7,43 @@
 #include "clients/cli/local/workloads.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
+#include "db/formats/csv.hpp"
 #include "tuner/plan/json.hpp"
 
 namespace ktune::cli {
 namespace {
 
 /// Throws Error unless the Config ran and was right.
-Json measured(Worker& worker, const char* method, const Json& config) {
+Json outcome_if_ok(Worker& worker, const char* method, const Json& config) {
     auto outcome = worker.call({{"method", method}, {"config", config}});
     if (outcome.at("status") == "ok") return outcome;
     throw Error(fmt::format("{} is {}: {}", values_text(config), outcome.value("status", ""),
                             outcome.value("evidence", "")));
 }
 
-/// How many times faster `config` is than `standard`. They take turns, so that a drift of the
-/// device's speed touches both.
-double speedup_over(Worker& worker, const Json& standard, const Json& config) {
-    if (standard == config) return 1;
+/// How many times faster `config` is than the default Config. They take turns, so that a drift of
+/// the device's speed touches both.
+double speedup_over(Worker& worker, const Json& by_default, const Json& config) {
+    if (by_default == config) return 1;
     std::vector<double> ratios(7);
     for (auto& ratio : ratios) {
-        const double standard_us = measured(worker, "time", standard).at("time_us");
-        ratio = standard_us / measured(worker, "time", config).at("time_us").get<double>();
+        const double default_us = outcome_if_ok(worker, "time", by_default).at("time_us");
+        ratio = default_us / outcome_if_ok(worker, "time", config).at("time_us").get<double>();
     }
     std::ranges::sort(ratios);
     return ratios[ratios.size() / 2];
 }
 
-Json bench_figures(const BenchCase& item, const Device& device, const Config& config) {
-    const auto standard = default_config(make_domain(*item.spec, item.problem, device));
+Json bench_figures(const BenchCase& item, const Device& device, const Config& config,
+                   const Arguments& arguments) {
+    const auto by_default = default_config(make_domain(*item.spec, item.problem, device));
     Worker worker;
-    worker.call({{"method", "open"}, {"device", device.identity}});
+    worker.open(arguments);
     worker.call({{"method", "prepare"},
                  {"files", item.spec->files},
                  {"problem", item.problem},
-                 {"default", standard}});
-    const auto outcome = measured(worker, "measure", config);
+                 {"default", by_default}});
+    const auto outcome = outcome_if_ok(worker, "measure", config);
     const double time_us = outcome.at("time_us");
     const double plain_time_us = outcome.at("plain_time_us");
     const auto metrics = make_metrics(*item.spec, item.problem, device, config);
@@ -51,7 +53,7 @@ Json bench_figures(const BenchCase& item, const Device& device, const Config& co
     return {{"time_us", time_us},
             {"gb_per_s", rate("bytes")},
             {"gflop_per_s", rate("flops")},
-            {"speedup_over_default", speedup_over(worker, standard, config)},
+            {"speedup_over_default", speedup_over(worker, by_default, config)},
             {"plain_time_us", plain_time_us},
             {"speedup_over_plain", plain_time_us / time_us},
             {"error", outcome.at("error")}};
@@ -64,7 +66,7 @@ Json bench_row(Daemon& daemon, const BenchCase& item, const Device& device,
     try {
         const auto answer = tuned_answer(daemon, item, device, arguments);
         row.update({{"config", answer.at("config")}, {"source", answer.at("source")}});
-        row.update(bench_figures(item, device, answer.at("config").get<Config>()));
+        row.update(bench_figures(item, device, answer.at("config").get<Config>(), arguments));
     } catch (const RpcError& error) {
         if (error.kind == "cancelled" || error.code == ErrorCode::bad_input) throw;
         row["failure"] = error.what();
@@ -75,35 +77,41 @@ Json bench_row(Daemon& daemon, const BenchCase& item, const Device& device,
     return row;
 }
 
-/// In GB/s: that of `copy` at its usual size, or less on a small device.
+/// In GB/s.
 double copy_bandwidth(Daemon& daemon, const Device& device, const Arguments& arguments) {
-    const auto room_bytes = std::min(device.max_alloc_size, device.global_mem_size / 8);
-    const auto n = std::min<std::int64_t>(1 << 26, room_bytes / 4);
-    const auto copy = bench_cases({"copy", "dtype=float", fmt::format("n={}", n)}, device).front();
+    const auto copy = copy_case(device);
     auto timed = tuned_answer(daemon, copy, device, arguments);
     if (timed.at("source") != "tuned") {
-        timed = bench_figures(copy, device, timed.at("config").get<Config>());
+        timed = bench_figures(copy, device, timed.at("config").get<Config>(), arguments);
     }
-    return 8.0 * n / timed.at("time_us").get<double>() / 1e3;
+    return moved_bytes(copy, device) / timed.at("time_us").get<double>() / 1e3;
 }
 
 void print_bench_csv(const Json& results) {
-    const std::vector figures{"time_us",
-                              "gb_per_s",
-                              "gflop_per_s",
-                              "share_of_copy",
-                              "speedup_over_default",
-                              "plain_time_us",
-                              "speedup_over_plain",
-                              "error"};
-    fmt::print("kernel,problem,config,source,{}\n", fmt::join(figures, ","));
+    const std::vector<Value> columns{"kernel",
+                                     "problem",
+                                     "config",
+                                     "source",
+                                     "time_us",
+                                     "gb_per_s",
+                                     "gflop_per_s",
+                                     "share_of_copy",
+                                     "speedup_over_default",
+                                     "plain_time_us",
+                                     "speedup_over_plain",
+                                     "error"};
+    fmt::print("{}", csv_row(columns));
     for (const auto& row : results) {
-        // A built-in's names and values hold no comma or quote.
-        fmt::print("{},{},{},{}", row.value("kernel", ""), values_text(row.at("problem")),
-                   values_text(row.value("config", Json::object())), row.value("source", ""));
-        for (const auto* name : figures)
-            fmt::print(",{}", has_field(row, name) ? row[name].dump() : "");
-        fmt::print("\n");
+        std::vector<Value> cells;
+        for (const auto& column : columns) {
+            const auto field = row.value(column.text(), Json());
+            if (field.is_null()) {
+                cells.emplace_back("");
+            } else {
+                cells.push_back(field.is_object() ? Value(values_text(field)) : field.get<Value>());
+            }
+        }
+        fmt::print("{}", csv_row(cells));
     }
 }
 
@@ -130,13 +138,9 @@ Json run_bench(const Arguments& arguments) {
 }
 
 std::vector<std::string> bench_cells(const Json& row) {
-    auto problem = row.at("problem");
+    auto problem = short_problem(find_spec(row.at("kernel")), row.at("problem").get<Problem>());
     problem.erase("dtype");
-    // A sparse matrix's other sizes follow from `m`, and would fill the line.
-    if (problem.contains("m")) {
-        for (const auto* name : {"rows", "cols", "nnz", "patterns", "entries"}) problem.erase(name);
-    }
-    const auto name = fmt::format("{} {}", row.value("kernel", ""), values_text(problem));
+    const auto name = fmt::format("{} {}", row.value("kernel", ""), to_text(problem));
     if (row.contains("failure")) return {name, "failed", "", "", "", "", "", "", ""};
     const auto figure = [&](const char* field) {
         return has_field(row, field) ? figure_text(row[field]) : "";
@@ -160,16 +164,17 @@ void print_bench(const Json& result, const Arguments& arguments) {
     } else {
         fmt::print("{} copies {} GB/s\n", bold(device_text(result.at("device"))),
                    figure_text(result.at("copy_gb_per_s")));
-        for (const std::string dtype : {"float", "double", "int", "uint", "ulong"}) {
+        std::vector<std::string> dtypes;
+        const auto dtype_of = [](const Json& row) { return row.at("problem").value("dtype", ""); };
+        for (const auto& row : results) {
+            if (std::ranges::count(dtypes, dtype_of(row)) == 0) dtypes.push_back(dtype_of(row));
+        }
+        for (const auto& dtype : dtypes) {
             Table table({dtype, ">time", ">GB/s", ">GFLOP/s", ">of copy", ">vs default", ">vs C++",
                          ">error", "source"});
-            bool any = false;
             for (const auto& row : results) {
-                if (row.at("problem").at("dtype") != dtype) continue;
-                table.add(bench_cells(row));
-                any = true;
+                if (dtype_of(row) == dtype) table.add(bench_cells(row));
             }
-            if (!any) continue;
             fmt::print("\n");
             table.print();
         }

@@ -7,15 +7,20 @@
 #include "clients/cli/parsing/command.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
+#include "db/formats/json_file.hpp"
 #include "db/formats/result_file.hpp"
-#include "db/formats/t1.hpp"
+#include "tuner/base/json/reading.hpp"
+#include "tuner/draft/t1.hpp"
 #include "tuner/space/space.hpp"
 
 namespace ktune::cli {
 namespace {
 
 Json convert_t1_file(const std::string& path, const Arguments& arguments) {
-    const auto converted = read_t1_file(path, arguments.text("name"));
+    const auto converted = reading_at(path, [&] {
+        bool cut_off = false;
+        return convert_t1(read_json_file(path, cut_off), arguments.text("name"));
+    });
     Json result{{"format", "t1"},
                 {"kernel", converted.name},
                 {"spec", converted.toml},

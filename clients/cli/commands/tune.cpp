@@ -63,7 +63,7 @@ void refuse_with(const Arguments& arguments, const char* option,
 }
 
 Json run_tune(const Arguments& arguments) {
-    refuse_with(arguments, "slurm", {"all", "detach", "shard", "export"});
+    refuse_with(arguments, "slurm", {"all", "detach", "shard", "export", "entrants"});
     refuse_with(arguments, "shard", {"all", "detach"});
     if (arguments.has("export") && !arguments.has("shard")) {
         throw InputError("--export needs --shard I/N; `ktune export` writes what is stored");
@@ -133,6 +133,9 @@ Command tune_command() {
              {.name = "export",
               .value = "FILE",
               .help = "where the shard's results go; it carries on from those that are there"},
+             {.name = "entrants",
+              .value = "FILE",
+              .help = "a JSON list of Configs with stored Trials that must join the race"},
              {.name = "slurm",
               .value = "N",
               .help = "run N shards on Slurm, merge them, and race their leaders on one node"}}),

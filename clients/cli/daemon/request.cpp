@@ -8,13 +8,18 @@
 #include <nlohmann/json.hpp>
 
 #include "clients/cli/terminal/text.hpp"
+#include "tuner/base/file.hpp"
 #include "tuner/base/hash.hpp"
+#include "tuner/base/json/reading.hpp"
+#include "tuner/base/text.hpp"
 #include "tuner/plan/json.hpp"
 #include "tuner/plan/npy.hpp"
 #include "tuner/search/strategy.hpp"
 
 namespace ktune::cli {
 namespace {
+
+constexpr std::size_t most_entrants_bytes = 1 << 20;
 
 std::map<std::string, std::string> split_assignments(std::span<const std::string> words,
                                                      std::string_view form) {
@@ -140,6 +145,10 @@ Json search_params(const Arguments& arguments) {
     if (const auto strategy = arguments.text("strategy")) params["strategy"] = *strategy;
     if (const auto seed = arguments.whole("seed")) params["seed"] = *seed;
     if (const auto timeout_s = arguments.seconds("timeout")) params["timeout_s"] = *timeout_s;
+    if (const auto file = arguments.text("entrants")) {
+        const auto text = plain_text(read_regular_file(*file, most_entrants_bytes));
+        params["entrants"] = reading_at(*file, [&] { return Json::parse(text); });
+    }
     return params;
 }
 

@@ -54,12 +54,14 @@ void require_known_keys(const std::vector<SharedSpec>& specs, const Problem& giv
     }
 }
 
-/// The Spec's usual Problems in each dtype, with those of `given` that it has.
+/// The Spec's usual Problems in each dtype, if it has that choice, with those of `given` that it
+/// has.
 std::vector<Problem> bench_problems(const Spec& spec, const Problem& given) {
     std::vector<Problem> problems;
-    for (const auto& dtype : find_key(spec, "dtype")->choices) {
+    const auto* dtypes = find_key(spec, "dtype");
+    for (const auto& dtype : dtypes == nullptr ? std::vector<Value>{""} : dtypes->choices) {
         for (auto problem : spec.usual) {
-            problem["dtype"] = dtype;
+            if (dtypes != nullptr) problem["dtype"] = dtype;
             for (const auto& [name, value] : given) {
                 if (find_key(spec, name) != nullptr) problem[name] = value;
             }
@@ -127,6 +129,35 @@ std::vector<BenchCase> bench_cases(const std::vector<std::string>& words, const 
     return cases_that_fit(cases, device);
 }
 
+double moved_bytes(const BenchCase& item, const Device& device) {
+    const auto config = default_config(make_domain(*item.spec, item.problem, device));
+    return make_metrics(*item.spec, item.problem, device, config).at("bytes");
+}
+
+BenchCase copy_case(const Device& device) {
+    const auto spec = builtin_specs({"copy"}).front();
+    BenchCase item{spec, canonical_problem(*spec, spec->usual.front())};
+    const double room_bytes = 2 * std::min(device.max_alloc_size, device.global_mem_size / 8);
+    while (moved_bytes(item, device) > room_bytes) {
+        for (auto& [name, value] : item.problem) {
+            if (find_key(*spec, name)->choices.empty()) value = value.integer() / 2;
+        }
+    }
+    return item;
+}
+
+Problem short_problem(const Spec& spec, const Problem& problem) {
+    auto shown = problem;
+    for (const auto& key : spec.problem) {
+        const auto names_it = [&](const Problem& usual) { return usual.contains(key.name); };
+        if (std::ranges::any_of(spec.usual, names_it)) continue;
+        auto without = shown;
+        without.erase(key.name);
+        if (key.choices.empty() && canonical_problem(spec, without) == problem) shown = without;
+    }
+    return shown;
+}
+
 Json tuned_answer(Daemon& daemon, const BenchCase& item, const Device& device,
                   const Arguments& arguments) {
     auto params = search_params(arguments);
@@ -135,6 +166,10 @@ Json tuned_answer(Daemon& daemon, const BenchCase& item, const Device& device,
                    {"problem", item.problem},
                    {"device", device.identity},
                    {"queue", false}});
+    // Only its row tells a card from an identical one.
+    if (const auto asked = device_params(arguments).value("device", Json()); asked.is_number()) {
+        params["device"] = asked;
+    }
     auto answer = daemon.call("get", params);
     const std::string source = answer.at("source");
     if (source == "tuned" || source == "pinned" || arguments.has("no-tune")) return answer;

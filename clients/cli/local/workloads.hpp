@@ -24,6 +24,16 @@ struct BenchCase {
 [[nodiscard]] std::vector<BenchCase> bench_cases(const std::vector<std::string>& words,
                                                  const Device& device);
 
+/// The built-in `copy` at its usual Problem, or at a smaller one on a small device.
+[[nodiscard]] BenchCase copy_case(const Device& device);
+
+/// The metric `bytes` of a case.
+[[nodiscard]] double moved_bytes(const BenchCase& item, const Device& device);
+
+/// A canonical Problem less the sizes that go without saying: those at their defaults that no
+/// usual Problem names.
+[[nodiscard]] Problem short_problem(const Spec& spec, const Problem& problem);
+
 /// The case's Answer after a Job, unless it is `tuned` or `pinned` already or `--no-tune` is given.
 [[nodiscard]] Json tuned_answer(Daemon& daemon, const BenchCase& item, const Device& device,
                                 const Arguments& arguments);

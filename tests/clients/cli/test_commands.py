@@ -1,10 +1,12 @@
 """What the commands print and do."""
 
 import contextlib
+import json
 import os
 import pty
 import re
 import signal
+import sqlite3
 import subprocess
 from pathlib import Path
 
@@ -166,3 +168,30 @@ def test_bash_completes_commands_kernels_options_and_choices(user, typed, offere
     script += f"COMP_WORDS=(ktune {typed}); COMP_CWORD={len(typed.split())}\n"
     script += '_ktune; echo "${COMPREPLY[@]}"'
     assert subprocess.check_output(["bash", "-c", script], text=True).split() == offered
+
+
+def test_an_entrant_joins_the_race_however_slow_its_trial_was(user):
+    spec = write_twice(dummies=12)
+    user.run("tune", spec, "--strategy", "exhaustive", "--budget", 99)
+    raced = [entry["config"] for entry in user.json("show", spec)["race"]["entries"]]
+    configs = [{"tpb": 8, "dummy": dummy} for dummy in range(12)]
+    left_out = [config for config in configs if config not in raced]
+    Path("entrants.json").write_text(json.dumps([*left_out, {"tpb": 4, "dummy": 0}]))
+    user.run("tune", spec, "--budget", 0, "--entrants", "entrants.json")
+    raced = [entry["config"] for entry in user.json("show", spec)["race"]["entries"]]
+    assert left_out
+    assert all(config in raced for config in left_out)
+    assert {"tpb": 4, "dummy": 0} not in raced
+    Path("entrants.json").write_text("[1]")
+    assert "a list of 1000 Configs" in user.refusal("tune", spec, "--entrants", "entrants.json")
+
+
+def test_bench_tunes_the_second_of_two_identical_devices_when_asked(new_user):
+    user = new_user(POCL_DEVICES="pthread pthread", POCL_MEMORY_LIMIT="1")
+    last = len(user.json("devices")["devices"]) - 1
+    text = user.text("bench", "spmv_ccsr", "m=5", "dtype=float", "--budget", 1, "--device", last)
+    assert re.search(r"^spmv_ccsr m=5  ", text, re.MULTILINE)
+    (path,) = user.home.glob("*.db")
+    with contextlib.closing(sqlite3.connect(path)) as database:
+        records = database.execute("SELECT content FROM jobs").fetchall()
+    assert [json.loads(record)["order"]["twin"] for (record,) in records] == [1, 1]

@@ -1,3 +1,4 @@
+import csv
 import gzip
 import json
 from pathlib import Path
@@ -72,6 +73,13 @@ def test_each_form_of_file_gives_the_same_space(user, form):
     check_space(user.json("replay", "space"))
 
 
+def test_quoted_cells_keep_their_quotes_separators_and_line_ends(user):
+    with open("space.csv", "w", newline="") as file:
+        rows = [["a;b", "c", "time_ms"], ['a "b"', "x,\ny", 1]]
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
+    assert user.json("replay", "space.csv")["optimum"]["config"] == {"a;b": 'a "b"', "c": "x,\ny"}
+
+
 def test_the_export_of_one_space_replays_and_that_of_two_is_refused(user):
     Path("cache.json").write_text(json.dumps(CACHE))
     user.run("import", "cache.json")
@@ -98,6 +106,7 @@ def test_the_export_of_one_space_replays_and_that_of_two_is_refused(user):
         ("a,time_ms\n,2\n", 'space.csv:2: "a" has no value'),
         ("a,time_ms\n1,2\n1,3\n", "space.csv:3: a=1 is on line 2 too"),
         ('a,time_ms\n"1,2\n', "space.csv:2: a quote is never closed"),
+        ('a,time_ms\n"x\ny",1\n"1"2,3\n', "space.csv:4: a cell has a stray quote"),
         ('{"ConfigurationSpace": {}}', "space.csv holds no Trials"),
         ("a,time_ms\n1,\n", "every recorded Config failed"),
     ],

@@ -1,7 +1,10 @@
 #include "tuner/draft/draft.hpp"
 
+#include <cmath>
+#include <nlohmann/json.hpp>
 #include "tests/support/folder.hpp"
 #include "tests/support/sample_spec/sample.hpp"
+#include "tuner/draft/toml_writer.hpp"
 
 namespace ktune {
 namespace {
@@ -84,6 +87,15 @@ TEST_CASE("a kernel that tests no index gets no spare work-items") {
     const Drafted counted(
         "kernel void k(global int* y, int Count) { y[get_global_id(0)] = Count; }");
     CHECK(counted.has_line(R"(global = ["Count"])"));
+}
+
+TEST_CASE("the TOML writer keeps a user's text from becoming TOML") {
+    TomlWriter toml;
+    toml.comment("one\nline");
+    toml.set("a.b", {{"z", "say \"\x7f\"\n"}, {"a", {1.0, -HUGE_VAL, true}}});
+    CHECK(toml.text() == R"(# one line
+"a.b" = { z = "say \"\u007f\"\n", a = [1.0, -inf, true] }
+)");
 }
 
 TEST_CASE("a no-break space is a space") {

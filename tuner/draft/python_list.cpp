@@ -1,4 +1,4 @@
-#include "db/formats/python_list.hpp"
+#include "tuner/draft/python_list.hpp"
 
 #include <fmt/core.h>
 

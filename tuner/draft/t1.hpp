@@ -1,10 +1,10 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "tuner/plan/json.hpp"
 #include "tuner/space/domain.hpp"
 
 namespace ktune {
@@ -18,8 +18,7 @@ struct ConvertedT1 {
     std::string toml;                ///< The start of a Spec, with the notes as comments.
 };
 
-/// `name` replaces the kernel's. Throws InputError, naming the place.
-[[nodiscard]] ConvertedT1 read_t1_file(const std::filesystem::path& path,
-                                       const std::optional<std::string>& name);
+/// `name` replaces the kernel's. Call it within `reading_at`, which names the file in errors.
+[[nodiscard]] ConvertedT1 convert_t1(const Json& document, const std::optional<std::string>& name);
 
 }  // namespace ktune

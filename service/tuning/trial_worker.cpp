@@ -1,4 +1,4 @@
-#include "service/tuning/rig.hpp"
+#include "service/tuning/trial_worker.hpp"
 
 #include <fmt/core.h>
 
@@ -26,35 +26,39 @@ double& account_of(TimeSpent& spent, const std::string& stage) {
 
 }  // namespace
 
-Rig::Rig(std::unique_ptr<WorkerProcess>& worker, const WorkerSetup& setup, const Device& device,
-         const TuningRequest& request, std::stop_token stop)
-    : worker_(worker), setup_(setup), device_(device), request_(request), stop_(std::move(stop)) {}
+TrialWorker::TrialWorker(std::unique_ptr<WorkerProcess>& process, const WorkerSetup& setup,
+                         const Device& device, const TuningRequest& request, std::stop_token stop)
+    : process_(process),
+      setup_(setup),
+      device_(device),
+      request_(request),
+      stop_(std::move(stop)) {}
 
-void Rig::open() {
-    if (worker_) return;
-    worker_ = std::make_unique<WorkerProcess>(setup_.program, setup_.cache,
-                                              WorkerOptions{.low_priority = request_.background});
+void TrialWorker::open() {
+    if (process_) return;
+    process_ = std::make_unique<WorkerProcess>(setup_.program, setup_.cache,
+                                               WorkerOptions{.low_priority = request_.background});
     prepared_ = false;
     try {
         call({{"method", "open"}, {"device", device_}, {"twin", setup_.twin}}, 0);
     } catch (const Error& error) {
-        worker_.reset();
+        process_.reset();
         throw Error(fmt::format("cannot use {}: {}", device_.identity.name, error.what()),
                     error.kind());
     }
 }
 
-void Rig::prepare(const Problem& problem, const Config& default_config) {
+void TrialWorker::prepare(const Problem& problem, const Config& default_config) {
     problem_ = problem;
     default_config_ = default_config;
     prepared_ = false;
     ready();
 }
 
-void Rig::ready() {
+void TrialWorker::ready() {
     // A worker that was up may have died since, through no fault of this Spec.
-    bool may_retry = worker_ != nullptr;
-    while (!worker_ || !prepared_) {
+    bool may_retry = process_ != nullptr;
+    while (!process_ || !prepared_) {
         open();
         try {
             const worker::Prepared prepared =
@@ -74,26 +78,26 @@ void Rig::ready() {
                                     request_.spec->name, lost.what()),
                         "reference_failed");
         } catch (const Error&) {
-            worker_.reset();
+            process_.reset();
             throw;
         }
     }
 }
 
-Measured Rig::trial(const Config& config, double best_us) {
+ReportedTrial TrialWorker::trial(const Config& config, double best_us) {
     return measure("trial", config, best_us);
 }
 
-Trial Rig::check(const Config& config) {
+Trial TrialWorker::check(const Config& config) {
     return measure("check", config, 0).trial;
 }
 
-Trial Rig::time(const Config& config) {
+Trial TrialWorker::time(const Config& config) {
     return measure("time", config, 0).trial;
 }
 
-void Rig::release() {
-    if (!worker_) return;
+void TrialWorker::release() {
+    if (!process_) return;
     try {
         call({{"method", "release"}, {"cache_bytes", setup_.cache_bytes}}, 0);
     } catch (const WorkerLost&) {
@@ -101,7 +105,7 @@ void Rig::release() {
     }
 }
 
-Measured Rig::measure(const char* method, const Config& config, double best_us) {
+ReportedTrial TrialWorker::measure(const char* method, const Config& config, double best_us) {
     double run_limit_s = request_.timeout_s.value_or(default_run_limit_s);
     if (best_us > 0) {
         run_limit_s =
@@ -113,7 +117,7 @@ Measured Rig::measure(const char* method, const Config& config, double best_us) 
         try {
             const worker::Outcome outcome =
                 call({{"method", method}, {"config", config}, {"best_us", best_us}}, run_limit_s);
-            if (outcome.tainted) worker_.reset();
+            if (outcome.tainted) process_.reset();
             return {{.config = config,
                      .status = parse_status(outcome.status),
                      .time_us = outcome.time_us,
@@ -128,7 +132,7 @@ Measured Rig::measure(const char* method, const Config& config, double best_us) 
     }
 }
 
-Json Rig::call(const Json& request, double run_limit_s) {
+Json TrialWorker::call(const Json& request, double run_limit_s) {
     std::string stage;
     auto entered = Clock::now();
     const auto enter = [&](const std::string& next) {
@@ -141,12 +145,12 @@ Json Rig::call(const Json& request, double run_limit_s) {
         return stage_limit_s(stage, run_limit_s, device_.type == "cpu", longest_compile_s_);
     };
     try {
-        auto result = worker_->call(request, enter, stop_);
+        auto result = process_->call(request, enter, stop_);
         enter("");
         return result;
     } catch (const WorkerLost&) {
         account_of(spent, stage) += seconds_since(entered);
-        worker_.reset();
+        process_.reset();
         throw;
     }
 }

@@ -9,9 +9,9 @@ namespace ktune::tuning {
 
 /// Times one fixed Config again and again, which shows when another program or throttling slows
 /// the device.
-class Sentinel {
+class DisturbanceWatch {
 public:
-    explicit Sentinel(Tuning& tuning) : tuning_(tuning) {}
+    explicit DisturbanceWatch(Tuning& tuning) : tuning_(tuning) {}
 
     /// Takes `config`, which is correct, as the fixed one, unless there is one.
     void adopt(const Config& config);
@@ -25,7 +25,7 @@ public:
     double look();
 
 private:
-    /// That of the median of some samples, or 1 if it is within the usual.
+    /// How many times slower than usual the median of some samples is, or 1 within the tolerance.
     double slow_down(std::size_t most_samples);
 
     Tuning& tuning_;

@@ -11,18 +11,18 @@
 namespace ktune::tuning {
 
 /// A Trial as the worker reports it.
-struct Measured {
+struct ReportedTrial {
     Trial trial;
     std::string output_digest;  ///< See worker::Outcome.
 };
 
 /// The worker that measures, with its time limits. One that a Config has killed or damaged is
 /// replaced, and prepared again, when it is next needed.
-class Rig {
+class TrialWorker {
 public:
-    /// `worker` outlives the Rig, so that the next tuning finds it up. It may be empty.
-    Rig(std::unique_ptr<WorkerProcess>& worker, const WorkerSetup& setup, const Device& device,
-        const TuningRequest& request, std::stop_token stop);
+    /// `process` outlives the TrialWorker, so that the next tuning finds it up. It may be empty.
+    TrialWorker(std::unique_ptr<WorkerProcess>& process, const WorkerSetup& setup,
+                const Device& device, const TuningRequest& request, std::stop_token stop);
 
     /// Makes the inputs and expected values of `problem`, to which later calls apply. Throws when
     /// the reference fails.
@@ -32,7 +32,7 @@ public:
     [[nodiscard]] bool fixed_data() const { return fixed_data_; }
 
     /// Builds, checks and times. `best_us` is the best time so far, or 0.
-    [[nodiscard]] Measured trial(const Config& config, double best_us);
+    [[nodiscard]] ReportedTrial trial(const Config& config, double best_us);
     /// Builds and checks.
     [[nodiscard]] Trial check(const Config& config);
     /// One short sample of the time of a Config that has been checked.
@@ -47,10 +47,10 @@ private:
     /// Starts the worker, unless it is up.
     void open();
     void ready();
-    [[nodiscard]] Measured measure(const char* method, const Config& config, double best_us);
+    [[nodiscard]] ReportedTrial measure(const char* method, const Config& config, double best_us);
     Json call(const Json& request, double run_limit_s);
 
-    std::unique_ptr<WorkerProcess>& worker_;
+    std::unique_ptr<WorkerProcess>& process_;
     const WorkerSetup& setup_;
     const Device& device_;
     const TuningRequest& request_;

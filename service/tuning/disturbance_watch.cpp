@@ -1,4 +1,4 @@
-#include "service/tuning/sentinel.hpp"
+#include "service/tuning/disturbance_watch.hpp"
 
 #include <fmt/core.h>
 
@@ -21,7 +21,7 @@ struct Tolerance {
 constexpr Tolerance cpu_tolerance{1.7, 50};
 constexpr Tolerance gpu_tolerance{1.4, 3};
 
-/// One sample on a shared CPU is often twice the next, so a verdict takes several, where they are
+/// One sample on a shared CPU is often twice the next, so a look takes several, where they are
 /// cheap.
 constexpr std::size_t first_samples = 3;
 constexpr std::size_t confirming_samples = 9;
@@ -29,18 +29,18 @@ constexpr double longest_look_s = 0.2;
 
 }  // namespace
 
-void Sentinel::adopt(const Config& config) {
+void DisturbanceWatch::adopt(const Config& config) {
     if (config_) return;
     config_ = config;
     slow_down(first_samples);
 }
 
-bool Sentinel::due() const {
+bool DisturbanceWatch::due() const {
     return config_ &&
            seconds_since(last_look_) > std::max(look_interval_s, look_cost_s_ / look_share);
 }
 
-double Sentinel::look() {
+double DisturbanceWatch::look() {
     if (given_up_ || slow_down(1) == 1) return 1;
     // One slow sample may be chance, or the work of our own builders.
     tuning_.wait_for_quiet();
@@ -56,12 +56,12 @@ double Sentinel::look() {
     return 1;
 }
 
-double Sentinel::slow_down(std::size_t most_samples) {
+double DisturbanceWatch::slow_down(std::size_t most_samples) {
     if (!config_) return 1;
     const auto start = Clock::now();
     std::vector<double> samples_us;
     do {
-        const auto trial = tuning_.rig.time(*config_);
+        const auto trial = tuning_.worker.time(*config_);
         if (trial.status != Status::ok) {
             tuning_.record(trial);
             config_.reset();
@@ -74,9 +74,10 @@ double Sentinel::slow_down(std::size_t most_samples) {
     look_cost_s_ = seconds_since(start);
 
     const double time_us = median(samples_us);
-    const double usual_us = calm_us_.empty() ? time_us : median(calm_us_);
+    const double calm_median_us = calm_us_.empty() ? time_us : median(calm_us_);
     const auto tolerance = tuning_.device.type == "cpu" ? cpu_tolerance : gpu_tolerance;
-    if (time_us > tolerance.ratio * usual_us + tolerance.jitter_us) return time_us / usual_us;
+    if (time_us > tolerance.ratio * calm_median_us + tolerance.jitter_us)
+        return time_us / calm_median_us;
     calm_us_.push_back(time_us);
     return 1;
 }

@@ -1,0 +1,228 @@
+"""Every key that docs/spec.md documents, through `ktune tune`."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+MANUAL = Path(__file__).parents[3] / "docs/spec.md"
+TESTED = set()
+
+
+def covers(**keys_by_table):
+    TESTED.update((table, key) for table, keys in keys_by_table.items() for key in keys.split())
+    return lambda test: test
+
+
+def write(name, text):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(text)
+
+
+def statuses(user, param):
+    """Tunes k.toml, and gives the status of each value of `param`."""
+    user.run("tune", "k.toml", "--strategy", "exhaustive", "--budget", 99)
+    return {t["config"][param]: t["status"] for t in user.json("show", "k.toml")["trials"]}
+
+
+BUILT = """
+name = "built"
+description = "Writes what reaches it"
+source = ["first.cl", "second.cl"]
+include = ["empty", "headers"]
+options = "-D FROM_OPTIONS={size + 1}"
+constraints = ["tpb != 4"]
+usual = [{ size = "2^5" }]
+[problem]
+size = 6
+flavour = ["sweet", "sour"]
+[params]
+tpb = { values = [1, 2, 4], default = 2 }
+hidden = { values = [5], define = false }
+pasted = { values = [11], define = true }
+[let]
+twice = "2 * size"
+[defines]
+TWICE = "twice"
+[scalars]
+alpha = { type = "int", value = 13 }
+[buffers]
+y = { role = "out", type = "int", size = 8, expect = "y.npy" }
+[[launch]]
+kernel = "report"
+args = ["y", "alpha"]
+defines = { OWN = 17 }
+global = [4]
+local = ["tpb"]
+[metrics]
+bytes = "100 * size"
+"""
+SECOND = """
+#include "seed.h"
+kernel void report(global int* y, int alpha) {
+    const int hidden = 3;
+    if (get_global_id(0) != 0) return;
+    y[0] = SEED; y[1] = FROM_OPTIONS; y[2] = TWICE; y[3] = alpha;
+    y[4] = hidden; y[5] = JOIN(pas, ted); y[6] = OWN; y[7] = flavour_sweet;
+}
+"""
+
+
+@covers(
+    top="name description source include options constraints usual",
+    tables="problem params let defines scalars buffers launch metrics",
+    params="values default define",
+    buffers="expect",
+    launch="kernel args defines",
+)
+def test_the_keys_that_say_what_is_built(user):
+    write("k.toml", BUILT)
+    write("first.cl", "#define JOIN(a, b) a##b\n")
+    write("second.cl", SECOND)
+    write("empty/other.h", "")
+    write("headers/seed.h", "#define SEED 42\n")
+    np.save("y.npy", np.int32([42, 7, 12, 13, 3, 11, 17, 1]))
+    assert statuses(user, "tpb") == {1: "ok", 2: "ok"}
+    shown = user.json("show", "built")
+    assert (shown["default_config"]["tpb"], shown["metrics"]) == (2, {"bytes": 600})
+    (kernel,) = (k for k in user.json("kernels")["kernels"] if k["name"] == "built")
+    assert kernel["description"] == "Writes what reaches it"
+    assert user.json("get", "built", f"size={kernel['usual'][0]['size']}")["problem"]["size"] == 32
+
+    write("headers/seed.h", "#define SEED 41\n")
+    assert "y[0]" in user.run("tune", "k.toml", status=1)[1]
+
+
+PIPELINE = """
+name = "pipeline"
+source = "k.cl"
+[params]
+p = [0, 1]
+[buffers]
+ramp = { role = "in", type = "int", size = 4, fill = "i * 10" }
+zeros = { role = "in", type = "int", size = 4, fill = "zeros" }
+small = { role = "in", type = "int", size = 4, fill = "integers" }
+ranged = { role = "in", type = "int", size = 4, fill = "random", range = [70, 71] }
+filed = { role = "in", type = "int", size = 4, file = "filed.npy" }
+made = { role = "in", type = "int", size = 4, fill = "zeros" }
+seen = { role = "out", type = "int", size = 8, expect = "seen.npy" }
+log = { role = "out", type = "long", size = 1, clear = true, expect = "log.npy" }
+[[setup]]
+kernel = "make"
+args = ["made"]
+global = [4]
+[[launch]]
+kernel = "look"
+args = ["seen", "ramp", "zeros", "small", "ranged", "filed", "made"]
+groups = [3]
+local = [2]
+[[launch]]
+repeat = 2
+[[launch.step]]
+source = "note.cl"
+kernel = "note"
+args = ["log", "int(1 + pass)"]
+global = [1]
+[[launch.step]]
+source = "note.cl"
+kernel = "note"
+args = ["log", "int(7)"]
+global = [1]
+[[launch]]
+when = "p == 1"
+source = "note.cl"
+kernel = "note"
+args = ["log", "int(9)"]
+global = [1]
+"""
+LOOK = """
+kernel void make(global int* made) { made[get_global_id(0)] = get_global_size(0); }
+kernel void look(global int* y, global const int* ramp, global const int* zeros,
+                 global const int* small, global const int* ranged, global const int* filed,
+                 global const int* made) {
+    if (get_global_id(0) != 0) return;
+    y[0] = ramp[3]; y[1] = zeros[3]; y[2] = small[3] != 0 && abs(small[3]) <= 4; y[3] = ranged[3];
+    y[4] = filed[3]; y[5] = made[3]; y[6] = get_num_groups(0); y[7] = get_local_size(0);
+}
+"""
+
+
+@covers(
+    tables="setup",
+    buffers="role type size clear fill file",
+    launch="groups global local when repeat source launch.step",
+)
+def test_the_keys_that_say_what_is_filled_and_launched(user):
+    write("k.toml", PIPELINE)
+    write("k.cl", LOOK)
+    write("note.cl", "kernel void note(global long* y, int digit) { y[0] = 10 * y[0] + digit; }")
+    np.save("filed.npy", np.int32([0, 0, 0, 55]))
+    np.save("seen.npy", np.int32([30, 0, 1, 70, 55, 4, 3, 2]))
+    np.save("log.npy", np.int64([1727]))
+    assert statuses(user, "p") == {0: "ok", 1: "wrong"}
+
+
+COMPARED = """
+name = "compared"
+source = "k.cl"
+%s
+[params]
+fault = "range(7)"
+[buffers]
+%s
+[[launch]]
+kernel = "deviate"
+args = ["a", "b", "c", "d", "e", "f", "int(fault)"]
+global = [1]
+"""
+# Fault 1 is in the first buffer, and so on. Each buffer's leniency forgives its own fault.
+LENIENCY = "rtol = 0.2|atol = 2|mismatches = 1|compare = 'sum'|compare = 'sorted'|count = 1"
+DEVIATE = """
+kernel void deviate(global float* a, global float* b, global float* c, global float* d,
+                    global float* e, global float* f, int which) {
+    a[0] = b[0] = c[0] = d[0] = e[0] = f[0] = 10;
+    a[1] = b[1] = c[1] = d[1] = e[1] = f[1] = 20;
+    if (which == 1) a[1] = 23;
+    if (which == 2) b[1] = 21;
+    if (which == 3) c[1] = 99;
+    if (which == 4) { d[0] = 5; d[1] = 25; }
+    if (which == 5) { e[0] = 20; e[1] = 10; }
+    if (which == 6) f[1] = 99;
+}
+"""
+REFERENCE = """
+[[reference]]
+kernel = "deviate"
+args = ["a", "b", "c", "d", "e", "f", "int(3)"]
+global = [1]
+"""
+
+
+@covers(top="check cache", tables="reference", buffers="rtol atol mismatches compare count")
+def test_the_keys_that_say_what_is_right(user):
+    def passing(top="", keys=("compare = 'each'",) * 6, end=""):
+        line = "%s = { role = 'out', type = 'float', size = 2, %s }"
+        buffers = "\n".join(line % each for each in zip("abcdef", keys, strict=True))
+        write("k.toml", COMPARED % (top, buffers) + end)
+        return {fault for fault, status in statuses(user, "fault").items() if status == "ok"}
+
+    write("k.cl", DEVIATE)
+    assert passing() == {0}
+    # Times with cold caches are not mixed with those that are stored.
+    write("k.toml", "cache = 'cold'\n" + Path("k.toml").read_text())
+    assert user.json("tune", "k.toml", "--budget", 1)["counts"]["wrong"] == 0
+    assert passing(keys=LENIENCY.split("|")) == set(range(7))
+    assert passing(top="check = false") == set(range(7))
+    assert passing(end=REFERENCE) == {3}
+
+
+def test_the_tested_keys_are_the_documented_ones():
+    text = MANUAL.read_text()
+    documented = {("tables", name) for name in re.findall(r"`\[\[?([a-z]+)\]\]?`", text)}
+    documented.remove(("tables", "table"))
+    for section in text.split("\n## "):
+        table = re.search("[A-Za-z]+", section)[0].lower()
+        for rows in re.findall(r"^\| key \|.*\n((?:\|.*\n)+)", section, re.MULTILINE):
+            for cell in re.findall(r"^\| (.*?) \|", rows, re.MULTILINE):
+                documented.update((table, key) for key in re.findall(r"`\[*([a-z_.]+)", cell))
+    assert documented == TESTED

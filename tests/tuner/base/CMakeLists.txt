@@ -1,0 +1,1 @@
+ktune_test(base ktune_base)

@@ -1,0 +1,1 @@
+#define BLEND(a, b) (weight * (a) + (1 - weight) * (b))

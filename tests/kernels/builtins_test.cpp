@@ -34,47 +34,78 @@ std::vector<Device> poses(Device device, bool as_gpu, Random& random) {
     return devices;
 }
 
-bool has_key(const Spec& spec, const std::string& name) {
-    return std::ranges::count(spec.problem, name, &ProblemKey::name) > 0;
+/// The sizes that say how large a Problem is, which are those that its usual Problems give.
+std::vector<std::string> extents(const Spec& spec) {
+    std::vector<std::string> names;
+    for (const auto& key : spec.problem) {
+        if (key.choices.empty() && spec.usual.at(0).contains(key.name)) names.push_back(key.name);
+    }
+    return names;
 }
 
-/// Choices, and the sizes that select a program.
-Problem random_choices(const Spec& spec, Random& random) {
+/// Random choices, and a random value for each size that no buffer grows with, such as the length
+/// of a window. Such a size may multiply the work, so one with a large default gets less room.
+Problem random_choices(const Spec& spec, Device device, Random& random) {
+    // The default sizes are only compared, and need not fit.
+    device.global_mem_size = device.max_alloc_size = std::int64_t{1} << 40;
+    const auto bytes = [&](const Problem& given) {
+        return require_fit(spec, canonical_problem(spec, given), device);
+    };
+    const auto defaults = canonical_problem(spec, {});
     Problem problem;
     for (const auto& key : spec.problem) {
         if (!key.choices.empty()) {
             problem[key.name] = key.choices[random.below(key.choices.size())];
-        } else if (key.name == "window" || key.name == "iterations") {
-            problem[key.name] =
-                std::llround(std::pow(key.name == "window" ? 5000 : 100, random.share()));
+            continue;
+        }
+        const auto size = defaults.at(key.name).integer();
+        if (bytes({{key.name, size + 1}}) == bytes({})) {
+            const double most = 1e5 / static_cast<double>(std::max<std::int64_t>(size, 20));
+            problem[key.name] = std::llround(std::pow(most, random.share()));
         }
     }
     return problem;
 }
 
-/// With sizes whose product is between `volume` to the power `least` and to the power `most`.
-Problem with_sizes(const Spec& spec, Problem problem, double volume, double least, double most,
-                   Random& random) {
-    const int dimensions = has_key(spec, "m") ? 3 : has_key(spec, "width") ? 2 : 1;
-    if (has_key(spec, "k")) volume *= 8;
-    for (const auto* name : {"n", "m", "k", "width", "height"}) {
-        if (!has_key(spec, name)) continue;
+/// The power of its extents by which a kernel's work grows: 1 for a vector, 3 for a product of
+/// matrices or for a grid that is given by its side.
+double dimensions(const Spec& spec, const Device& device) {
+    const auto work = [&](std::int64_t side) {
+        Problem problem;
+        for (const auto& name : extents(spec)) problem[name] = side;
+        problem = canonical_problem(spec, problem);
+        const auto config = default_config(make_domain(spec, problem, device));
+        auto metrics = make_metrics(spec, problem, device, config);
+        return metrics.contains("flops") ? metrics.at("flops") : metrics.at("bytes");
+    };
+    return std::round(std::log2(work(64) / work(32)));
+}
+
+/// With extents whose work is between `volume` to the power `least` and to the power `most`.
+Problem with_sizes(const Spec& spec, const Device& device, Problem problem, double volume,
+                   double least, double most, Random& random) {
+    const auto names = extents(spec);
+    const double root = dimensions(spec, device);
+    // Three extents would each be too short to span several tiles.
+    if (names.size() > 2) volume *= 8;
+    for (const auto& name : names) {
         const double power = least + (most - least) * random.share();
-        problem[name] = std::llround(std::pow(volume, power / dimensions));
+        problem[name] = std::llround(std::pow(volume, power / root));
     }
     return canonical_problem(spec, problem);
 }
 
-/// One random Config at a large size, at one of any magnitude, and at 1. Returns how many sizes
-/// allowed it.
-int try_random_config(Context& context, const Builtin& builtin, Random& random) {
+/// One random Config at a large size, at one of any magnitude, and at 1. It is drawn from the
+/// Space of the large size, which must therefore allow it; the smaller ones need not.
+void try_random_config(Context& context, const Builtin& builtin, Random& random) {
     const auto spec = parse_spec(builtin.files);
-    const auto choices = random_choices(spec, random);
+    const auto choices = random_choices(spec, context.device(), random);
     const double volume = context.is_simulator() ? 2'500 : 500'000;
     Config config;
     int tried = 0;
     for (const auto& range : {std::pair{0.85, 1.0}, {0.0, 0.85}, {0.0, 0.0}}) {
-        const auto problem = with_sizes(spec, choices, volume, range.first, range.second, random);
+        const auto problem =
+            with_sizes(spec, context.device(), choices, volume, range.first, range.second, random);
         const Space space(make_domain(spec, problem, context.device()));
         if (config.empty()) config = space.config(space.sample(random).value());
         if (!space.contains(config)) continue;
@@ -87,7 +118,7 @@ int try_random_config(Context& context, const Builtin& builtin, Random& random) 
         CHECK_MESSAGE(verdict.status == Status::ok, verdict.evidence);
         ++tried;
     }
-    return tried;
+    CHECK_MESSAGE(tried > 0, spec.name, " was not checked at all");
 }
 
 }  // namespace
@@ -101,7 +132,8 @@ TEST_CASE("every built-in is right on random sizes and Configs") {
     const auto only = setting("KTUNE_TEST_KERNEL", "");
     const int first_seed = std::stoi(setting("KTUNE_TEST_SEED", "1"));
     const int rounds = std::stoi(setting("KTUNE_TEST_ROUNDS", "1"));
-    int tried = 0;
+    REQUIRE(rounds > 0);
+    REQUIRE((only.empty() || find_builtin(only) != nullptr));
     for (int seed = first_seed; seed < first_seed + rounds; ++seed) {
         // The two drivers get different Configs.
         Random seeds(2 * seed + (simulated ? 1 : 0));
@@ -110,16 +142,15 @@ TEST_CASE("every built-in is right on random sizes and Configs") {
             for (const auto& builtin : builtins()) {
                 Random random(seeds.bits());
                 if (only.empty() || only == builtin.name) {
-                    tried += try_random_config(context, builtin, random);
+                    try_random_config(context, builtin, random);
                 }
             }
         }
     }
-    CHECK(tried >= rounds);
 }
 
 TEST_CASE("Oclgrind finds no race and no stray access in a built-in" *
-          doctest::skip(lacks_program("oclgrind"))) {
+          doctest::skip(skips_without("oclgrind"))) {
     const auto outcome = run_program({"oclgrind", "--data-races", "--max-errors", "3",
                                       build_folder() / "test-bin/test_kernels",
                                       "--test-case=every built-in is right*"});

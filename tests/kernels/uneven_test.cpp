@@ -131,7 +131,7 @@ TEST_CASE("a look-back sums the earlier tiles, whatever the last run left in scr
 }
 
 TEST_CASE("Oclgrind finds no race and no stray access on uneven matrices" *
-          doctest::skip(lacks_program("oclgrind"))) {
+          doctest::skip(skips_without("oclgrind"))) {
     const auto outcome =
         run_program({"oclgrind", "--data-races", "--max-errors", "3",
                      build_folder() / "test-bin/test_kernels", "--test-case=spmv_csr takes*"});

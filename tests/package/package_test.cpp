@@ -85,7 +85,7 @@ TEST_CASE("libktune exports only its own names, and needs only the C and C++ run
 }
 
 TEST_CASE("the Debian package holds the product and names what it needs" *
-          doctest::skip(lacks_program("dpkg-shlibdeps") || lacks_program("file"))) {
+          doctest::skip(skips_without("dpkg-shlibdeps") || skips_without("file"))) {
     const TestFolder folder;
     output_of({KTUNE_CPACK, "--config", build_folder() / "CPackConfig.cmake", "-B", folder.path()});
     const auto described = output_of(

@@ -7,6 +7,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <cstdlib>
 #include <thread>
 
 namespace ktune {
@@ -23,7 +24,8 @@ std::vector<char*> c_strings(const std::vector<std::string>& words) {
 }  // namespace
 
 std::string built(const std::string& program) {
-    return build_folder() / "bin" / program;
+    const char* folder = std::getenv("KTUNE_TEST_PROGRAMS");
+    return (folder != nullptr ? folder : build_folder() / "bin") / program;
 }
 
 TestProcess::TestProcess(const std::vector<std::string>& words, const Environment& environment,
@@ -80,8 +82,14 @@ Outcome run_program(const std::vector<std::string>& words, const Environment& en
     return TestProcess(words, environment, folder).wait();
 }
 
-bool lacks_program(const std::string& name) {
-    return run_program({"sh", "-c", "command -v \"$0\"", name}).status != 0;
+bool may_lack(const std::string& need) {
+    const char* listed = std::getenv("KTUNE_TEST_MAY_LACK");
+    return listed == nullptr ||
+           (" " + std::string(listed) + " ").find(" " + need + " ") != std::string::npos;
+}
+
+bool skips_without(const std::string& program) {
+    return may_lack(program) && run_program({"sh", "-c", "command -v \"$0\"", program}).status != 0;
 }
 
 void wait_until(const std::string& event, const std::function<bool()>& happened) {

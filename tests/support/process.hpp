@@ -21,7 +21,7 @@ struct Outcome {
     std::string err;
 };
 
-/// The path of one of the built programs.
+/// The path of one of the built programs, which KTUNE_TEST_PROGRAMS may move to another folder.
 [[nodiscard]] std::string built(const std::string& program);
 
 /// A running program, killed if it outlives its owner.
@@ -52,8 +52,12 @@ private:
 Outcome run_program(const std::vector<std::string>& words, const Environment& environment = {},
                     const std::filesystem::path& folder = {});
 
-/// For skipping a test whose tool is not installed.
-[[nodiscard]] bool lacks_program(const std::string& name);
+/// Whether a test may be skipped for want of `need`. `./dev test` lists in KTUNE_TEST_MAY_LACK what
+/// it cannot provide; without that variable, anything may be lacking.
+[[nodiscard]] bool may_lack(const std::string& need);
+
+/// For `doctest::skip`: the program is not installed, and may be lacking.
+[[nodiscard]] bool skips_without(const std::string& program);
 
 /// Returns once `happened` holds. Throws, naming `event`, if two minutes pass first.
 void wait_until(const std::string& event, const std::function<bool()>& happened);

@@ -8,7 +8,7 @@
 namespace ktune::service {
 namespace {
 
-TEST_CASE("systemd finds no fault in the units" * doctest::skip(lacks_program("systemd-analyze"))) {
+TEST_CASE("systemd finds no fault in the units" * doctest::skip(skips_without("systemd-analyze"))) {
     const TestFolder units;
     REQUIRE(run_program({"cmake", "-Dunits_folder=" + units.path().string(),
                          "-Dbin_folder=" + (build_folder() / "bin").string(), "-P",
@@ -25,7 +25,7 @@ TEST_CASE("systemd finds no fault in the units" * doctest::skip(lacks_program("s
 }
 
 TEST_CASE("the daemon takes its socket from systemd, and says when it is ready" *
-          doctest::skip(lacks_program("systemd-analyze"))) {
+          doctest::skip(skips_without("systemd-analyze"))) {
     TestHome home;
     const auto notify_path = home.folder.path() / "notify";
     const Descriptor notify(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));

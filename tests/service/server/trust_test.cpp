@@ -42,7 +42,8 @@ void open_to_all(const std::filesystem::path& path) {
     permissions(path, std::filesystem::perms::all);
 }
 
-TEST_CASE("a user's daemon serves that user alone" * doctest::skip(geteuid() != 0)) {
+TEST_CASE("a user's daemon serves that user alone" *
+          doctest::skip(geteuid() != 0 && may_lack("root"))) {
     TestHome home;
     open_to_all(home.folder.path());
     home.start();
@@ -52,7 +53,7 @@ TEST_CASE("a user's daemon serves that user alone" * doctest::skip(geteuid() != 
 }
 
 TEST_CASE("the system's daemon answers anyone, and obeys its group" *
-          doctest::skip(geteuid() != 0)) {
+          doctest::skip(geteuid() != 0 && may_lack("root"))) {
     TestHome home("trusted_group = 'users'\ntune_on_miss = false");
     open_to_all(home.folder.path());
     REQUIRE(run_program({built("ktuned"), "--system", "--detach"}, home.environment).status == 0);

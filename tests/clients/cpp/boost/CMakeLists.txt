@@ -1,7 +1,7 @@
 # Boost.Compute's offline cache, which the bridge must leave alone, needs Boost.Filesystem.
 find_package(Boost CONFIG QUIET COMPONENTS filesystem)
 if(NOT TARGET Boost::filesystem)
-    message(STATUS "No Boost.Filesystem: the test of the Boost.Compute bridge is left out")
+    ktune_absent_test(client_boost Boost.Filesystem)
     return()
 endif()
 

@@ -22,8 +22,8 @@ class Channel {
 public:
     Channel(const std::filesystem::path& socket, Deadline deadline);
 
-    /// The result of a request. Notifications that come first go to `notified`, by their params.
-    /// Throws RpcError for an error reply.
+    /// The result of a request. `notified` gets the params of each notification that arrives before
+    /// it. Throws RpcError for an error reply.
     Json call(std::string_view method, const Json& params, Deadline deadline = no_deadline,
               const std::function<void(const Json&)>& notified = {});
 

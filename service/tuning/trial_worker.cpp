@@ -101,7 +101,7 @@ void TrialWorker::release() {
     try {
         call({{"method", "release"}, {"cache_bytes", setup_.cache_bytes}}, 0);
     } catch (const WorkerLost&) {
-        // Its death has freed the memory.
+        // A worker that has died holds no memory either.
     }
 }
 

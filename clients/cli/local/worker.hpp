@@ -23,14 +23,14 @@ public:
     /// The device that `--device` means.
     [[nodiscard]] Device choose_device(const Arguments& arguments);
 
-    /// Chooses it and opens it.
+    /// Opens the device that `--device` means.
     Device open(const Arguments& arguments);
 
 private:
     WorkerProcess process_;
     double run_limit_s_;
     bool is_cpu_ = false;
-    std::size_t twin_ = 0;  ///< Of the device that was chosen.
+    std::size_t twin_ = 0;  ///< How many identical devices come before the chosen one.
 };
 
 /// The Spec that a KERNEL word stands for with no daemon: a file or a built-in.

@@ -30,8 +30,8 @@ ALLOWED = {
     "tuner/spec": SPACE,
     "tuner/draft": SPEC,
     "tuner/search": SPACE,
-    "tuner/opencl": SPEC,
-    "tuner/trial": SPEC | {"tuner/opencl"},
+    "tuner/trial": SPEC,
+    "tuner/opencl": PLAN | {"tuner/trial"},
     "kernels": SPEC,
     "db/formats": SPEC,
     "db": SPEC | {"db/formats"},
@@ -57,7 +57,7 @@ ALLOWED = {
 }
 
 # The one room that may include each library.
-CONFINED = {"sqlite3.h": "db", "boost/asio": "service/server"}
+CONFINED = {"CL/": "tuner/opencl", "sqlite3.h": "db", "boost/asio": "service/server"}
 
 # Libraries that a built file must not need.
 UNLINKED = {

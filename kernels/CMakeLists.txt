@@ -1,7 +1,7 @@
 # A built-in is a folder NAME with NAME.toml, its .cl files, and a .cpp file that defines
 # `HostCode NAME_host()`. The .cl files of this folder are shared: `#include "../vectors.cl"`.
 
-ktune_room(ktune_kernels ktune_expr Threads::Threads)
+ktune_room(ktune_kernels ktune_expr)
 # A reference must round as it is written, on every processor.
 target_compile_options(ktune_kernels PRIVATE -ffp-contract=off)
 

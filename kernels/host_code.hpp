@@ -2,11 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <map>
 #include <string>
 #include <type_traits>
 
+#include "tuner/base/parallel.hpp"
 #include "tuner/plan/host.hpp"
 
 namespace ktune {
@@ -25,10 +25,6 @@ template <class Item>
 [[nodiscard]] Item scalar_of(const HostData& data, const std::string& name) {
     return static_cast<Item>(data.scalars.at(name).front().number());
 }
-
-/// Calls `work` on ranges that together make 0 to `count`, on all cores when there is much to do.
-void split_among_cores(std::size_t count,
-                       const std::function<void(std::size_t begin, std::size_t end)>& work);
 
 /// Calls `step` for each index below `count`: on all cores for a reference, whose `Wide` differs
 /// from its `Item`, and in a plain loop otherwise.

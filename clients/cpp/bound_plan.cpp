@@ -113,7 +113,7 @@ void BoundPlan::set(std::string_view name, const Given& given) {
 
 void BoundPlan::set_buffer(std::size_t index, cl_mem memory) {
     if (memory == buffers_[index].handle.get()) return;
-    Memory bound;
+    BoundBuffer bound;
     if (memory != nullptr) {
         if (memory_info<cl_context>(memory, CL_MEM_CONTEXT) != context_) {
             throw InputError(fmt::format("buffer \"{}\" is of another context than the queue",

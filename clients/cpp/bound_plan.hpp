@@ -36,7 +36,7 @@ public:
     [[nodiscard]] std::size_t size_bytes(std::string_view buffer) const;
 
 private:
-    struct Memory {
+    struct BoundBuffer {
         Handle<cl_mem> handle;
         std::size_t size_bytes = 0;
     };
@@ -52,7 +52,7 @@ private:
     bool out_of_order_;
     std::vector<std::pair<Program, Handle<cl_program>>> programs_;
     std::optional<Launcher> launcher_;
-    std::vector<Memory> buffers_;
+    std::vector<BoundBuffer> buffers_;
     std::map<std::size_t, Given> scalars_;
     Handle<cl_event> scratch_free_;  ///< On an out-of-order queue, the end of the last launch.
 };

@@ -6,6 +6,7 @@
 #include "kernels/builtins.hpp"
 #include "service/worker/load.hpp"
 #include "service/worker/messages.hpp"
+#include "tuner/opencl/backend.hpp"
 #include "tuner/opencl/devices.hpp"
 #include "tuner/trial/single_run.hpp"
 
@@ -32,7 +33,7 @@ Subject subject_of(const Json& request) {
     if (const auto inputs = request.value("inputs", Json()); !inputs.is_null()) {
         subject.inputs = inputs.get<Inputs>();
     }
-    if (request.contains("default")) subject.standard = request["default"].get<Config>();
+    if (request.contains("default")) subject.default_config = request["default"].get<Config>();
     if (const auto* builtin = builtin_of(subject.spec)) subject.reference = builtin->reference;
     return subject;
 }
@@ -83,16 +84,18 @@ Json Methods::call(const Json& request) {
         return devices;
     }
     if (method == "load") {
-        const auto load = gpu_load(device_of(request));
+        auto* id = device_of(request);
+        const auto address = describe_device(id).make == "nvidia" ? pci_address(id) : std::nullopt;
+        const auto load = address ? nvidia_load(*address) : std::nullopt;
         return load ? Json(*load) : Json();
     }
     if (method == "open") {
-        open(device_of(request));
+        open(request);
     } else if (method == "build") {
         build(request);
     } else if (method == "release") {
         checker_.reset();
-        if (context_) context_->forget_programs();
+        if (backend_) backend_->forget_programs();
         if (const auto most = request.value("cache_bytes", std::int64_t{0}); most > 0) {
             trim_cache(cache_, most);
         }
@@ -102,18 +105,19 @@ Json Methods::call(const Json& request) {
     return {};
 }
 
-void Methods::open(cl_device_id id) {
+void Methods::open(const Json& request) {
+    auto* id = device_of(request);
     checker_.reset();
     auto device = describe_device(id);
     // PoCL takes longer to hand out a binary than to build it, and its own cache is in our folder.
     const bool pocl = device.identity.platform == "Portable Computing Language";
-    programs_ = {pocl ? std::filesystem::path() : cache_ / "programs"};
-    context_.emplace(id, std::move(device), programs_);
+    const ProgramCache programs{pocl ? std::filesystem::path() : cache_ / "programs"};
+    backend_ = std::make_unique<OpenClBackend>(id, std::move(device), programs);
 }
 
-Context& Methods::context() {
-    if (!context_) throw Error("ktune-worker was not told to open a device");
-    return *context_;
+Backend& Methods::backend() {
+    if (!backend_) throw Error("ktune-worker was not told to open a device");
+    return *backend_;
 }
 
 Checker& Methods::checker() {
@@ -122,12 +126,11 @@ Checker& Methods::checker() {
 }
 
 void Methods::build(const Json& request) {
-    auto& opened = context();
+    auto& opened = backend();
     for (const auto& program : request.at("programs")) {
         entered_(Stage::building);
         try {
-            std::ignore = build_program(opened.get(), opened.id(),
-                                        {program.at("source"), program.at("options")}, programs_);
+            opened.build_ahead({program.at("source"), program.at("options")});
         } catch (const Error&) {
             continue;  // The Trial meets the same failure, and records it.
         }
@@ -139,7 +142,7 @@ Json Methods::prepare(const Json& request) {
     checker_.reset();
     auto subject = subject_of(request);
     plain_ = subject.reference != nullptr ? find_builtin(subject.spec.name)->plain : nullptr;
-    checker_.emplace(context(), std::move(subject), entered_);
+    checker_.emplace(backend(), std::move(subject), entered_);
     return Prepared{checker_->checked_against(), checker_->has_fixed_data()};
 }
 
@@ -163,7 +166,7 @@ Json Methods::run(const Json& request) {
     if (const auto folder = request.value("out", Json()); !folder.is_null()) {
         out = folder.get<std::string>();
     }
-    const auto ran = run_alone(context(), subject_of(request), request.at("config").get<Config>(),
+    const auto ran = run_alone(backend(), subject_of(request), request.at("config").get<Config>(),
                                out, entered_);
     auto result = outcome_of(ran.verdict);
     result["files"] = ran.files;

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <optional>
 
+#include <memory>
 #include "tuner/plan/json.hpp"
 #include "tuner/trial/checker.hpp"
 
@@ -17,8 +18,8 @@ public:
     [[nodiscard]] Json call(const Json& request);
 
 private:
-    void open(cl_device_id id);
-    [[nodiscard]] Context& context();
+    void open(const Json& request);
+    [[nodiscard]] Backend& backend();
     [[nodiscard]] Checker& checker();
     void build(const Json& request);
     [[nodiscard]] Json prepare(const Json& request);
@@ -26,11 +27,10 @@ private:
     [[nodiscard]] Json run(const Json& request);
 
     std::filesystem::path cache_;
-    ProgramCache programs_;
     StageListener entered_;
-    std::optional<Context> context_;
+    std::unique_ptr<Backend> backend_;
     std::optional<Checker> checker_;
-    HostFunction plain_ = nullptr;  ///< Of the built-in that is prepared.
+    HostFunction plain_ = nullptr;  ///< The plain loop of the built-in that is prepared.
 };
 
 }  // namespace ktune::worker

@@ -1,2 +1,2 @@
-ktune_test(kernels ktune_kernels ktune_trial ktune_search)
+ktune_test(kernels ktune_kernels ktune_opencl ktune_search)
 ktune_pytest(kernels_numpy)

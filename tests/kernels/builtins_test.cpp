@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "tests/support/process.hpp"
+#include "tuner/opencl/backend.hpp"
 #include "tuner/opencl/devices.hpp"
 #include "tuner/space/space.hpp"
 #include "tuner/trial/checker.hpp"
@@ -97,21 +98,21 @@ Problem with_sizes(const Spec& spec, const Device& device, Problem problem, doub
 
 /// One random Config at a large size, at one of any magnitude, and at 1. It is drawn from the
 /// Space of the large size, which must therefore allow it; the smaller ones need not.
-void try_random_config(Context& context, const Builtin& builtin, Random& random) {
+void try_random_config(OpenClBackend& backend, const Builtin& builtin, Random& random) {
     const auto spec = parse_spec(builtin.files);
-    const auto choices = random_choices(spec, context.device(), random);
-    const double volume = context.is_simulator() ? 2'500 : 500'000;
+    const auto choices = random_choices(spec, backend.device(), random);
+    const double volume = backend.is_simulator() ? 2'500 : 500'000;
     Config config;
     int tried = 0;
     for (const auto& range : {std::pair{0.85, 1.0}, {0.0, 0.85}, {0.0, 0.0}}) {
         const auto problem =
-            with_sizes(spec, context.device(), choices, volume, range.first, range.second, random);
-        const Space space(make_domain(spec, problem, context.device()));
+            with_sizes(spec, backend.device(), choices, volume, range.first, range.second, random);
+        const Space space(make_domain(spec, problem, backend.device()));
         if (config.empty()) config = space.config(space.sample(random).value());
         if (!space.contains(config)) continue;
-        INFO(spec.name, " ", to_text(problem), " as a ", context.device().type, " of ",
-             context.device().identity.compute_units, " units: ", to_text(config));
-        Checker checker(context,
+        INFO(spec.name, " ", to_text(problem), " as a ", backend.device().type, " of ",
+             backend.device().identity.compute_units, " units: ", to_text(config));
+        Checker checker(backend,
                         {.spec = spec, .problem = problem, .reference = builtin.reference});
         CHECK(checker.checked_against() == "reference");
         const auto verdict = checker.check(config);
@@ -138,11 +139,11 @@ TEST_CASE("every built-in is right on random sizes and Configs") {
         // The two drivers get different Configs.
         Random seeds(2 * seed + (simulated ? 1 : 0));
         for (const auto& device : poses(real, simulated || seed > 1, seeds)) {
-            Context context(devices.front(), device);
+            OpenClBackend backend(devices.front(), device);
             for (const auto& builtin : builtins()) {
                 Random random(seeds.bits());
                 if (only.empty() || only == builtin.name) {
-                    try_random_config(context, builtin, random);
+                    try_random_config(backend, builtin, random);
                 }
             }
         }

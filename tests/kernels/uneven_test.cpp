@@ -10,6 +10,7 @@
 #include "kernels/builtins.hpp"
 #include "tests/support/process.hpp"
 #include "tuner/base/random.hpp"
+#include "tuner/opencl/backend.hpp"
 #include "tuner/opencl/devices.hpp"
 #include "tuner/plan/npy.hpp"
 #include "tuner/trial/checker.hpp"
@@ -23,10 +24,10 @@ public:
     PosedKernel(const std::string& kernel, const std::string& type, const std::string& make)
         : builtin_(find_builtin(kernel)),
           spec_(parse_spec(builtin_->files)),
-          context_(all_devices().at(0), device_as(type, make)) {}
+          backend_(all_devices().at(0), device_as(type, make)) {}
 
     /// A size that takes many groups, and that the device gets through quickly.
-    [[nodiscard]] int large() const { return context_.is_simulator() ? 2'311 : 70'001; }
+    [[nodiscard]] int large() const { return backend_.is_simulator() ? 2'311 : 70'001; }
 
     template <class Item>
     void give(const std::string& buffer, const std::string& type, const std::vector<Item>& values) {
@@ -38,8 +39,8 @@ public:
     /// Checks the default Config with each of `changes`.
     void check(const Problem& given, const std::vector<Values>& changes) {
         const auto problem = canonical_problem(spec_, given, inputs_);
-        const auto domain = make_domain(spec_, problem, context_.device());
-        Checker checker(context_, {.spec = spec_,
+        const auto domain = make_domain(spec_, problem, backend_.device());
+        Checker checker(backend_, {.spec = spec_,
                                    .problem = problem,
                                    .inputs = inputs_,
                                    .reference = builtin_->reference});
@@ -63,7 +64,7 @@ private:
 
     const Builtin* builtin_;
     Spec spec_;
-    Context context_;
+    OpenClBackend backend_;
     TestFolder folder_;
     Inputs inputs_;
 };

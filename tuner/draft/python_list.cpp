@@ -7,6 +7,7 @@
 #include <string>
 
 #include "tuner/base/error.hpp"
+#include "tuner/base/integer_range.hpp"
 #include "tuner/expr/expr.hpp"
 
 namespace ktune {
@@ -66,20 +67,10 @@ std::vector<Value> python_items(std::string_view text) {
 }
 
 std::vector<Value> python_range(std::string_view arguments) {
-    auto bounds = python_items(arguments);
-    if (bounds.size() == 1) bounds.insert(bounds.begin(), 0);
-    if (bounds.size() == 2) bounds.emplace_back(1);
-    if (bounds.size() != 3 || bounds[2] == 0) {
-        throw InputError("range() takes a start, a stop and a step that is not 0");
-    }
-    const auto stop = bounds[1].integer();
-    const auto step = bounds[2].integer();
-    std::vector<Value> values;
-    for (auto value = bounds[0].integer(); step > 0 ? value < stop : value > stop;) {
-        append_value(values, value);
-        if (__builtin_add_overflow(value, step, &value)) break;
-    }
-    return values;
+    std::vector<std::int64_t> bounds;
+    for (const auto& item : python_items(arguments)) bounds.push_back(item.integer());
+    const auto values = integer_range(std::move(bounds), most_listed_values);
+    return {values.begin(), values.end()};
 }
 
 std::vector<Value> python_sum(std::string_view text, int depth);

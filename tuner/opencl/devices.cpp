@@ -8,6 +8,7 @@
 #include <iterator>
 #include <sstream>
 
+#include <CL/cl_ext.h>
 #include "tuner/opencl/handle.hpp"
 
 namespace ktune {
@@ -75,6 +76,15 @@ Device describe_device(cl_device_id id) {
     std::istringstream extensions(source.getInfo<CL_DEVICE_EXTENSIONS>());
     device.extensions.assign(std::istream_iterator<std::string>(extensions), {});
     return device;
+}
+
+std::optional<std::string> pci_address(cl_device_id id) {
+    cl_device_pci_bus_info_khr bus{};
+    if (clGetDeviceInfo(id, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof bus, &bus, nullptr) != CL_SUCCESS) {
+        return {};
+    }
+    return fmt::format("{:08x}:{:02x}:{:02x}.{:x}", bus.pci_domain, bus.pci_bus, bus.pci_device,
+                       bus.pci_function);
 }
 
 cl_device_id find_device(const DeviceIdentity& identity, std::size_t twin) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include "tuner/base/by_kind.hpp"
 
 namespace ktune {
 namespace {
@@ -26,8 +27,8 @@ std::string extent_text(const std::vector<std::size_t>& extent) {
 
 Launcher::Launcher(Plan plan, std::span<const cl_program> programs)
     : plan_(std::move(plan)),
-      buffer_slots_(plan_.buffers.size()),
-      scalar_slots_(plan_.scalars.size()),
+      buffer_places_(plan_.buffers.size()),
+      scalar_places_(plan_.scalars.size()),
       bound_(plan_.buffers.size()) {
     for (std::size_t i = 0; i < plan_.launches.size(); ++i) {
         prepare_launch(i, programs[plan_.launches[i].program]);
@@ -51,37 +52,38 @@ void Launcher::prepare_launch(std::size_t index, cl_program program) {
         throw Error(fmt::format("kernel \"{}\" takes {} arguments, but its `args` has {}",
                                 launch.kernel, count, launch.arguments.size()));
     }
-    for (cl_uint place = 0; place < count; ++place) {
-        const auto& argument = launch.arguments[place];
-        const Slot slot{index, place};
-        if (argument.kind == Argument::Kind::buffer) {
-            buffer_slots_.at(argument.index).push_back(slot);
-        } else if (argument.kind == Argument::Kind::scalar) {
-            scalar_slots_.at(argument.index).push_back(slot);
-        } else if (argument.kind == Argument::Kind::local) {
-            set_argument(slot, std::max<std::size_t>(argument.local_bytes, 1), nullptr);
-        } else {
-            const auto bytes = to_bytes(argument.type, argument.lanes);
-            set_argument(slot, bytes.size(), bytes.data());
-        }
+    for (cl_uint i = 0; i < count; ++i) {
+        const ArgumentPlace place{index, i};
+        by_kind(
+            launch.arguments[i],
+            [&](const BufferArgument& buffer) { buffer_places_.at(buffer.index).push_back(place); },
+            [&](const ScalarArgument& scalar) { scalar_places_.at(scalar.index).push_back(place); },
+            [&](const ConstantArgument& constant) {
+                const auto bytes = to_bytes(constant.type, constant.lanes);
+                set_argument(place, bytes.size(), bytes.data());
+            },
+            [&](const LocalArgument& local) {
+                set_argument(place, std::max<std::size_t>(local.size_bytes, 1), nullptr);
+            });
     }
 }
 
-void Launcher::set_argument(Slot slot, std::size_t size_bytes, const void* value) {
-    const auto code = clSetKernelArg(kernels_[slot.launch].get(), slot.place, size_bytes, value);
+void Launcher::set_argument(ArgumentPlace place, std::size_t size_bytes, const void* value) {
+    const auto code = clSetKernelArg(kernels_[place.launch].get(), place.index, size_bytes, value);
     if (code == CL_SUCCESS) return;
     fail_driver(code,
                 fmt::format("setting argument {} of kernel \"{}\" (has it the kernel's type?)",
-                            slot.place + 1, plan_.launches[slot.launch].kernel));
+                            place.index + 1, plan_.launches[place.launch].kernel));
 }
 
 void Launcher::set_buffer(std::size_t index, cl_mem memory) {
     bound_.at(index) = memory;
-    for (const auto slot : buffer_slots_[index]) set_argument(slot, sizeof(void*), &memory);
+    for (const auto place : buffer_places_[index]) set_argument(place, sizeof(void*), &memory);
 }
 
 void Launcher::set_scalar(std::size_t index, std::span<const std::byte> value) {
-    for (const auto slot : scalar_slots_.at(index)) set_argument(slot, value.size(), value.data());
+    for (const auto place : scalar_places_.at(index))
+        set_argument(place, value.size(), value.data());
 }
 
 void Launcher::allocate_scratch(cl_context context) {

@@ -41,18 +41,18 @@ public:
                          cl_event* event) const;
 
 private:
-    struct Slot {
+    struct ArgumentPlace {
         std::size_t launch;
-        cl_uint place;
+        cl_uint index;
     };
 
     void prepare_launch(std::size_t index, cl_program program);
-    void set_argument(Slot slot, std::size_t size_bytes, const void* value);
+    void set_argument(ArgumentPlace place, std::size_t size_bytes, const void* value);
 
     Plan plan_;
     std::vector<Handle<cl_kernel>> kernels_;
-    std::vector<std::vector<Slot>> buffer_slots_;
-    std::vector<std::vector<Slot>> scalar_slots_;
+    std::vector<std::vector<ArgumentPlace>> buffer_places_;
+    std::vector<std::vector<ArgumentPlace>> scalar_places_;
     std::vector<cl_mem> bound_;
     std::vector<std::size_t> cleared_;
     std::vector<Handle<cl_mem>> scratch_;

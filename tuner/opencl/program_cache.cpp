@@ -12,6 +12,7 @@
 #include "tuner/base/hash.hpp"
 #include "tuner/base/staged_file.hpp"
 #include "tuner/opencl/devices.hpp"
+#include "tuner/trial/backend.hpp"
 
 namespace ktune {
 namespace {

@@ -9,12 +9,6 @@
 
 namespace ktune {
 
-/// The compiler refused a Program. The message is its log.
-class BuildError : public Error {
-public:
-    using Error::Error;
-};
-
 /// Built programs on disk, one file each, keyed by source, options, device and driver. Any number
 /// of processes may share it. A cache that is damaged or cannot be written only costs time.
 struct ProgramCache {

@@ -66,11 +66,12 @@ Json DeviceList::rows() const {
 }
 
 void DeviceList::refuse(const std::string& asked) const {
-    const auto usual = default_index();
+    const auto default_row = default_index();
     std::string known;
     for (std::size_t index = 0; index < present.size(); ++index) {
-        known += fmt::format("{}{} ({}{})", index == 0 ? "" : ", ", index,
-                             present[index].identity.name, index == usual ? "; the default" : "");
+        known +=
+            fmt::format("{}{} ({}{})", index == 0 ? "" : ", ", index, present[index].identity.name,
+                        index == default_row ? "; the default" : "");
     }
     throw InputError(fmt::format("unknown device \"{:.100}\"; the devices are {}", asked, known),
                      "unknown_device");

@@ -5,12 +5,21 @@
 #include <string>
 #include <vector>
 
+#include <variant>
 #include "tuner/plan/type.hpp"
 #include "tuner/plan/value.hpp"
 
 namespace ktune {
 
 enum class Role { in, out, inout, scratch };
+
+[[nodiscard]] inline bool is_input(Role role) {
+    return role == Role::in || role == Role::inout;
+}
+
+[[nodiscard]] inline bool is_output(Role role) {
+    return role == Role::out || role == Role::inout;
+}
 
 [[nodiscard]] std::string to_text(Role role);
 
@@ -41,20 +50,33 @@ struct Scalar {
     std::vector<Value> lanes;
 };
 
-struct Argument {
-    enum class Kind { buffer, scalar, constant, local };
-
-    Kind kind = Kind::buffer;
-    std::size_t index = 0;        ///< buffer, scalar: its place in the Plan
-    Type type;                    ///< constant
-    std::vector<Value> lanes;     ///< constant
-    std::size_t local_bytes = 0;  ///< local
+struct BufferArgument {
+    std::size_t index = 0;  ///< Into the Plan's buffers.
 };
+
+struct ScalarArgument {
+    std::size_t index = 0;  ///< Into the Plan's scalars.
+};
+
+/// A value that is the same each time the Plan runs.
+struct ConstantArgument {
+    Type type;
+    std::vector<Value> lanes;
+};
+
+/// Local memory for each group.
+struct LocalArgument {
+    std::size_t size_bytes = 0;
+};
+
+/// Read it through by_kind.
+using LaunchArgument =
+    std::variant<BufferArgument, ScalarArgument, ConstantArgument, LocalArgument>;
 
 struct Launch {
     std::size_t program = 0;
     std::string kernel;
-    std::vector<Argument> arguments;
+    std::vector<LaunchArgument> arguments;
     std::vector<std::size_t> global;  ///< In work-items; no dimension is 0.
     std::vector<std::size_t> local;   ///< Empty: the driver chooses.
 };

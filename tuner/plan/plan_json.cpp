@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "tuner/base/by_kind.hpp"
 #include "tuner/base/error.hpp"
 #include "tuner/plan/json.hpp"
 
@@ -32,31 +33,29 @@ std::size_t place_by_name(const std::vector<Named>& all, const std::string& name
     throw InputError(fmt::format("the Plan's argument \"{}\" is not declared", name));
 }
 
-Json argument_json(const Plan& plan, const Argument& argument) {
-    switch (argument.kind) {
-        case Argument::Kind::buffer:
-            return {{"buffer", plan.buffers.at(argument.index).name}};
-        case Argument::Kind::scalar:
-            return {{"scalar", plan.scalars.at(argument.index).name}};
-        case Argument::Kind::local:
-            return {{"local_bytes", argument.local_bytes}};
-        default:
-            return {{"type", to_text(argument.type)}, {"value", lanes_json(argument.lanes)}};
-    }
+Json argument_json(const Plan& plan, const LaunchArgument& argument) {
+    return by_kind(
+        argument,
+        [&](const BufferArgument& buffer) {
+            return Json{{"buffer", plan.buffers.at(buffer.index).name}};
+        },
+        [&](const ScalarArgument& scalar) {
+            return Json{{"scalar", plan.scalars.at(scalar.index).name}};
+        },
+        [](const ConstantArgument& constant) {
+            return Json{{"type", to_text(constant.type)}, {"value", lanes_json(constant.lanes)}};
+        },
+        [](const LocalArgument& local) {
+            return Json{{"local_bytes", local.size_bytes}};
+        });
 }
 
-Argument read_argument(const Plan& plan, const Json& json) {
-    using Kind = Argument::Kind;
-    if (json.contains("buffer")) {
-        return {.kind = Kind::buffer, .index = place_by_name(plan.buffers, json["buffer"])};
-    }
-    if (json.contains("scalar")) {
-        return {.kind = Kind::scalar, .index = place_by_name(plan.scalars, json["scalar"])};
-    }
-    if (json.contains("local_bytes")) {
-        return {.kind = Kind::local, .local_bytes = json["local_bytes"].get<std::size_t>()};
-    }
-    return {.kind = Kind::constant, .type = read_type(json), .lanes = read_lanes(json)};
+LaunchArgument read_argument(const Plan& plan, const Json& json) {
+    if (json.contains("buffer")) return BufferArgument{place_by_name(plan.buffers, json["buffer"])};
+    if (json.contains("scalar")) return ScalarArgument{place_by_name(plan.scalars, json["scalar"])};
+    if (json.contains("value")) return ConstantArgument{read_type(json), read_lanes(json)};
+    if (json.contains("local_bytes")) return LocalArgument{json["local_bytes"].get<std::size_t>()};
+    throw InputError(fmt::format("the Plan's argument {} is of an unknown kind", json.dump()));
 }
 
 }  // namespace

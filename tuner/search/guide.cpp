@@ -45,12 +45,12 @@ Ranking rank_history(const std::vector<Param>& params, const Point& fallback,
     Ranking ranking;
     std::unordered_set<Point, PointHash> seen;
     for (Ranking* part : {&exact, &close}) {
-        std::ranges::stable_sort(*part, std::greater(), &Measured::speed);
-        for (Measured& entry : *part) {
+        std::ranges::stable_sort(*part, std::greater(), &RankedPoint::speed);
+        for (RankedPoint& entry : *part) {
             if (seen.insert(entry.point).second) ranking.push_back(std::move(entry));
         }
     }
-    std::ranges::stable_sort(ranking, std::greater(), &Measured::speed);
+    std::ranges::stable_sort(ranking, std::greater(), &RankedPoint::speed);
     return ranking;
 }
 
@@ -77,7 +77,7 @@ Guide::Guide(const Space& space, const History& history)
 
     std::vector<Row> rows;
     Scores scores;
-    for (const Measured& entry : thinned(ranking, most_guide_rows)) {
+    for (const RankedPoint& entry : thinned(ranking, most_guide_rows)) {
         rows.push_back(features_.of(entry.point));
         scores.emplace_back(scores_.at(entry.point));
     }

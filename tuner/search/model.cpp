@@ -69,7 +69,7 @@ private:
     void learn(const Point& point, double speed) override {
         speeds_[point] = speed;
         const auto place =
-            std::ranges::upper_bound(ranking_, speed, std::greater(), &Measured::speed);
+            std::ranges::upper_bound(ranking_, speed, std::greater(), &RankedPoint::speed);
         if (place - ranking_.begin() < 3) new_leaders_.push_back(point);
         ranking_.insert(place, {point, speed});
         if (modelled_.size() < next_fit_ &&
@@ -95,7 +95,7 @@ private:
     void fit() {
         modelled_.clear();
         std::vector<Row> rows;
-        for (Measured& entry : thinned(ranking_, most_modelled)) {
+        for (RankedPoint& entry : thinned(ranking_, most_modelled)) {
             rows.push_back(row_of(entry.point));
             modelled_.push_back(std::move(entry.point));
         }

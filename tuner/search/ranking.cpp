@@ -12,8 +12,9 @@ double speed_of(const Trial& trial) {
 }
 
 double score_in(const Ranking& ranking, double speed) {
-    const auto first = std::ranges::lower_bound(ranking, speed, std::greater(), &Measured::speed);
-    const auto last = std::ranges::upper_bound(ranking, speed, std::greater(), &Measured::speed);
+    const auto first =
+        std::ranges::lower_bound(ranking, speed, std::greater(), &RankedPoint::speed);
+    const auto last = std::ranges::upper_bound(ranking, speed, std::greater(), &RankedPoint::speed);
     const auto ahead = static_cast<double>(first - ranking.begin());
     const auto level = static_cast<double>(last - first);
     return std::sqrt(-std::log((ahead + level / 2) / static_cast<double>(ranking.size()))) / 2;

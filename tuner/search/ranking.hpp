@@ -6,13 +6,13 @@
 
 namespace ktune {
 
-struct Measured {
+struct RankedPoint {
     Point point;
     double speed;  ///< One over the time, and 0 for a failure.
 };
 
 /// The fastest first.
-using Ranking = std::vector<Measured>;
+using Ranking = std::vector<RankedPoint>;
 
 /// One over the Trial's time, and 0 for a failure.
 [[nodiscard]] double speed_of(const Trial& trial);

@@ -25,16 +25,16 @@ struct Alternative {
     friend auto operator<=>(const Alternative&, const Alternative&) = default;
 };
 
-/// A param's values, the preferred one first and then the closest. Numbers are as far apart as
+/// A param's values, its default first and then the closest. Numbers are as far apart as
 /// their places in rising order, and other values all differ by 1.
-std::vector<Alternative> alternatives_to(const Param& param, std::uint32_t preferred) {
+std::vector<Alternative> alternatives_to(const Param& param, std::uint32_t default_place) {
     const auto& values = param.values;
     std::vector<std::uint32_t> order(values.size());
     std::iota(order.begin(), order.end(), 0);
     const bool numeric = std::ranges::none_of(values, &Value::is_string);
     if (numeric)
         std::ranges::stable_sort(order, {}, [&](auto value) { return values[value].number(); });
-    const auto home = std::ranges::find(order, preferred) - order.begin();
+    const auto home = std::ranges::find(order, default_place) - order.begin();
     std::vector<Alternative> all;
     for (std::ptrdiff_t place = 0; place < std::ssize(order); ++place) {
         const std::size_t steps = std::abs(place - home);
@@ -44,13 +44,13 @@ std::vector<Alternative> alternatives_to(const Param& param, std::uint32_t prefe
     return all;
 }
 
-/// Finds the allowed Point with the least sum of distances from the preferred one. It changes only
+/// Finds the allowed Point with the least sum of distances from the default one. It changes only
 /// params that a broken Rule reads, so a vast Space costs no more than a small one.
 class ClosestSearch {
 public:
     explicit ClosestSearch(const Domain& domain)
         : domain_(domain),
-          point_(domain.preferred),
+          point_(domain.default_point),
           settled_(point_.size()),
           dead_ends_(domain.rules.size()) {
         for (std::size_t param = 0; param < point_.size(); ++param) {
@@ -122,7 +122,7 @@ private:
                 point_[param] = alternative.value;
                 repair(distance + alternative.distance);
             }
-            point_[param] = domain_.preferred[param];
+            point_[param] = domain_.default_point[param];
         }
         settled_ = settled_before;
     }
@@ -171,7 +171,7 @@ private:
         for (const auto& rule : domain_.rules) {
             if (!allows_nothing(rule, effort)) continue;
             throw InputError(
-                "no Config is allowed: each breaks " + describe_breach(rule, domain_.preferred),
+                "no Config is allowed: each breaks " + describe_breach(rule, domain_.default_point),
                 "empty_space");
         }
         constexpr std::size_t most_named = 3;
@@ -182,7 +182,7 @@ private:
         std::size_t named = 0;
         for (const auto rule : order) {
             const auto& point =
-                dead_ends_[rule].count > 0 ? dead_ends_[rule].first : domain_.preferred;
+                dead_ends_[rule].count > 0 ? dead_ends_[rule].first : domain_.default_point;
             if ((named > 0 && dead_ends_[rule].count == 0) || domain_.rules[rule].allows(point))
                 continue;
             message += (named == 0 ? ": each breaks " : ", or ") +
@@ -213,8 +213,8 @@ private:
 
 Config default_config(const Domain& domain) {
     const bool allowed = std::ranges::all_of(
-        domain.rules, [&](const Rule& rule) { return rule.allows(domain.preferred); });
-    return allowed ? to_config(domain, domain.preferred)
+        domain.rules, [&](const Rule& rule) { return rule.allows(domain.default_point); });
+    return allowed ? to_config(domain, domain.default_point)
                    : to_config(domain, ClosestSearch(domain).run());
 }
 

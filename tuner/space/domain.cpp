@@ -105,10 +105,10 @@ Domain make_domain(std::vector<Param> params, const std::vector<std::string>& co
                 error.kind());
         }
     }
-    Point preferred(params.size());
+    Point default_point(params.size());
     return {.params = std::move(params),
             .rules = make_rules(book, std::move(values)),
-            .preferred = std::move(preferred)};
+            .default_point = std::move(default_point)};
 }
 
 Config to_config(const Domain& domain, std::span<const std::uint32_t> point) {

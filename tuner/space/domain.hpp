@@ -32,11 +32,11 @@ struct Rule {
 struct Domain {
     std::vector<Param> params;
     std::vector<Rule> rules;
-    Point preferred;  ///< Each param's default, which the rules may not allow.
+    Point default_point;  ///< Each param's default, which the rules may not allow.
 };
 
 /// The Domain of params and constraints that come from no Spec, as a Study's do. The constraints
-/// may name the Problem. Each param's first value is preferred.
+/// may name the Problem. Each param's default is its first value.
 [[nodiscard]] Domain make_domain(std::vector<Param> params,
                                  const std::vector<std::string>& constraints,
                                  const Problem& problem);
@@ -60,7 +60,7 @@ struct Domain {
 /// Why `config` is outside the Domain, or nothing if it is inside.
 [[nodiscard]] std::optional<std::string> objection(const Domain& domain, const Config& config);
 
-/// The allowed Config closest to the preferred one. Throws InputError (`empty_space`), naming the
+/// The allowed Config closest to `default_point`. Throws InputError (`empty_space`), naming the
 /// rule, when none is allowed.
 [[nodiscard]] Config default_config(const Domain& domain);
 

@@ -9,18 +9,18 @@ namespace ktune {
 namespace {
 
 /// What all the Rules of a Domain share.
-struct RuleContext {
+struct RuleInputs {
     std::shared_ptr<const Rulebook> book;
     std::vector<Value> values;
 };
 
 /// One Condition at one Point. It lives on the stack, so that Rules need no lock and no heap.
-class Verdict {
+class ConditionAtPoint {
 public:
-    Verdict(const RuleContext& context, const Condition& condition,
-            std::span<const std::uint32_t> point)
-        : book_(*context.book), condition_(condition) {
-        for (const auto slot : condition.others) slots_[slot] = &context.values[slot];
+    ConditionAtPoint(const RuleInputs& inputs, const Condition& condition,
+                     std::span<const std::uint32_t> point)
+        : book_(*inputs.book), condition_(condition) {
+        for (const auto slot : condition.others) slots_[slot] = &inputs.values[slot];
         for (const auto slot : condition.params)
             slots_[slot] = &book_.params[slot].values[point[slot]];
     }
@@ -83,22 +83,24 @@ void Rulebook::add(Condition condition) {
 }
 
 std::vector<Rule> make_rules(std::shared_ptr<const Rulebook> book, std::vector<Value> values) {
-    const auto context =
-        std::make_shared<const RuleContext>(RuleContext{std::move(book), std::move(values)});
+    const auto inputs =
+        std::make_shared<const RuleInputs>(RuleInputs{std::move(book), std::move(values)});
     std::vector<Rule> rules;
-    rules.reserve(context->book->conditions.size());
-    for (const auto& condition : context->book->conditions) {
+    rules.reserve(inputs->book->conditions.size());
+    for (const auto& condition : inputs->book->conditions) {
         if (condition.implied && condition.params.empty() &&
-            Verdict(*context, condition, {}).holds())
+            ConditionAtPoint(*inputs, condition, {}).holds())
             continue;
         rules.push_back({
             .text = condition.text,
             .params = condition.params,
-            .allows = [context, &condition](
-                          auto point) { return Verdict(*context, condition, point).holds(); },
+            .allows =
+                [inputs, &condition](auto point) {
+                    return ConditionAtPoint(*inputs, condition, point).holds();
+                },
             .explain =
-                [context, &condition](auto point) {
-                    return Verdict(*context, condition, point).explanation();
+                [inputs, &condition](auto point) {
+                    return ConditionAtPoint(*inputs, condition, point).explanation();
                 },
         });
     }
@@ -107,9 +109,9 @@ std::vector<Rule> make_rules(std::shared_ptr<const Rulebook> book, std::vector<V
 
 bool all_rules_allow(std::shared_ptr<const Rulebook> book, std::vector<Value> values,
                      std::span<const std::uint32_t> point) {
-    const RuleContext context{std::move(book), std::move(values)};
-    return std::ranges::all_of(context.book->conditions, [&](const Condition& condition) {
-        return Verdict(context, condition, point).holds();
+    const RuleInputs inputs{std::move(book), std::move(values)};
+    return std::ranges::all_of(inputs.book->conditions, [&](const Condition& condition) {
+        return ConditionAtPoint(inputs, condition, point).holds();
     });
 }
 

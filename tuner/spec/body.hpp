@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include <variant>
 #include "tuner/expr/expr.hpp"
 #include "tuner/space/rules.hpp"
 #include "tuner/spec/fixture.hpp"
@@ -43,11 +44,11 @@ struct DeviceVariable {
     std::string argument;  ///< Of `device.has`.
 };
 
-/// Follows Spec::problem.
+/// There is one for each entry of Spec::problem, in the same order.
 struct ProblemEntry {
     std::size_t slot = 0;
-    Formula usual;           ///< The default.
-    std::int64_t least = 1;  ///< Of a size.
+    Formula default_value;
+    std::int64_t least = 1;  ///< The least value of a size.
 };
 
 struct ScalarEntry {
@@ -80,19 +81,27 @@ struct BufferEntry {
     std::optional<Formula> mismatches;
     std::optional<Formula> count;
     Check::Compare compare = Check::Compare::each;
-
-    [[nodiscard]] bool is_input() const { return role == Role::in || role == Role::inout; }
-    [[nodiscard]] bool is_output() const { return role == Role::out || role == Role::inout; }
 };
 
-struct ArgumentEntry {
-    enum class Kind { named, cast, local };
-
-    Kind kind = Kind::named;
-    Formula value;  ///< The name of a buffer or a scalar, the cast's type, or the bytes.
-    std::vector<Formula> lanes;  ///< Of a cast.
-    bool read_only = false;      ///< The kernel's signature says so.
+/// `x`, or `x if pass % 2 == 0 else y`
+struct NamedEntry {
+    Formula name;            ///< Of a buffer or a scalar.
+    bool read_only = false;  ///< The kernel's signature says so.
 };
+
+/// `uint(n)`
+struct CastEntry {
+    Formula type;
+    std::vector<Formula> lanes;
+};
+
+/// `local(4 * tpb)`
+struct LocalEntry {
+    Formula size_bytes;
+};
+
+/// One of a launch's `args`. Read it through by_kind.
+using ArgumentEntry = std::variant<NamedEntry, CastEntry, LocalEntry>;
 
 /// A param, a choice or an entry of `defines`.
 struct MacroEntry {
@@ -126,7 +135,7 @@ struct SpecBody {
     std::vector<DeviceVariable> device_variables;
     std::vector<ProblemEntry> problem;
     std::vector<std::optional<Formula>> default_formulas;  ///< For each param.
-    Point default_places;                                  ///< Of those that have no formula.
+    Point default_places;                                  ///< For the params that have no formula.
     std::vector<ScalarEntry> scalars;
     std::vector<BufferEntry> buffers;
     std::vector<Source> sources;

@@ -5,47 +5,24 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <future>
-#include <thread>
 
 #include "tuner/base/hash.hpp"
+#include "tuner/base/parallel.hpp"
+#include "tuner/base/random.hpp"
 
 namespace ktune {
 namespace {
 
-constexpr std::size_t least_share_of_a_thread = 1 << 18;
-
-/// Calls `work(first, last)` for shares of `count` things, on several threads where that pays.
-void share_out(std::size_t count, const std::function<void(std::size_t, std::size_t)>& work) {
-    const auto shares = std::clamp<std::size_t>(count / least_share_of_a_thread, 1,
-                                                std::max(std::thread::hardware_concurrency(), 1U));
-    std::vector<std::future<void>> others;
-    for (std::size_t share = 1; share < shares; ++share) {
-        others.push_back(std::async(std::launch::async, work, count * share / shares,
-                                    count * (share + 1) / shares));
-    }
-    work(0, count / shares);
-    for (auto& other : others) other.get();
-}
-
-/// SplitMix64 at any place of its stream, so that the bytes do not depend on the threads.
-std::uint64_t random_bits(std::uint64_t seed, std::uint64_t place) {
-    auto bits = seed + (place + 1) * 0x9e3779b97f4a7c15;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    return bits ^ (bits >> 31);
-}
-
-/// Each lane is `draw` of its own random bits.
+/// Each lane is `draw` of the random bits at its place, so the bytes do not depend on the threads.
 template <class Lane, class Draw>
 Fill drawn_lanes(std::uint64_t seed, Draw draw) {
     return [=](std::span<std::byte> content) {
-        share_out(content.size() / sizeof(Lane), [&](std::size_t first, std::size_t last) {
+        split_among_cores(content.size() / sizeof(Lane), [&](std::size_t first, std::size_t last) {
             const auto own_draw = draw;
             const auto own_seed = seed;
             auto* const lanes = content.data();
             for (auto place = first; place < last; ++place) {
-                const auto lane = static_cast<Lane>(own_draw(random_bits(own_seed, place)));
+                const auto lane = static_cast<Lane>(own_draw(Random::bits_at(own_seed, place)));
                 std::memcpy(lanes + place * sizeof(Lane), &lane, sizeof(Lane));
             }
         });
@@ -140,7 +117,7 @@ Fill random_fill(const SpecScope& scope, const std::vector<Formula>& range, cons
 Fill computed_fill(const SpecScope& scope, const Formula& formula, const Type& type) {
     return [=](std::span<std::byte> content) {
         const auto element_bytes = type.size_bytes();
-        share_out(content.size() / element_bytes, [&](std::size_t first, std::size_t last) {
+        split_among_cores(content.size() / element_bytes, [&](std::size_t first, std::size_t last) {
             auto own = scope;
             for (auto index = first; index < last; ++index) {
                 own.set(own.body().index_slot, index);

@@ -13,14 +13,14 @@ namespace ktune {
 namespace {
 
 /// Room for another order of summing, and for a fused multiply-add.
-double usual_rtol(const Type& type) {
+double default_rtol(const Type& type) {
     if (type.kind != Type::Kind::floating) return 0;
     if (type.lane_bytes == 2) return 1e-2;
     return type.lane_bytes == 4 ? 1e-4 : 1e-10;
 }
 
-double tolerance(const SpecScope& scope, const std::optional<Formula>& formula, double usual) {
-    if (!formula) return usual;
+double tolerance(const SpecScope& scope, const std::optional<Formula>& formula, double by_default) {
+    if (!formula) return by_default;
     const double given = scope.number(*formula);
     if (!(given >= 0)) scope.fail(*formula, "a tolerance is a number from 0");
     return given;
@@ -51,14 +51,14 @@ std::vector<Check> make_checks(const Spec& spec, const Problem& problem, const D
     std::vector<Check> checks;
     for (std::size_t place = 0; place < spec.body->buffers.size(); ++place) {
         const auto& entry = spec.body->buffers[place];
-        if (!entry.is_output()) continue;
+        if (!is_output(entry.role)) continue;
         const auto buffer = scope.buffer(entry);
         checks.push_back({
             .buffer = place,
             .compare = entry.compare,
-            .atol = tolerance(scope, entry.atol, usual_rtol(buffer.type) / 10),
-            .usual_atol = !entry.atol,
-            .rtol = tolerance(scope, entry.rtol, usual_rtol(buffer.type)),
+            .atol = tolerance(scope, entry.atol, default_rtol(buffer.type) / 10),
+            .default_atol = !entry.atol,
+            .rtol = tolerance(scope, entry.rtol, default_rtol(buffer.type)),
             .mismatches = entry.mismatches ? scope.count(*entry.mismatches) : 0,
             .count = entry.count ? std::min(scope.count(*entry.count), buffer.size) : buffer.size,
         });
@@ -68,7 +68,7 @@ std::vector<Check> make_checks(const Spec& spec, const Problem& problem, const D
 
 bool lacks_reference(const Spec& spec, const Inputs& inputs) {
     const auto is_open = [&](const BufferEntry& entry) {
-        return entry.is_output() && !(entry.expect && inputs.empty());
+        return is_output(entry.role) && !(entry.expect && inputs.empty());
     };
     return spec.check && spec.body->references.empty() &&
            std::ranges::any_of(spec.body->buffers, is_open);
@@ -86,7 +86,7 @@ Fixture make_fixture(const Spec& spec, const Problem& problem, const Device& dev
         auto& fill = fixture.fills.emplace_back();
         if (const auto input = inputs.find(entry.name); input != inputs.end()) {
             fill = file_fill(input->second, "the file for " + entry.name, buffer.type);
-        } else if (entry.is_input()) {
+        } else if (is_input(entry.role)) {
             fill = entry.file ? fixed_fill(*entry.file, entry, buffer)
                               : make_fill(scope, entry, buffer.type);
         }

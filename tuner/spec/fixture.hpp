@@ -18,7 +18,7 @@ struct Check {
     std::size_t buffer = 0;  ///< Its place in the Plan.
     Compare compare = Compare::each;
     double atol = 0;
-    bool usual_atol = false;  ///< The Spec gives none.
+    bool default_atol = false;  ///< The Spec gives none.
     double rtol = 0;
     std::int64_t mismatches = 0;
     std::int64_t count = 0;  ///< How many elements are compared, from the first.
@@ -35,7 +35,8 @@ struct Check {
 /// Writes the whole of a buffer. The same Spec and Problem give the same bytes.
 using Fill = std::function<void(std::span<std::byte> content)>;
 
-/// Where a Job's inputs and expected values come from. The vectors follow the Plan's buffers.
+/// Where a Job's inputs and expected values come from. The vectors have an entry for each of the
+/// Plan's buffers.
 struct Fixture {
     std::vector<Fill> fills;    ///< Set for `in` and `inout` buffers.
     std::vector<Fill> expects;  ///< Set for buffers with `expect`.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "tuner/base/by_kind.hpp"
+#include "tuner/base/error.hpp"
 #include "tuner/base/hash.hpp"
 #include "tuner/spec/body.hpp"
 
@@ -42,31 +44,54 @@ std::string describe(const std::vector<Formula>& formulas) {
     return described(parts);
 }
 
-template <class Enum>
-std::string numbered(Enum value) {
-    return std::to_string(static_cast<int>(value));
+std::string flag_code(bool flag) {
+    return flag ? "1" : "0";
+}
+
+/// The codes of this function and the next are frozen. A new kind takes a new code.
+std::string compare_code(Check::Compare compare) {
+    switch (compare) {
+        case Check::Compare::each:
+            return "0";
+        case Check::Compare::sum:
+            return "1";
+        case Check::Compare::sorted:
+            return "2";
+    }
+    throw Error("a way of comparing has no code");
+}
+
+std::string describe(const ArgumentEntry& argument) {
+    return by_kind(
+        argument,
+        [](const NamedEntry& named) {
+            return described({"0", describe(named.name), ""});
+        },
+        [](const CastEntry& cast) {
+            return described({"1", describe(cast.type), describe(cast.lanes)});
+        },
+        [](const LocalEntry& local) {
+            return described({"2", describe(local.size_bytes), ""});
+        });
 }
 
 std::string describe(const BufferEntry& buffer) {
     return described({"buffer", buffer.name, to_text(buffer.role), describe(buffer.type),
-                      describe(buffer.size), numbered(buffer.clear), describe(buffer.fill),
+                      describe(buffer.size), flag_code(buffer.clear), describe(buffer.fill),
                       describe(buffer.range), describe(buffer.file), describe(buffer.expect),
                       describe(buffer.atol), describe(buffer.rtol), describe(buffer.mismatches),
-                      describe(buffer.count), numbered(buffer.compare)});
+                      describe(buffer.count), compare_code(buffer.compare)});
 }
 
 std::string describe(const SpecBody& body, const StepEntry& step) {
     Described macros;
     for (const auto& macro : step.macros)
-        macros.push_back(described({macro.name, describe(macro.value), numbered(macro.always)}));
+        macros.push_back(described({macro.name, describe(macro.value), flag_code(macro.always)}));
     Described arguments;
-    for (const auto& argument : step.arguments) {
-        arguments.push_back(described(
-            {numbered(argument.kind), describe(argument.value), describe(argument.lanes)}));
-    }
+    for (const auto& argument : step.arguments) arguments.push_back(describe(argument));
     return described({step.kernel, body.sources[step.source].identity,
                       described_in_any_order(macros), describe(step.when), described(arguments),
-                      describe(step.extent), numbered(step.in_groups), describe(step.local)});
+                      describe(step.extent), flag_code(step.in_groups), describe(step.local)});
 }
 
 std::string describe(const SpecBody& body, const std::vector<LaunchEntry>& launches) {
@@ -92,7 +117,7 @@ std::string kernel_hash(const Spec& spec) {
             described({"scalar", scalar.name, describe(scalar.type), describe(scalar.lanes)}));
     for (const auto& buffer : body.buffers) declared.push_back(describe(buffer));
     return content_hash(described(
-        {std::string(identity_version), numbered(spec.check), numbered(spec.cold_cache),
+        {std::string(identity_version), flag_code(spec.check), flag_code(spec.cold_cache),
          described_in_any_order(declared), describe(body.options), describe(body, body.setups),
          describe(body, body.launches), describe(body, body.references)}));
 }

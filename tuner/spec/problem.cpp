@@ -77,7 +77,8 @@ public:
             const auto& key = spec_.problem[place];
             if (key.choices.empty() == of_choices || problem_.contains(key.name)) continue;
             const auto& entry = scope_.body().problem[place];
-            const auto value = of_choices ? key.choices[0] : Value(scope_.count(entry.usual));
+            const auto value =
+                of_choices ? key.choices[0] : Value(scope_.count(entry.default_value));
             settle(place, value);
         }
     }
@@ -166,7 +167,7 @@ private:
 const BufferEntry& input_buffer(const Spec& spec, const std::string& name) {
     std::vector<std::string> known;
     for (const auto& buffer : spec.body->buffers) {
-        if (!buffer.is_input()) continue;
+        if (!is_input(buffer.role)) continue;
         if (buffer.name == name) return buffer;
         known.push_back(buffer.name);
     }

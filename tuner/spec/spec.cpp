@@ -76,7 +76,7 @@ Spec read_spec(FileSet& files) {
     static_cast<void>(canonical_problem(spec, {}));
     read_usual(root, spec);
 
-    if (spec.check && std::ranges::none_of(body->buffers, &BufferEntry::is_output)) {
+    if (spec.check && std::ranges::none_of(body->buffers, is_output, &BufferEntry::role)) {
         const auto* buffers = root.find("buffers");
         (buffers == nullptr ? root : *buffers)
             .fail(

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cmath>
 
+#include "tuner/base/by_kind.hpp"
 #include "tuner/spec/field.hpp"
 #include "tuner/spec/scope.hpp"
 
@@ -76,10 +77,8 @@ private:
             launch.global.push_back(items);
         }
         for (const auto& entry : step.arguments) {
-            const auto& made = launch.arguments.emplace_back(argument(entry));
-            if (made.kind == Argument::Kind::buffer && !entry.read_only &&
-                kept_.contains(plan_.buffers[made.index].name))
-                return;
+            launch.arguments.push_back(argument(entry));
+            if (may_write_kept(entry)) return;
         }
         launch.program = program(step);
         plan_.launches.push_back(std::move(launch));
@@ -110,25 +109,38 @@ private:
         return values;
     }
 
-    [[nodiscard]] Argument argument(const ArgumentEntry& entry) const {
-        if (entry.kind == ArgumentEntry::Kind::local) {
-            // OpenCL refuses a local argument of no bytes.
-            return {.kind = Argument::Kind::local,
-                    .local_bytes = std::max<std::size_t>(scope_.count(entry.value), 1)};
-        }
-        if (entry.kind == ArgumentEntry::Kind::cast) {
-            const auto type = scope_.type(entry.value);
-            return {.kind = Argument::Kind::constant,
-                    .type = type,
-                    .lanes = lanes(type, entry.lanes, true)};
-        }
-        const auto name = scope_.value(entry.value).text();
+    [[nodiscard]] LaunchArgument argument(const ArgumentEntry& entry) const {
+        return by_kind(
+            entry, [&](const NamedEntry& named) { return named_argument(named); },
+            [&](const CastEntry& cast) -> LaunchArgument {
+                const auto type = scope_.type(cast.type);
+                return ConstantArgument{type, lanes(type, cast.lanes, true)};
+            },
+            [&](const LocalEntry& local) -> LaunchArgument {
+                // OpenCL refuses a local argument of no bytes.
+                return LocalArgument{std::max<std::size_t>(scope_.count(local.size_bytes), 1)};
+            });
+    }
+
+    [[nodiscard]] LaunchArgument named_argument(const NamedEntry& named) const {
+        const auto name = scope_.value(named.name).text();
         const std::size_t buffer =
             std::ranges::find(plan_.buffers, name, &Buffer::name) - plan_.buffers.begin();
-        if (buffer < plan_.buffers.size()) return {.kind = Argument::Kind::buffer, .index = buffer};
+        if (buffer < plan_.buffers.size()) return BufferArgument{buffer};
         const std::size_t scalar =
             std::ranges::find(plan_.scalars, name, &Scalar::name) - plan_.scalars.begin();
-        return {.kind = Argument::Kind::scalar, .index = scalar};
+        return ScalarArgument{scalar};
+    }
+
+    /// Whether a launch could overwrite, through this argument, a buffer that the user supplies.
+    [[nodiscard]] bool may_write_kept(const ArgumentEntry& entry) const {
+        return !kept_.empty() &&
+               by_kind(
+                   entry,
+                   [&](const NamedEntry& named) {
+                       return !named.read_only && kept_.contains(scope_.value(named.name).text());
+                   },
+                   [](const CastEntry&) { return false; }, [](const LocalEntry&) { return false; });
     }
 
     /// Only what the source names is defined, so that nothing else causes a rebuild, or meets a
@@ -177,7 +189,7 @@ private:
     const SpecBody& body_;
     const Inputs& kept_;
     std::string options_;
-    std::vector<ProgramRecipe> recipes_;  ///< Follows the Plan's programs.
+    std::vector<ProgramRecipe> recipes_;  ///< One for each of the Plan's programs.
     Plan plan_;
 };
 

@@ -1,1 +1,1 @@
-ktune_room(ktune_trial ktune_opencl)
+ktune_room(ktune_trial ktune_spec PkgConfig::xxhash)

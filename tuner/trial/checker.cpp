@@ -11,7 +11,8 @@ namespace {
 Plan with_room(Plan plan, const Device& device, bool checked) {
     double total_bytes = 0;
     for (const auto& buffer : plan.buffers) {
-        const int copies = 1 + (is_input(buffer) ? 1 : 0) + (checked && is_output(buffer) ? 1 : 0);
+        const int copies =
+            1 + (is_input(buffer.role) ? 1 : 0) + (checked && is_output(buffer.role) ? 1 : 0);
         total_bytes += static_cast<double>(buffer.size_bytes()) * copies;
     }
     if (total_bytes <= static_cast<double>(device.global_mem_size)) return plan;
@@ -26,36 +27,36 @@ Plan with_room(Plan plan, const Device& device, bool checked) {
 
 }  // namespace
 
-Subject with_standard(Subject subject, const Device& device) {
+Subject with_default_config(Subject subject, const Device& device) {
     require_fit(subject.spec, subject.problem, device);
-    if (!subject.standard) {
-        subject.standard = default_config(make_domain(subject.spec, subject.problem, device));
+    if (!subject.default_config) {
+        subject.default_config = default_config(make_domain(subject.spec, subject.problem, device));
     }
     return subject;
 }
 
-Verdict failure_verdict(const Context& context, const Error& error) {
+Verdict failure_verdict(Backend& backend, const Error& error) {
     if (dynamic_cast<const BuildError*>(&error) != nullptr) {
         return {.status = Status::build_failed, .evidence = error.what()};
     }
-    if (context.works()) return {.status = Status::launch_failed, .evidence = error.what()};
+    if (backend.works()) return {.status = Status::launch_failed, .evidence = error.what()};
     return {.status = Status::crashed, .evidence = error.what(), .tainted = true};
 }
 
-Checker::Checker(Context& context, Subject subject, StageListener entered)
-    : context_(&context),
-      subject_(with_standard(std::move(subject), context.device())),
+Checker::Checker(Backend& backend, Subject subject, StageListener entered)
+    : backend_(&backend),
+      subject_(with_default_config(std::move(subject), backend.device())),
       entered_(std::move(entered)),
-      standard_plan_(with_room(
-          make_plan(subject_.spec, subject_.problem, context.device(), *subject_.standard),
-          context.device(), subject_.spec.check)),
-      fixture_(make_fixture(subject_.spec, subject_.problem, context.device(), *subject_.standard,
-                            subject_.inputs)),
-      workspace_(context, standard_plan_, fixture_, entered_),
+      default_plan_(with_room(
+          make_plan(subject_.spec, subject_.problem, backend.device(), *subject_.default_config),
+          backend.device(), subject_.spec.check)),
+      fixture_(make_fixture(subject_.spec, subject_.problem, backend.device(),
+                            *subject_.default_config, subject_.inputs)),
+      workspace_(backend, default_plan_, fixture_, entered_),
       expectation_(
-          context, workspace_,
-          make_checks(subject_.spec, subject_.problem, context.device(), *subject_.standard)),
-      timer_(context, workspace_, subject_.spec.cold_cache, entered_) {
+          backend, workspace_,
+          make_checks(subject_.spec, subject_.problem, backend.device(), *subject_.default_config)),
+      timer_(backend, workspace_, subject_.spec.cold_cache, entered_) {
     if (subject_.spec.check) expect();
 }
 
@@ -74,12 +75,12 @@ void Checker::expect() {
     }
     try {
         entered_(Stage::building);
-        auto reference = context_->load(launched ? fixture_.reference : standard_plan_);
-        expectation_.take_runs(reference, entered_);
+        const auto reference = backend_->load(launched ? fixture_.reference : default_plan_);
+        expectation_.take_runs(*reference, entered_);
     } catch (const Error& error) {
         const auto source =
             launched ? std::string("the [[reference]]")
-                     : fmt::format("the default Config ({})", to_text(*subject_.standard));
+                     : fmt::format("the default Config ({})", to_text(*subject_.default_config));
         throw Error(fmt::format("{} cannot give the expected values: {}", source, error.what()));
     }
 }
@@ -91,11 +92,11 @@ Checker::Loaded& Checker::load(const Config& config) {
         loaded_.splice(loaded_.begin(), loaded_, known);
     } else {
         entered_(Stage::building);
-        loaded_.push_front({config, context_->load(make_plan(subject_.spec, subject_.problem,
-                                                             context_->device(), config))});
+        loaded_.push_front({config, backend_->load(make_plan(subject_.spec, subject_.problem,
+                                                             backend_->device(), config))});
         if (loaded_.size() > most_loaded) loaded_.pop_back();
     }
-    workspace_.bind(loaded_.front().launcher);
+    workspace_.bind(*loaded_.front().runnable);
     return loaded_.front();
 }
 
@@ -103,7 +104,7 @@ Verdict Checker::attempt(const Config& config, const std::function<Verdict(Loade
     try {
         return work(load(config));
     } catch (const Error& error) {
-        auto verdict = failure_verdict(*context_, error);
+        auto verdict = failure_verdict(*backend_, error);
         // The launches ahead of the one that failed have run, and nothing has judged them.
         if (verdict.status == Status::launch_failed) {
             workspace_.restore(Role::in);
@@ -115,14 +116,14 @@ Verdict Checker::attempt(const Config& config, const std::function<Verdict(Loade
 
 void Checker::run(Loaded& loaded) {
     // What is still enqueued must not count against the limit of a run.
-    context_->finish();
+    backend_->finish();
     entered_(loaded.last_run_us == 0 ? Stage::warming : Stage::running);
-    loaded.last_run_us = timer_.run_once(loaded.launcher);
+    loaded.last_run_us = timer_.run_once(*loaded.runnable);
 }
 
 Verdict Checker::checked_runs(Loaded& loaded) {
     const auto checks =
-        make_checks(subject_.spec, subject_.problem, context_->device(), loaded.config);
+        make_checks(subject_.spec, subject_.problem, backend_->device(), loaded.config);
     entered_(Stage::checking);
     workspace_.poison(Role::scratch, Poison::first);
     for (const auto poison : {Poison::first, Poison::second}) {
@@ -153,7 +154,7 @@ Verdict Checker::trial(const Config& config, double best_us) {
     return attempt(config, [&](Loaded& loaded) {
         auto verdict = checked_runs(loaded);
         if (verdict.status != Status::ok) return verdict;
-        verdict.timing = timer_.time(loaded.launcher, loaded.last_run_us, best_us);
+        verdict.timing = timer_.time(*loaded.runnable, loaded.last_run_us, best_us);
         loaded.last_run_us = verdict.timing.time_us;
         return verdict;
     });
@@ -166,7 +167,7 @@ Verdict Checker::time(const Config& config, double span_us) {
             workspace_.restore(Role::inout);
             run(loaded);
         }
-        const auto timing = timer_.time_for(loaded.launcher, loaded.last_run_us, span_us);
+        const auto timing = timer_.time_for(*loaded.runnable, loaded.last_run_us, span_us);
         loaded.last_run_us = std::min(loaded.last_run_us, timing.time_us);
         return Verdict{.timing = timing};
     });

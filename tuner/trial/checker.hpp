@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include <memory>
 #include "tuner/spec/spec.hpp"
 #include "tuner/trial/expectation.hpp"
 #include "tuner/trial/timer.hpp"
@@ -18,7 +19,7 @@ struct Verdict {
     Timing timing;
     std::string evidence;
     std::string digest;    ///< See Fault.
-    bool tainted = false;  ///< The process or its Context may be damaged.
+    bool tainted = false;  ///< The process or its Backend may be damaged.
 };
 
 /// A Spec at one Problem.
@@ -26,24 +27,24 @@ struct Subject {
     Spec spec;
     Problem problem;  ///< In canonical form.
     Inputs inputs;
-    std::optional<Config> standard;    ///< The default Config, which is worked out if not given.
-    HostFunction reference = nullptr;  ///< A built-in's.
+    std::optional<Config> default_config;  ///< Worked out if it is not given.
+    HostFunction reference = nullptr;      ///< A built-in's host code.
 };
 
-/// With its default Config. Throws InputError for a Problem that does not fit the device.
-[[nodiscard]] Subject with_standard(Subject subject, const Device& device);
+/// Fills in the default Config. Throws InputError for a Problem that does not fit the device.
+[[nodiscard]] Subject with_default_config(Subject subject, const Device& device);
 
 /// Runs, checks and times Configs of one Subject, in this process:
 ///
-///     Context context(all_devices().front());
-///     Checker checker(context, {.spec = spec, .problem = canonical_problem(spec, {})});
+///     OpenClBackend backend(all_devices().front());
+///     Checker checker(backend, {.spec = spec, .problem = canonical_problem(spec, {})});
 ///     const auto verdict = checker.check(config);
 class Checker {
 public:
     /// Makes the buffers, the inputs and the expected values. Throws InputError for a Problem that
     /// does not fit, and Error when the reference fails.
     Checker(
-        Context& context, Subject subject, StageListener entered = [](Stage) {});
+        Backend& backend, Subject subject, StageListener entered = [](Stage) {});
     Checker(const Checker&) = delete;
     Checker& operator=(const Checker&) = delete;
 
@@ -61,7 +62,7 @@ public:
     /// Times for about `span_us`, and checks nothing.
     [[nodiscard]] Verdict time(const Config& config, double span_us);
 
-    /// Of the last run that was checked: see Expectation.
+    /// Expectation::relative_error of the last run that was checked.
     [[nodiscard]] double relative_error() const { return expectation_.relative_error(); }
 
     [[nodiscard]] HostCopy copy_to_host() const {
@@ -71,7 +72,7 @@ public:
 private:
     struct Loaded {
         Config config;
-        Launcher launcher;
+        std::unique_ptr<Runnable> runnable;
         double last_run_us = 0;  ///< 0 until it has run.
     };
 
@@ -82,10 +83,10 @@ private:
     [[nodiscard]] Verdict attempt(const Config& config,
                                   const std::function<Verdict(Loaded&)>& work);
 
-    Context* context_;
+    Backend* backend_;
     Subject subject_;
     StageListener entered_;
-    Plan standard_plan_;
+    Plan default_plan_;
     Fixture fixture_;
     Workspace workspace_;
     Expectation expectation_;
@@ -95,6 +96,6 @@ private:
 };
 
 /// The Verdict on a Config whose build or run threw `error`.
-[[nodiscard]] Verdict failure_verdict(const Context& context, const Error& error);
+[[nodiscard]] Verdict failure_verdict(Backend& backend, const Error& error);
 
 }  // namespace ktune

@@ -9,8 +9,6 @@
 #include <cstring>
 #include <vector>
 
-#include "tuner/trial/memory.hpp"
-
 namespace ktune {
 namespace {
 
@@ -127,6 +125,20 @@ void pad_with(std::vector<std::byte>& values, std::size_t size_bytes, std::uint6
 }
 
 }  // namespace
+
+std::uint64_t poison_bits(Poison poison, std::size_t lane_bytes) {
+    const bool first = poison == Poison::first;
+    switch (lane_bytes) {
+        case 1:
+            return first ? 0xa5 : 0x5a;
+        case 2:
+            return first ? 0x7ea5 : 0x795a;
+        case 4:
+            return first ? 0x7fe5a5a5 : 0x7e5a5a5a;
+        default:
+            return first ? 0x7ffda5a5a5a5a5a5 : 0x7e5a5a5a5a5a5a5a;
+    }
+}
 
 Difference compare_each(const Tolerance& tolerance, std::span<const std::byte> got,
                         std::span<const std::byte> want) {

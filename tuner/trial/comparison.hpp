@@ -8,8 +8,15 @@
 
 #include "tuner/plan/type.hpp"
 
-/// Compares values on the host. compare.cl applies the same rule on a device.
+/// Compares values on the host. A DeviceComparer applies the same rule on a device.
 namespace ktune {
+
+/// What stands in memory that a kernel must write before it reads. There are two, so that a value
+/// which happens to equal one is not taken for unwritten. As floats, the first is a NaN and the
+/// second is finite, because `fmax` and comparisons pass over a NaN.
+enum class Poison { first, second };
+
+[[nodiscard]] std::uint64_t poison_bits(Poison poison, std::size_t lane_bytes);
 
 /// When a value passes for the one that is wanted.
 struct Tolerance {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "tuner/trial/memory.hpp"
-
 namespace ktune {
 
 Difference compare_as(Check::Compare mode, const Tolerance& tolerance,

@@ -7,8 +7,8 @@
 
 namespace ktune {
 
-Expectation::Expectation(Context& context, Workspace& workspace, std::span<const Check> checks)
-    : context_(&context), workspace_(&workspace), comparer_(context) {
+Expectation::Expectation(Backend& backend, Workspace& workspace, std::span<const Check> checks)
+    : backend_(&backend), workspace_(&workspace), comparer_(backend.make_comparer()) {
     for (const auto& check : checks) outputs_.push_back({.check = check});
 }
 
@@ -21,18 +21,19 @@ bool Expectation::is_complete() const {
 }
 
 void Expectation::upload(Output& output, std::span<const std::byte> content) {
-    output.values = context_->allocate(content.size(), buffer_of(output).name);
-    write_memory(*context_, output.values.get(), content);
+    output.values = backend_->allocate(content.size(), buffer_of(output).name);
+    output.values->write(0, content);
 }
 
-/// The usual `atol` would let anything pass for values that are all tiny, so it shrinks with them.
+/// The default `atol` would let anything pass for values that are all tiny, so it shrinks with
+/// them.
 void Expectation::find_scale(Output& output) const {
     constexpr double tiny = 0.01;
     constexpr std::int64_t glance = 1024;
     const auto& type = buffer_of(output).type;
     if (type.kind != Type::Kind::floating || output.check.count == 0) return;
     const auto largest_of = [&](std::int64_t count) {
-        const MappedMemory values(*context_, output.values.get(), count * type.size_bytes());
+        const auto values = output.values->map(count * type.size_bytes());
         return largest_value(type, values.bytes());
     };
     if (largest_of(std::min(glance, output.check.count)) >= tiny) return;
@@ -44,8 +45,8 @@ void Expectation::take_file(std::size_t buffer, const Fill& fill) {
     for (auto& output : outputs_) {
         if (output.check.buffer != buffer) continue;
         const HostBytes content(buffer_of(output).size_bytes());
-        fill(content.get());
-        upload(output, content.get());
+        fill(content.bytes());
+        upload(output, content.bytes());
         find_scale(output);
     }
 }
@@ -69,13 +70,13 @@ void Expectation::take_host(HostFunction reference, const Problem& problem) {
     }
 }
 
-void Expectation::take_runs(Launcher& reference, const StageListener& entered) {
+void Expectation::take_runs(Runnable& reference, const StageListener& entered) {
     const auto run = [&](Poison poison) {
         workspace_->restore(Role::inout);
         workspace_->poison(Role::out, poison);
         entered(Stage::warming);
-        reference.enqueue(context_->queue());
-        context_->finish();
+        reference.enqueue();
+        backend_->finish();
         entered(Stage::preparing);
         if (const auto fault = judge_inputs()) throw Error(fault->evidence);
     };
@@ -87,15 +88,15 @@ void Expectation::take_runs(Launcher& reference, const StageListener& entered) {
     for (auto& output : outputs_) {
         if (output.values) continue;
         const auto& buffer = buffer_of(output);
-        output.values = context_->allocate(buffer.size_bytes(), buffer.name);
-        copy_memory(*context_, workspace_->buffers()[output.check.buffer].get(),
-                    output.values.get(), buffer.size_bytes());
+        output.values = backend_->allocate(buffer.size_bytes(), buffer.name);
+        output.values->copy_from(workspace_->buffers()[output.check.buffer].memory(),
+                                 buffer.size_bytes());
         output.holes = buffer.role == Role::out;
         find_scale(output);
         taken.push_back(&output);
     }
 
-    // The holes are where each run leaves its own poison.
+    // A value that holds the first poison after one run and the second after the other is a hole.
     run(Poison::second);
     for (auto* output : taken) {
         if (const auto fault = judge_output(*output, output->check, Poison::second)) {
@@ -120,19 +121,30 @@ bool Expectation::was_written(const Output& output) {
     const auto count = output.check.count;
     if (buffer.clear && count > 0) {
         // Zeros may be the right result, but then a Config that does nothing would pass.
-        const MappedMemory values(*context_, output.values.get(), count * buffer.type.size_bytes());
+        const auto values = output.values->map(count * buffer.type.size_bytes());
         return std::ranges::any_of(values.bytes(), [](auto byte) { return byte != std::byte{}; });
     }
     if (buffer.role == Role::out) {
         return count == 0 || std::cmp_less(output.last.holes, count * buffer.type.lanes);
     }
-    // A few keys may well be in order before they are sorted.
+    // So few values may rightly stay as they were, as when a sort finds its keys in order.
     constexpr std::int64_t few = 8;
-    return count <= few ||
-           comparer_
-                   .compare({.type = buffer.type, .same_bits = true}, output.values.get(),
-                            workspace_->original(output.check.buffer), count)
-                   .failed > 0;
+    return count <= few || compare({.type = buffer.type, .same_bits = true}, *output.values,
+                                   workspace_->original(output.check.buffer), count)
+                                   .failed > 0;
+}
+
+/// Small buffers are compared on the host, which is sooner than building a kernel for them.
+Difference Expectation::compare(const Tolerance& tolerance, const DeviceMemory& got,
+                                const DeviceMemory& want, std::int64_t size) {
+    const auto size_bytes = size * tolerance.type.size_bytes();
+    const std::size_t small_bytes = backend_->device().type == "cpu" ? 8 << 20 : 64 << 10;
+    if (size_bytes > small_bytes && !backend_->is_simulator()) {
+        return comparer_->compare(tolerance, got, want, size);
+    }
+    const auto got_values = got.map(size_bytes);
+    const auto want_values = want.map(size_bytes);
+    return compare_each(tolerance, got_values.bytes(), want_values.bytes());
 }
 
 std::optional<Fault> Expectation::judge_inputs() {
@@ -144,7 +156,7 @@ std::optional<Fault> Expectation::judge_inputs() {
         if (buffer.role != Role::in) continue;
         const Tolerance exact{.type = buffer.type, .same_bits = true};
         const auto difference =
-            comparer_.compare(exact, buffers[i].get(), workspace_->original(i), buffer.size);
+            compare(exact, buffers[i].memory(), workspace_->original(i), buffer.size);
         if (difference.failed == 0) continue;
         fault = {describe_difference(buffer.name, Check::Compare::each, exact, difference)};
     }
@@ -154,21 +166,20 @@ std::optional<Fault> Expectation::judge_inputs() {
 
 std::optional<Fault> Expectation::judge_output(Output& output, const Check& check, Poison poison) {
     const auto& buffer = buffer_of(output);
-    const double atol = check.atol * (check.usual_atol ? output.scale.value_or(1) : 1);
+    const double atol = check.atol * (check.default_atol ? output.scale.value_or(1) : 1);
     const Tolerance tolerance{.type = buffer.type,
                               .atol = atol + output.more_atol,
                               .rtol = check.rtol,
                               .holes = output.holes,
                               .poison = poison_bits(poison, buffer.type.lane_bytes)};
-    auto* got = workspace_->buffers()[check.buffer].get();
+    const auto& got = workspace_->buffers()[check.buffer].memory();
     if (check.compare == Check::Compare::each) {
-        output.last = comparer_.compare(tolerance, got, output.values.get(), check.count);
+        output.last = compare(tolerance, got, *output.values, check.count);
     } else {
-        // Each side has its own count, such as of the partial sums of its own groups.
+        // The counts may differ, as when each side leaves one partial sum for each of its groups.
         const auto element_bytes = buffer.type.size_bytes();
-        const MappedMemory got_values(*context_, got, check.count * element_bytes);
-        const MappedMemory want_values(*context_, output.values.get(),
-                                       output.check.count * element_bytes);
+        const auto got_values = got.map(check.count * element_bytes);
+        const auto want_values = output.values->map(output.check.count * element_bytes);
         output.last = compare_as(check.compare, tolerance, got_values.bytes(), want_values.bytes());
     }
     if (output.last.failed <= check.mismatches) return {};
@@ -191,8 +202,7 @@ double Expectation::relative_error() const {
     for (const auto& output : outputs_) {
         if (output.last.error == 0) continue;
         const auto& type = buffer_of(output).type;
-        const MappedMemory values(*context_, output.values.get(),
-                                  output.check.count * type.size_bytes());
+        const auto values = output.values->map(output.check.count * type.size_bytes());
         const double scale = largest_value(type, values.bytes()).value_or(0);
         largest = std::max(largest, output.last.error / (scale > 0 ? scale : 1));
     }

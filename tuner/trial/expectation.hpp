@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tuner/trial/comparer.hpp"
+#include <memory>
 #include "tuner/trial/workspace.hpp"
 
 namespace ktune {
@@ -22,18 +22,18 @@ struct Fault {
 class Expectation {
 public:
     /// `checks` are the default Config's. Nothing is expected of a buffer until it is taken.
-    Expectation(Context& context, Workspace& workspace, std::span<const Check> checks);
+    Expectation(Backend& backend, Workspace& workspace, std::span<const Check> checks);
 
     [[nodiscard]] bool is_complete() const;
 
     void take_file(std::size_t buffer, const Fill& fill);
 
-    /// Takes the buffers that are still open from host code. Passes on what that throws.
+    /// Takes from host code the buffers that have no expected values yet. Passes on what it throws.
     void take_host(HostFunction reference, const Problem& problem);
 
     /// Takes them from two runs of `reference`. Throws Error if it fails, writes nothing,
     /// gives no finite value or disagrees with itself.
-    void take_runs(Launcher& reference, const StageListener& entered);
+    void take_runs(Runnable& reference, const StageListener& entered);
 
     /// Judges the Workspace after a run that began with `poison` in the `out` buffers, and mends
     /// its inputs and guard zones.
@@ -45,24 +45,27 @@ public:
 private:
     struct Output {
         Check check;
-        Handle<cl_mem> values;
-        bool holes = false;
+        std::unique_ptr<DeviceMemory> values;
+        bool holes = false;    ///< The reference may leave some values unwritten.
         double more_atol = 0;  ///< What a host reference allows for its data's own rounding.
-        std::optional<double> scale = 1;  ///< Of the usual `atol`; none if no value is finite.
+        /// The factor on the default `atol`, or nothing if no expected value is finite.
+        std::optional<double> scale = 1;
         Difference last;
     };
 
     [[nodiscard]] const Buffer& buffer_of(const Output& output) const;
     void upload(Output& output, std::span<const std::byte> content);
     void find_scale(Output& output) const;
+    [[nodiscard]] Difference compare(const Tolerance& tolerance, const DeviceMemory& got,
+                                     const DeviceMemory& want, std::int64_t size);
     [[nodiscard]] std::optional<Fault> judge_inputs();
     [[nodiscard]] std::optional<Fault> judge_output(Output& output, const Check& check,
                                                     Poison poison);
     [[nodiscard]] bool was_written(const Output& output);
 
-    Context* context_;
+    Backend* backend_;
     Workspace* workspace_;
-    Comparer comparer_;
+    std::unique_ptr<DeviceComparer> comparer_;
     std::vector<Output> outputs_;  ///< In the order of the Checks.
 };
 

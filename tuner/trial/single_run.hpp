@@ -16,7 +16,7 @@ struct SingleRun {
 
 /// Runs a Config once, as an application would, and writes each output to `out`/NAME.npy. The `out`
 /// buffers start as zeros. Nothing is compared, but a write outside a buffer makes it `wrong`.
-[[nodiscard]] SingleRun run_alone(Context& context, Subject subject, const Config& config,
+[[nodiscard]] SingleRun run_alone(Backend& backend, Subject subject, const Config& config,
                                   const std::optional<std::filesystem::path>& out,
                                   const StageListener& entered);
 

@@ -9,31 +9,11 @@
 namespace ktune {
 namespace {
 
-/// The events that begin and end one sample.
-struct EventSpan {
-    Handle<cl_event> first;
-    Handle<cl_event> last;
-
-    [[nodiscard]] double elapsed_us() const {
-        const auto read = [](const Handle<cl_event>& event, cl_profiling_info moment) {
-            cl_ulong time_ns = 0;
-            require_success(
-                clGetEventProfilingInfo(event.get(), moment, sizeof time_ns, &time_ns, nullptr),
-                "running on the device");
-            return time_ns;
-        };
-        const auto start_ns = read(first, CL_PROFILING_COMMAND_START);
-        const auto end_ns = std::max(read(last, CL_PROFILING_COMMAND_END), start_ns + 1);
-        return static_cast<double>(end_ns - start_ns) / 1000;
-    }
-};
-
-/// NVIDIA reports its first-level caches only, so a GPU gets twice what any has at the last level.
-std::size_t flush_size(const Context& context) {
-    cl_ulong cache_bytes = 0;
-    clGetDeviceInfo(context.id(), CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, sizeof cache_bytes, &cache_bytes,
-                    nullptr);
-    const auto& device = context.device();
+/// How much to write to push a run's data out of the caches. NVIDIA reports its first-level caches
+/// only, so the least for a GPU is twice the largest last-level cache that any GPU has.
+std::size_t flush_size(const Backend& backend) {
+    const auto cache_bytes = backend.memory_cache_bytes();
+    const auto& device = backend.device();
     const std::int64_t least_bytes = device.type == "cpu" ? 32 << 20 : 256 << 20;
     const auto size_bytes = std::clamp<std::int64_t>(2 * cache_bytes, least_bytes, 512 << 20);
     return std::min({size_bytes, device.max_alloc_size, device.global_mem_size / 8}) / 4 * 4;
@@ -49,7 +29,7 @@ int more_samples(std::vector<double> samples_us, double best_us) {
     const double least_us = *std::ranges::min_element(samples_us);
     const double median_us = median(std::move(samples_us));
 
-    // Noise only adds time, so it takes a slow best sample to give up on a Config.
+    // Noise only adds time, so a Config is given up only when even its fastest sample is slow.
     int wanted = 15;
     if (best_us > 0 && least_us > 3 * best_us && least_us > 1000) {
         wanted = 1;
@@ -63,11 +43,11 @@ int more_samples(std::vector<double> samples_us, double best_us) {
     return next - count;
 }
 
-Timer::Timer(Context& context, Workspace& workspace, bool cold, StageListener entered)
-    : context_(&context), workspace_(&workspace), entered_(std::move(entered)) {
-    if (cold && !context.is_simulator()) {
-        flush_bytes_ = flush_size(context);
-        flush_ = context.allocate(flush_bytes_, "cache = 'cold'");
+Timer::Timer(Backend& backend, Workspace& workspace, bool cold, StageListener entered)
+    : backend_(&backend), workspace_(&workspace), entered_(std::move(entered)) {
+    if (cold && !backend.is_simulator()) {
+        flush_bytes_ = flush_size(backend);
+        flush_ = backend.allocate(flush_bytes_, "cache = 'cold'");
     }
     renewed_bytes_ = flush_bytes_;
     for (const auto& guarded : workspace.buffers()) {
@@ -75,15 +55,14 @@ Timer::Timer(Context& context, Workspace& workspace, bool cold, StageListener en
     }
 }
 
-double Timer::run_once(const Launcher& launcher) const {
-    EventSpan span;
-    launcher.enqueue(context_->queue(), {}, &span.last, &span.first);
-    context_->finish();
-    return span.elapsed_us();
+double Timer::run_once(Runnable& runnable) const {
+    const auto run = runnable.enqueue_timed(1);
+    backend_->finish();
+    return run->elapsed_us();
 }
 
-/// An event adds microseconds of its own to what it times, which a batch spreads out. Configs that
-/// may win share one size of batch, so that they share what is left of that cost.
+/// How many runs make one sample. Timing adds microseconds of its own, which a batch spreads over
+/// its runs. All Configs that may win get the same size of batch, so that none is favoured.
 int Timer::batch_for(double guess_us) const {
     constexpr double batch_us = 400;
     constexpr double longest_batch_us = 4 * batch_us;
@@ -94,19 +73,21 @@ int Timer::batch_for(double guess_us) const {
     return std::bit_floor(static_cast<unsigned>(runs));
 }
 
-/// A rough figure, with the untimed work, which for a short run on a large buffer is most of it.
+/// Roughly how long a sample takes. That includes restoring the buffers and flushing the caches,
+/// which is most of it for a short run on a large buffer.
 double Timer::sample_cost_us(double guess_us) const {
     constexpr double overhead_us = 20;
-    const double bytes_per_us = context_->device().type == "cpu" ? 5e3 : 5e5;
+    const double bytes_per_us = backend_->device().type == "cpu" ? 5e3 : 5e5;
     return batch_for(guess_us) * guess_us + overhead_us +
            static_cast<double>(renewed_bytes_) / bytes_per_us;
 }
 
-Timing Timer::take(const Launcher& launcher, double guess_us, const MoreSamples& more) {
+Timing Timer::take(Runnable& runnable, double guess_us, const MoreSamples& more) {
     std::vector<double> samples_us;
     while (const int count = more(samples_us, guess_us)) {
-        sample(launcher, guess_us, count, samples_us);
-        // A guess that a disturbance has inflated gives too small a batch, and so unlike samples.
+        sample(runnable, guess_us, count, samples_us);
+        // A guess that a disturbance has inflated gives too small a batch. Its samples cannot be
+        // compared with other Configs', so they are taken again.
         const double median_us = median(samples_us);
         if (median_us < guess_us / 2 && batch_for(median_us) > batch_for(guess_us)) {
             samples_us.clear();
@@ -118,37 +99,34 @@ Timing Timer::take(const Launcher& launcher, double guess_us, const MoreSamples&
     return timing;
 }
 
-void Timer::sample(const Launcher& launcher, double guess_us, int count,
+void Timer::sample(Runnable& runnable, double guess_us, int count,
                    std::vector<double>& samples_us) {
     // Samples are enqueued together, so that the device does not wait for the host between them.
     constexpr double together_us = 20'000;
     const int batch = batch_for(guess_us);
     while (count > 0) {
-        std::vector<EventSpan> spans(
+        std::vector<std::unique_ptr<TimedRuns>> batches(
             std::clamp<double>(together_us / sample_cost_us(guess_us), 1, count));
         entered_(Stage::running);
-        for (auto& span : spans) {
+        for (auto& runs : batches) {
             workspace_->restore(Role::inout);
-            fill_memory(*context_, flush_.get(), flush_bytes_, samples_us.size() + 1, 4);
-            for (int run = 1; run <= batch; ++run) {
-                launcher.enqueue(context_->queue(), {}, run == batch ? &span.last : nullptr,
-                                 run == 1 ? &span.first : nullptr);
-            }
+            if (flush_) flush_->fill(flush_bytes_, samples_us.size() + 1, 4);
+            runs = runnable.enqueue_timed(batch);
         }
-        context_->finish();
-        for (const auto& span : spans) samples_us.push_back(span.elapsed_us() / batch);
-        count -= spans.size();
+        backend_->finish();
+        for (const auto& runs : batches) samples_us.push_back(runs->elapsed_us() / batch);
+        count -= batches.size();
     }
 }
 
-Timing Timer::time(const Launcher& launcher, double guess_us, double best_us) {
-    return take(launcher, guess_us, [&](const std::vector<double>& samples_us, double /*run_us*/) {
+Timing Timer::time(Runnable& runnable, double guess_us, double best_us) {
+    return take(runnable, guess_us, [&](const std::vector<double>& samples_us, double /*run_us*/) {
         return more_samples(samples_us, best_us);
     });
 }
 
-Timing Timer::time_for(const Launcher& launcher, double guess_us, double span_us) {
-    return take(launcher, guess_us, [&](const std::vector<double>& samples_us, double run_us) {
+Timing Timer::time_for(Runnable& runnable, double guess_us, double span_us) {
+    return take(runnable, guess_us, [&](const std::vector<double>& samples_us, double run_us) {
         const double each_us = sample_cost_us(run_us);
         return samples_us.empty() ? static_cast<int>(std::clamp(span_us / each_us, 1.0, 1000.0))
                                   : 0;

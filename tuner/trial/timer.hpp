@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include <memory>
 #include "tuner/trial/stage.hpp"
 #include "tuner/trial/workspace.hpp"
 
@@ -19,20 +20,20 @@ struct Timing {
 [[nodiscard]] int more_samples(std::vector<double> samples_us, double best_us);
 
 /// Times runs by the device's own events, from the start of the first command to the end of the
-/// last. Each Launcher is bound to the Workspace, and has run before.
+/// last. Each Runnable is bound to the Workspace, and has run before.
 class Timer {
 public:
     /// With `cold`, the device's caches are overwritten ahead of each run.
-    Timer(Context& context, Workspace& workspace, bool cold, StageListener entered);
+    Timer(Backend& backend, Workspace& workspace, bool cold, StageListener entered);
 
     /// One run on the buffers as they are, which need not follow another.
-    [[nodiscard]] double run_once(const Launcher& launcher) const;
+    [[nodiscard]] double run_once(Runnable& runnable) const;
 
     /// Takes as many samples as more_samples asks for. `guess_us` is the time of an earlier run.
-    [[nodiscard]] Timing time(const Launcher& launcher, double guess_us, double best_us);
+    [[nodiscard]] Timing time(Runnable& runnable, double guess_us, double best_us);
 
     /// Takes samples for about `span_us`, and at least one.
-    [[nodiscard]] Timing time_for(const Launcher& launcher, double guess_us, double span_us);
+    [[nodiscard]] Timing time_for(Runnable& runnable, double guess_us, double span_us);
 
 private:
     /// How many samples to add to those taken, when a run takes about `run_us`.
@@ -40,17 +41,16 @@ private:
 
     [[nodiscard]] int batch_for(double guess_us) const;
     [[nodiscard]] double sample_cost_us(double guess_us) const;
-    [[nodiscard]] Timing take(const Launcher& launcher, double guess_us, const MoreSamples& more);
-    void sample(const Launcher& launcher, double guess_us, int count,
-                std::vector<double>& samples_us);
+    [[nodiscard]] Timing take(Runnable& runnable, double guess_us, const MoreSamples& more);
+    void sample(Runnable& runnable, double guess_us, int count, std::vector<double>& samples_us);
 
-    Context* context_;
+    Backend* backend_;
     Workspace* workspace_;
     StageListener entered_;
     std::size_t renewed_bytes_ = 0;  ///< Restored or overwritten ahead of each run.
     double fastest_us_ = 0;
     std::size_t flush_bytes_ = 0;
-    Handle<cl_mem> flush_;
+    std::unique_ptr<DeviceMemory> flush_;
 };
 
 }  // namespace ktune

@@ -1,12 +1,9 @@
 #include "tuner/trial/workspace.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
-#include <new>
 
 namespace ktune {
 namespace {
@@ -21,49 +18,40 @@ void repeat_lane(std::span<std::byte> content, std::uint64_t lane, std::size_t l
 
 }  // namespace
 
-HostBytes::HostBytes(std::size_t size) : start_(nullptr, std::free), size_(size) {
-    constexpr std::size_t huge_page_bytes = 2 << 20;
-    const std::size_t unit = size < huge_page_bytes ? 128 : huge_page_bytes;
-    const auto rounded = (size / unit + 1) * unit;
-    start_.reset(static_cast<std::byte*>(std::aligned_alloc(unit, rounded)));
-    if (!start_) throw std::bad_alloc();
-    if (unit == huge_page_bytes) madvise(start_.get(), rounded, MADV_HUGEPAGE);
-}
-
-Workspace::Workspace(Context& context, const Plan& plan, const Fixture& fixture,
+Workspace::Workspace(Backend& backend, const Plan& plan, const Fixture& fixture,
                      const StageListener& entered)
-    : context_(&context), scalars_(plan.scalars), originals_(plan.buffers.size()) {
+    : backend_(&backend), scalars_(plan.scalars), originals_(plan.buffers.size()) {
     std::size_t largest_input_bytes = 0;
     for (const auto& buffer : plan.buffers) {
-        buffers_.emplace_back(context, buffer, buffers_.size());
-        if (is_input(buffer))
+        buffers_.emplace_back(backend, buffer, buffers_.size());
+        if (is_input(buffer.role))
             largest_input_bytes = std::max(largest_input_bytes, buffer.size_bytes());
     }
     const HostBytes staging(largest_input_bytes);
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
-        if (!is_input(plan.buffers[i])) continue;
-        const auto content = staging.get().first(plan.buffers[i].size_bytes());
+        if (!is_input(plan.buffers[i].role)) continue;
+        const auto content = staging.bytes().first(plan.buffers[i].size_bytes());
         fixture.fills[i](content);
-        write_memory(context, buffers_[i].get(), content);
+        buffers_[i].memory().write(0, content);
     }
     if (!fixture.setup.launches.empty()) set_up(fixture.setup, entered);
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
         const auto& buffer = plan.buffers[i];
-        if (!is_input(buffer)) continue;
-        originals_[i] = context.allocate(buffer.size_bytes(), buffer.name);
-        copy_memory(context, buffers_[i].get(), original(i), buffer.size_bytes());
+        if (!is_input(buffer.role)) continue;
+        originals_[i] = backend.allocate(buffer.size_bytes(), buffer.name);
+        originals_[i]->copy_from(buffers_[i].memory(), buffer.size_bytes());
     }
-    context.finish();
+    backend.finish();
 }
 
 void Workspace::set_up(const Plan& setup, const StageListener& entered) {
     try {
         entered(Stage::building);
-        auto launcher = context_->load(setup);
-        bind(launcher);
+        const auto runnable = backend_->load(setup);
+        bind(*runnable);
         entered(Stage::warming);
-        launcher.enqueue(context_->queue());
-        context_->finish();
+        runnable->enqueue();
+        backend_->finish();
         entered(Stage::preparing);
         if (const auto stray = stray_write()) throw Error(*stray);
     } catch (const Error& error) {
@@ -71,17 +59,17 @@ void Workspace::set_up(const Plan& setup, const StageListener& entered) {
     }
 }
 
-void Workspace::bind(Launcher& launcher) {
+void Workspace::bind(Runnable& runnable) {
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
-        buffers_[i].resize(launcher.plan().buffers[i].size);
-        launcher.set_buffer(i, buffers_[i].get());
+        buffers_[i].resize(runnable.plan().buffers[i].size);
+        runnable.bind(i, buffers_[i].memory());
     }
 }
 
 void Workspace::restore(Role role) {
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
         if (buffers_[i].buffer().role != role) continue;
-        copy_memory(*context_, original(i), buffers_[i].get(), buffers_[i].buffer().size_bytes());
+        buffers_[i].memory().copy_from(original(i), buffers_[i].buffer().size_bytes());
     }
 }
 
@@ -89,8 +77,8 @@ void Workspace::poison(Role role, Poison poison) {
     for (const auto& guarded : buffers_) {
         const auto& buffer = guarded.buffer();
         if (buffer.role != role) continue;
-        fill_memory(*context_, guarded.get(), buffer.size_bytes(),
-                    poison_bits(poison, buffer.type.lane_bytes), buffer.type.lane_bytes);
+        guarded.memory().fill(buffer.size_bytes(), poison_bits(poison, buffer.type.lane_bytes),
+                              buffer.type.lane_bytes);
     }
 }
 
@@ -106,15 +94,14 @@ std::optional<std::string> Workspace::stray_write() {
 HostCopy Workspace::copy_to_host(const Problem& problem) const {
     HostCopy copy{.data = {.problem = problem}};
     for (const auto& scalar : scalars_) copy.data.scalars[scalar.name] = scalar.lanes;
-    copy.data.allow = [](const auto&...) {};
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
         const auto& buffer = buffers_[i].buffer();
         if (buffer.role == Role::scratch) continue;
-        const auto content = copy.storage.emplace_back(buffer.size_bytes()).get();
+        const auto content = copy.storage.emplace_back(buffer.size_bytes()).bytes();
         copy.data.buffers[buffer.name] = content;
         const auto lane_bytes = buffer.type.lane_bytes;
-        if (is_input(buffer) && !buffer.clear) {
-            read_memory(*context_, original(i), content);
+        if (is_input(buffer.role) && !buffer.clear) {
+            original(i).read(0, content);
         } else {
             repeat_lane(content, buffer.clear ? 0 : poison_bits(Poison::first, lane_bytes),
                         lane_bytes);

@@ -2,11 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include <fmt/ranges.h>
 #include "clients/cli/daemon/request.hpp"
 #include "clients/cli/local/worker.hpp"
 #include "clients/cli/parsing/command.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
+#include "tuner/base/by_kind.hpp"
 #include "tuner/plan/json.hpp"
 
 namespace ktune::cli {
@@ -31,14 +33,18 @@ Json run_plan(const Arguments& arguments) {
             {"plan", make_plan(spec, problem, device, config)}};
 }
 
-std::string argument_text(const Plan& plan, const Argument& argument) {
-    if (argument.kind == Argument::Kind::buffer) return plan.buffers[argument.index].name;
-    if (argument.kind == Argument::Kind::scalar) return plan.scalars[argument.index].name;
-    if (argument.kind == Argument::Kind::local)
-        return fmt::format("local({})", argument.local_bytes);
+std::string constant_text(const ConstantArgument& constant) {
     std::string lanes;
-    for (const auto& lane : argument.lanes) lanes += (lanes.empty() ? "" : ", ") + lane.text();
-    return fmt::format("{}({})", to_text(argument.type), lanes);
+    for (const auto& lane : constant.lanes) lanes += (lanes.empty() ? "" : ", ") + lane.text();
+    return fmt::format("{}({})", to_text(constant.type), lanes);
+}
+
+std::string argument_text(const Plan& plan, const LaunchArgument& argument) {
+    return by_kind(
+        argument, [&](const BufferArgument& buffer) { return plan.buffers[buffer.index].name; },
+        [&](const ScalarArgument& scalar) { return plan.scalars[scalar.index].name; },
+        [](const ConstantArgument& constant) { return constant_text(constant); },
+        [](const LocalArgument& local) { return fmt::format("local({})", local.size_bytes); });
 }
 
 void print_plan(const Json& result, const Arguments& /*arguments*/) {
@@ -53,9 +59,8 @@ void print_plan(const Json& result, const Arguments& /*arguments*/) {
                                buffer.clear ? ", cleared" : "")});
     }
     for (const auto& scalar : plan.scalars) {
-        const Argument value{
-            .kind = Argument::Kind::constant, .type = scalar.type, .lanes = scalar.lanes};
-        table.add({"scalar", fmt::format("{} = {}", scalar.name, argument_text(plan, value))});
+        const auto value = constant_text({scalar.type, scalar.lanes});
+        table.add({"scalar", fmt::format("{} = {}", scalar.name, value)});
     }
     auto shown = plan.programs.size();
     for (const auto& launch : plan.launches) {

@@ -3,7 +3,7 @@
 add_executable(ktune-peers EXCLUDE_FROM_ALL main.cpp workload.cpp opencl.cpp boost_compute.cpp)
 ktune_configure(ktune-peers)
 ktune_embed(ktune-peers peer_texts plain.cl)
-target_link_libraries(ktune-peers PRIVATE ktune_cli ktune_kernels ktune_trial)
+target_link_libraries(ktune-peers PRIVATE ktune_cli ktune_kernels ktune_opencl)
 set_source_files_properties(boost_compute.cpp ${CMAKE_CURRENT_BINARY_DIR}/peer_texts.cpp
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 

@@ -1,2 +1,2 @@
-ktune_program(bench_serial_loop ktune_trial)
+ktune_program(bench_serial_loop ktune_opencl)
 set_target_properties(bench_serial_loop PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -172,7 +172,7 @@ def test_t1_values_and_conditions_mean_what_they_do_in_python(untouched):
 
 @pytest.mark.parametrize(
     ("values", "message"),
-    [("sorted([2, 1])", "write the values out"), ("range(10**12)", "more than 65536 values")],
+    [("sorted([2, 1])", "write the values out"), ("range(10**12)", "over 65536 values")],
 )
 def test_t1_values_beyond_lists_and_ranges_are_refused(untouched, values, message):
     assert message in untouched.refusal("import", write(t1({"a": values})))

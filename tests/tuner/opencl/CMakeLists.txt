@@ -1,1 +1,1 @@
-ktune_test(opencl ktune_trial)
+ktune_test(opencl ktune_opencl)

@@ -16,7 +16,8 @@ std::vector<fs::path> files_in(const fs::path& folder) {
 
 /// A program that was loaded from a binary has no source.
 bool comes_from_cache(const Program& program, const fs::path& folder) {
-    const auto built = build_program(test_context().get(), test_context().id(), program, {folder});
+    const auto built =
+        build_program(test_backend().context(), test_backend().id(), program, {folder});
     std::size_t source_bytes = 0;
     clGetProgramInfo(built.get(), CL_PROGRAM_SOURCE, 0, nullptr, &source_bytes);
     return source_bytes <= 1;

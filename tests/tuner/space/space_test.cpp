@@ -44,7 +44,7 @@ TEST_CASE("a rule is tested as soon as its params are bound") {
                                     return point[i] < point[i + 1];
                                 }});
     }
-    domain.preferred = {0, 1, 2, 3, 4, 5, 6};
+    domain.default_point = {0, 1, 2, 3, 4, 5, 6};
     CHECK(Space(domain).size() == 120);  // 10 choose 7
     CHECK(tests < 100'000);
 }

@@ -73,13 +73,15 @@ global = 1
 [metrics])toml"}}));
     std::string launches;
     for (const auto& launch : plan.launches) {
-        launches += std::to_string(launch.program) + plan.buffers[launch.arguments[0].index].name +
-                    launch.arguments[3].lanes[0].text() + ' ';
+        launches += std::to_string(launch.program) +
+                    plan.buffers[std::get<BufferArgument>(launch.arguments[0]).index].name +
+                    std::get<ConstantArgument>(launch.arguments[3]).lanes[0].text() + ' ';
     }
     // The first step has no work-items in pass 0.
     CHECK(launches == "0y1000 1y10 0y333 0x333 1y12 ");
     CHECK(plan.programs.at(1).options.ends_with("-D vpt=7"));
-    CHECK(plan.launches.at(2).arguments[2].lanes == std::vector<Value>{0.5});
+    CHECK(std::get<ConstantArgument>(plan.launches.at(2).arguments[2]).lanes ==
+          std::vector<Value>{0.5});
     CHECK(plan.launches.at(3).global == std::vector<std::size_t>{2, 2});
     CHECK(plan.launches.at(3).local.empty());
 }

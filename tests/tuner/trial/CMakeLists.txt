@@ -1,1 +1,1 @@
-ktune_test(trial ktune_trial)
+ktune_test(trial ktune_opencl)

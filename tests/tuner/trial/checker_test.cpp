@@ -58,7 +58,7 @@ std::string twice_tables(const std::string& y_more = "") {
 std::string reference_failure(const std::string& fault) {
     try {
         const Checker checker(
-            test_context(),
+            test_backend(),
             faulty_subject(twice_source, twice_tables() + twice_launch("reference", fault)));
     } catch (const Error& error) {
         return error.what();
@@ -76,7 +76,7 @@ void twice_on_host(const HostData& data) {
 }  // namespace
 
 TEST_CASE("each way of being wrong is caught, named, and leaves nothing for the next Config") {
-    Checker checker(test_context(), faulty_subject(twice_source, twice_tables()));
+    Checker checker(test_backend(), faulty_subject(twice_source, twice_tables()));
     CHECK(checker.checked_against() == "default");
     const std::string second = "on its second run, with the scratch that the first left: ";
     const std::map<int, std::string> evidence{
@@ -104,7 +104,7 @@ TEST_CASE("each way of being wrong is caught, named, and leaves nothing for the 
 
 TEST_CASE("a buffer's tolerances, mismatches and count decide what passes") {
     const auto status = [](const std::string& keys, int fault) {
-        Checker checker(test_context(), faulty_subject(twice_source, twice_tables(keys)));
+        Checker checker(test_backend(), faulty_subject(twice_source, twice_tables(keys)));
         return checker.check({{"fault", fault}}).status;
     };
     CHECK(status(", atol = 0, rtol = 2e-5", 9) == Status::ok);
@@ -119,7 +119,7 @@ TEST_CASE("a buffer's tolerances, mismatches and count decide what passes") {
 }
 
 TEST_CASE("the error is the largest one, over the largest expected value") {
-    Checker checker(test_context(), faulty_subject(twice_source, twice_tables(", atol = 1")));
+    Checker checker(test_backend(), faulty_subject(twice_source, twice_tables(", atol = 1")));
     REQUIRE(verdict_on(checker, 8) == "ok");
     CHECK(checker.relative_error() * 2002 == doctest::Approx(1));
     REQUIRE(verdict_on(checker, 0) == "ok");
@@ -132,7 +132,7 @@ TEST_CASE("expected values come from a file, a reference launch, host code or th
         auto subject =
             faulty_subject(twice_source, twice_tables() + twice_launch("reference", "8"));
         subject.reference = twice_on_host;
-        Checker checker(test_context(), subject);
+        Checker checker(test_backend(), subject);
         CHECK(checker.checked_against() == "reference");
         CHECK(verdict_on(checker, 8) == "ok");
         CHECK(verdict_on(checker, 0) != "ok");
@@ -140,8 +140,8 @@ TEST_CASE("expected values come from a file, a reference launch, host code or th
     SUBCASE("host code goes before the default") {
         auto subject = faulty_subject(twice_source, twice_tables());
         subject.reference = twice_on_host;
-        subject.standard = Config{{"fault", 8}};
-        Checker checker(test_context(), subject);
+        subject.default_config = Config{{"fault", 8}};
+        Checker checker(test_backend(), subject);
         CHECK(checker.checked_against() == "reference");
         CHECK(verdict_on(checker, 0) == "ok");
         CHECK(checker.check({{"fault", 8}}).status == Status::wrong);
@@ -158,13 +158,13 @@ TEST_CASE("expected values come from a file, a reference launch, host code or th
         toml.insert(toml.find("role = \"out\""), "expect = 'y.npy', ");
         files.data["y.npy"] = hash_file(folder.path() / "y.npy");
         subject.spec = parse_spec(files);
-        Checker checker(test_context(), subject);
+        Checker checker(test_backend(), subject);
         CHECK(checker.has_fixed_data());
         CHECK(verdict_on(checker, 8) == "ok");
         CHECK(verdict_on(checker, 0) == "wrong: y[990] is 1982, expected 1983 (11 values differ)");
     }
     SUBCASE("nothing is compared where the Spec says so") {
-        Checker checker(test_context(),
+        Checker checker(test_backend(),
                         faulty_subject(twice_source, twice_tables(), "check = false"));
         CHECK(checker.checked_against() == "none");
         CHECK(verdict_on(checker, 7) == "ok");
@@ -173,8 +173,8 @@ TEST_CASE("expected values come from a file, a reference launch, host code or th
 
 TEST_CASE("Configs that differ from the default in the same way share a digest") {
     auto subject = faulty_subject(twice_source, twice_tables());
-    subject.standard = Config{{"fault", 8}};
-    Checker checker(test_context(), subject);
+    subject.default_config = Config{{"fault", 8}};
+    Checker checker(test_backend(), subject);
     const auto digest = [&](int fault) { return checker.check({{"fault", fault}}).digest; };
     CHECK_FALSE(digest(0).empty());
     CHECK(digest(0) == digest(9));
@@ -193,8 +193,8 @@ TEST_CASE("a reference that cannot be trusted is refused") {
 
 TEST_CASE("a reference that leaves a cleared buffer at zero has written nothing") {
     auto subject = faulty_subject(twice_source, twice_tables(", clear = true"));
-    subject.standard = Config{{"fault", 5}};
-    CHECK_THROWS_WITH(Checker(test_context(), subject), doctest::Contains("it writes nothing"));
+    subject.default_config = Config{{"fault", 5}};
+    CHECK_THROWS_WITH(Checker(test_backend(), subject), doctest::Contains("it writes nothing"));
 }
 
 TEST_CASE("scratch that cannot be allocated fails its own Config alone") {
@@ -202,17 +202,17 @@ TEST_CASE("scratch that cannot be allocated fails its own Config alone") {
     const std::string plain = R"(type = "int", size = "n")";
     tables.replace(tables.find(plain), plain.size(),
                    R"(type = "int", size = "2 ** 50 if fault == 16 else n + fault")");
-    Checker checker(test_context(), faulty_subject(twice_source, tables));
+    Checker checker(test_backend(), faulty_subject(twice_source, tables));
     CHECK(verdict_on(checker, 16).starts_with("launch_failed: allocating"));
     CHECK(verdict_on(checker, 17) == "ok");
     CHECK(verdict_on(checker, 0) == "ok");
 }
 
 TEST_CASE("a Problem whose copies do not fit the device is refused before anything is made") {
-    auto small = test_context().device();
+    auto small = test_backend().device();
     small.global_mem_size = 24'000;  // The buffers take 16,016 bytes, and their copies as many.
-    Context context(test_context().id(), small);
-    CHECK_THROWS_WITH_AS(Checker(context, faulty_subject(twice_source, twice_tables())),
+    OpenClBackend backend(test_backend().id(), small);
+    CHECK_THROWS_WITH_AS(Checker(backend, faulty_subject(twice_source, twice_tables())),
                          doctest::Contains("the copies that check them"), InputError);
 }
 
@@ -236,7 +236,7 @@ TEST_CASE("a Config that does not build or launch is a Verdict, and the next one
         global = [1]
         local = [1]
     )");
-    Checker checker(test_context(), subject);
+    Checker checker(test_backend(), subject);
     const auto unbuilt = checker.check({{"fault", 1}});
     CHECK(unbuilt.status == Status::build_failed);
     CHECK(unbuilt.evidence.find("not this one") != std::string::npos);
@@ -271,21 +271,21 @@ Subject bytes_subject(const std::string& keys, int reference_fault = 0) {
         args = ["y", "int(n)", "int(fault)"]
         global = [1]
     )toml");
-    subject.standard = Config{{"fault", reference_fault}};
+    subject.default_config = Config{{"fault", reference_fault}};
     return subject;
 }
 
 }  // namespace
 
 TEST_CASE("what the reference leaves unwritten must stay so") {
-    Checker checker(test_context(), bytes_subject(""));
+    Checker checker(test_backend(), bytes_subject(""));
     CHECK(verdict_on(checker, 0) == "ok");
     CHECK(verdict_on(checker, 4) == "wrong: y[1000] is 7, where the reference writes nothing");
     CHECK(verdict_on(checker, 1) == "wrong: y[90] was not written, or was read first; expected 90");
 }
 
 TEST_CASE("an element is not taken for written because its right value equals the poison") {
-    Checker checker(test_context(), bytes_subject(", count = 200"));
+    Checker checker(test_backend(), bytes_subject(", count = 200"));
     CHECK(verdict_on(checker, 0) == "ok");
     CHECK(checker.check({{"fault", 1}}).status == Status::wrong);
     CHECK(checker.check({{"fault", 2}}).status == Status::wrong);
@@ -294,10 +294,10 @@ TEST_CASE("an element is not taken for written because its right value equals th
 TEST_CASE("sorted allows any order, and sum any split") {
     for (const std::string count : {"", ", count = 1000"}) {
         CAPTURE(count);
-        Checker sorted(test_context(), bytes_subject(", compare = 'sorted'" + count));
+        Checker sorted(test_backend(), bytes_subject(", compare = 'sorted'" + count));
         CHECK(verdict_on(sorted, 3) == "ok");
         CHECK(verdict_on(sorted, 5).starts_with("wrong: sorted(y)[4] is 0, expected 1"));
-        Checker sum(test_context(), bytes_subject(", compare = 'sum'" + count));
+        Checker sum(test_backend(), bytes_subject(", compare = 'sum'" + count));
         CHECK(verdict_on(sum, 3) == "ok");
         CHECK(verdict_on(sum, 5) == "ok");
         CHECK(verdict_on(sum, 6).starts_with("wrong: sum(y) is "));

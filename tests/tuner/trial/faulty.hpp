@@ -2,15 +2,16 @@
 
 #include <string>
 
+#include "tuner/opencl/backend.hpp"
 #include "tuner/opencl/devices.hpp"
 #include "tuner/trial/checker.hpp"
 
 namespace ktune {
 
-/// The one Context of these tests, on the first device.
-inline Context& test_context() {
-    static Context context(all_devices().at(0));
-    return context;
+/// The one OpenClBackend of these tests, on the first device.
+inline OpenClBackend& test_backend() {
+    static OpenClBackend backend(all_devices().at(0));
+    return backend;
 }
 
 /// A Spec of one source, whose kernels choose their behaviour by the argument `fault`. That is one

@@ -43,21 +43,22 @@ struct Counted {
 };
 
 Counted time_counting(const std::string& keys_role, bool cold, double guess_us) {
-    auto& context = test_context();
+    auto& backend = test_backend();
     const auto subject = counting_subject(keys_role);
     const Config config{{"fault", 0}};
-    auto launcher =
-        context.load(make_plan(subject.spec, subject.problem, context.device(), config));
+    const auto runnable =
+        backend.load(make_plan(subject.spec, subject.problem, backend.device(), config));
     const auto unheard = [](Stage) {};
-    Workspace workspace(context, launcher.plan(),
-                        make_fixture(subject.spec, subject.problem, context.device(), config, {}),
+    Workspace workspace(backend, runnable->plan(),
+                        make_fixture(subject.spec, subject.problem, backend.device(), config, {}),
                         unheard);
-    workspace.bind(launcher);
-    auto* memory = workspace.buffers()[1].get();
+    workspace.bind(*runnable);
+    auto& memory = workspace.buffers()[1].memory();
     std::array<int, 2> counts{};
-    write_memory(context, memory, std::as_bytes(std::span(counts)));
-    const auto timing = Timer(context, workspace, cold, unheard).time_for(launcher, guess_us, 3500);
-    read_memory(context, memory, std::as_writable_bytes(std::span(counts)));
+    memory.write(0, std::as_bytes(std::span(counts)));
+    const auto timing =
+        Timer(backend, workspace, cold, unheard).time_for(*runnable, guess_us, 3500);
+    memory.read(0, std::as_writable_bytes(std::span(counts)));
     return {timing, counts[0], counts[1]};
 }
 
@@ -96,7 +97,7 @@ TEST_CASE("short runs are timed in batches, unless each must meet a cold cache")
 
 TEST_CASE("a Trial tells its stages, and only its first run is a warm-up") {
     std::vector<Stage> stages;
-    Checker checker(test_context(), counting_subject("inout", "check = false"),
+    Checker checker(test_backend(), counting_subject("inout", "check = false"),
                     [&](Stage stage) { stages.push_back(stage); });
     const auto verdict = checker.trial({{"fault", 0}}, 0);
     CHECK(verdict.timing.repeats >= 3);

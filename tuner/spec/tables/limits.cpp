@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "tuner/base/by_kind.hpp"
 #include "tuner/spec/scope.hpp"
 #include "tuner/spec/tables/reading.hpp"
 
@@ -20,10 +21,13 @@ public:
         add_group_limits();
         std::optional<Expr> local_bytes;
         for (const auto& argument : step_.arguments) {
-            if (argument.kind == ArgumentEntry::Kind::cast) add_cast_limits(argument);
-            if (argument.kind != ArgumentEntry::Kind::local) continue;
-            const auto bytes = argument.value.expr.whole();
-            local_bytes = local_bytes ? compose("a + b", {*local_bytes, bytes}) : bytes;
+            by_kind(
+                argument, [](const NamedEntry&) {},
+                [&](const CastEntry& cast) { add_cast_limits(cast); },
+                [&](const LocalEntry& local) {
+                    const auto bytes = local.size_bytes.expr.whole();
+                    local_bytes = local_bytes ? compose("a + b", {*local_bytes, bytes}) : bytes;
+                });
         }
         if (local_bytes) {
             add("the device's limit on local memory",
@@ -64,14 +68,14 @@ private:
         }
     }
 
-    void add_cast_limits(const ArgumentEntry& cast) {
-        if (!cast.value.expr.reads().empty()) return;
-        const auto type = parse_type(cast.value.expr.evaluate({}).text());
+    void add_cast_limits(const CastEntry& cast) {
+        if (!cast.type.expr.reads().empty()) return;
+        const auto type = parse_type(cast.type.expr.evaluate({}).text());
         if (type.kind == Type::Kind::floating || type.lane_bytes == 8) return;
         const auto span = std::int64_t{1} << (8 * type.lane_bytes);
         const auto least = type.kind == Type::Kind::signed_integer ? -span / 2 : 0;
         for (const auto& lane : cast.lanes) {
-            // What counts passes, or is made of params, is small, and a Plan checks it anyway.
+            // A value that comes from params or the pass is small, and making a Plan checks it.
             if ((reading_.names.kinds_read(lane.expr) & (of_params | of_pass)) != 0) continue;
             add(fmt::format("the range of \"{}\"", lane.text),
                 compose("a <= int(b) < c", {Expr(least), lane.expr, Expr(least + span)}));
@@ -155,14 +159,14 @@ Domain make_domain(const Spec& spec, const Problem& problem, const Device& devic
     const auto& body = *spec.body;
     SpecScope scope(spec, problem, device);
     require_supported_types(scope, device);
-    auto preferred = body.default_places;
-    for (std::size_t param = 0; param < preferred.size(); ++param) {
+    auto default_point = body.default_places;
+    for (std::size_t param = 0; param < default_point.size(); ++param) {
         if (const auto& formula = body.default_formulas[param])
-            preferred[param] = default_place(scope, *formula, spec.params[param]);
+            default_point[param] = default_place(scope, *formula, spec.params[param]);
     }
     return {.params = spec.params,
             .rules = make_rules({spec.body, &body.book}, std::move(scope).release()),
-            .preferred = std::move(preferred)};
+            .default_point = std::move(default_point)};
 }
 
 bool in_domain(const Spec& spec, const Problem& problem, const Device& device,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tuner/base/by_kind.hpp"
 #include "tuner/spec/tables/reading.hpp"
 
 namespace ktune {
@@ -46,19 +47,12 @@ public:
     ArgumentEntry read() {
         auto argument = parse();
         if (declared_ == nullptr) return argument;
-        argument.read_only = declared_->read_only;
-        if (argument.kind == ArgumentEntry::Kind::local) require_space("local");
-        if (argument.kind == ArgumentEntry::Kind::cast) require_value_of(argument.value);
-        if (argument.kind != ArgumentEntry::Kind::named) return argument;
-        for (const auto& branch : argument.value.expr.branches()) {
-            const auto scalar =
-                std::ranges::find(body_.scalars, branch.evaluate({}).text(), &ScalarEntry::name);
-            if (scalar == body_.scalars.end()) {
-                require_space("global");
-            } else {
-                require_value_of(scalar->type);
-            }
-        }
+        if (auto* named = std::get_if<NamedEntry>(&argument))
+            named->read_only = declared_->read_only;
+        by_kind(
+            argument, [&](const NamedEntry& named) { require_each_name(named); },
+            [&](const CastEntry& cast) { require_value_of(cast.type); },
+            [&](const LocalEntry&) { require_space("local"); });
         return argument;
     }
 
@@ -69,7 +63,7 @@ private:
 
     ArgumentEntry parse() {
         const auto text = field_.value().text();
-        if (names_.is_argument(text)) return {.value = formula(Expr(text))};
+        if (names_.is_argument(text)) return NamedEntry{formula(Expr(text))};
         if (text.starts_with('(') && find_type(text.substr(1, text.find(')') - 1))) {
             field_.fail(fmt::format("a cast is written {}(n)", text.substr(1, text.find(')') - 1)));
         }
@@ -78,13 +72,13 @@ private:
         if (call && call->name == "local") {
             if (call->arguments.size() != 1)
                 field_.fail("local takes the number of bytes, as in local(4 * tpb)");
-            return {.kind = ArgumentEntry::Kind::local, .value = formula(call->arguments[0])};
+            return LocalEntry{formula(call->arguments[0])};
         }
         if (call && (find_type(call->name) || names_.has_value(call->name))) {
             if (call->arguments.empty())
                 field_.fail(fmt::format("{0} takes a value, as in {0}(1)", call->name));
             const auto type = find_type(call->name) ? Expr(call->name) : names_.resolve(call->name);
-            ArgumentEntry cast{.kind = ArgumentEntry::Kind::cast, .value = formula(type)};
+            CastEntry cast{.type = formula(type)};
             for (const auto& lane : call->arguments) cast.lanes.push_back(formula(lane));
             return cast;
         }
@@ -100,12 +94,24 @@ private:
                             "it, as in \"{1}({0})\"",
                             text, type ? to_text(*type) : "int"));
         }
-        return {.value = formula(pick)};
+        return NamedEntry{formula(pick)};
     }
 
     [[noreturn]] void refuse(std::string_view wanted) const {
         field_.fail(fmt::format("the kernel's argument {} takes {}, not \"{}\"", declared_->name,
                                 wanted, field_.held.text()));
+    }
+
+    void require_each_name(const NamedEntry& named) const {
+        for (const auto& branch : named.name.expr.branches()) {
+            const auto scalar =
+                std::ranges::find(body_.scalars, branch.evaluate({}).text(), &ScalarEntry::name);
+            if (scalar == body_.scalars.end()) {
+                require_space("global");
+            } else {
+                require_value_of(scalar->type);
+            }
+        }
     }
 
     /// `given` is "global" for a buffer, and empty for a value.

@@ -47,7 +47,7 @@ void refuse_keys(const Field& table, std::initializer_list<std::string_view> key
 }
 
 void read_input_keys(SpecReading& reading, const Field& table, BufferEntry& buffer) {
-    if (!buffer.is_input())
+    if (!is_input(buffer.role))
         return refuse_keys(table, {"fill", "range", "file"},
                            "only in and inout buffers are filled; clear = true zeroes any other");
     buffer.file = read_fixed_data(reading.files, table.find("file"));
@@ -69,7 +69,7 @@ void read_input_keys(SpecReading& reading, const Field& table, BufferEntry& buff
 }
 
 void read_output_keys(SpecReading& reading, const Field& table, BufferEntry& buffer) {
-    if (!buffer.is_output()) {
+    if (!is_output(buffer.role)) {
         return refuse_keys(table, {"expect", "atol", "rtol", "mismatches", "compare", "count"},
                            "only out and inout buffers are compared");
     }
@@ -103,7 +103,7 @@ BufferEntry read_buffer(SpecReading& reading, const Field& table) {
                                                     formula == &buffer.type ? "type" : "size"));
     }
     if (const auto* clear = table.find("clear")) buffer.clear = clear->flag();
-    if (buffer.clear && buffer.is_input())
+    if (buffer.clear && is_input(buffer.role))
         refuse_keys(table, {"clear"}, "that would erase its input");
     read_input_keys(reading, table, buffer);
     read_output_keys(reading, table, buffer);

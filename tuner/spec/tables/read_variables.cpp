@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "tuner/base/integer_range.hpp"
 #include "tuner/spec/tables/reading.hpp"
 
 namespace ktune {
@@ -19,20 +20,8 @@ std::vector<Value> range_values(const Field& field) {
     }
     std::vector<std::int64_t> bounds;
     for (const auto& argument : call->arguments) bounds.push_back(argument.evaluate({}).integer());
-    if (bounds.size() == 1) bounds.insert(bounds.begin(), 0);
-    const auto step = bounds.size() == 3 ? bounds[2] : 1;
-    if (step == 0) field.fail("a range's step cannot be 0");
-    std::vector<Value> values;
-    for (auto value = bounds[0]; step > 0 ? value < bounds[1] : value > bounds[1];) {
-        if (values.size() == most_param_values) {
-            throw InputError(
-                fmt::format("the range has over {} values, which is the limit", most_param_values),
-                "limit");
-        }
-        values.emplace_back(value);
-        if (__builtin_add_overflow(value, step, &value)) break;
-    }
-    return values;
+    const auto values = integer_range(std::move(bounds), most_param_values);
+    return {values.begin(), values.end()};
 }
 
 /// The values of a param or a choice.
@@ -71,15 +60,15 @@ ProblemEntry read_size(SpecReading& reading, const Field& field, std::size_t slo
                 {Expr(*size), std::to_string(*size), field.place},
                 std::min<std::int64_t>(*size, 1)};
     }
-    auto usual = reading.names.read(field, of_problem);
-    for (const auto read : usual.expr.reads()) {
+    auto default_value = reading.names.read(field, of_problem);
+    for (const auto read : default_value.expr.reads()) {
         const auto& name = reading.body.book.variables[read];
         if (read >= slot && reading.root.find("problem")->find(name)->kind != Field::Kind::list) {
             field.fail(fmt::format("{} can depend only on the sizes above it, not on {}", field.key,
                                    name));
         }
     }
-    return {slot, std::move(usual)};
+    return {slot, std::move(default_value)};
 }
 
 void read_default(SpecReading& reading, const Field& field, const Param& param) {
@@ -120,7 +109,7 @@ void read_problem_table(SpecReading& reading) {
         } else {
             reading.body.problem.push_back(read_size(reading, field, slot));
         }
-        key.default_text = reading.body.problem.back().usual.text;
+        key.default_text = reading.body.problem.back().default_value.text;
         reading.spec.problem.push_back(std::move(key));
     }
 }

@@ -1,10 +1,10 @@
-#include "tuner/trial/comparer.hpp"
+#include "tuner/opencl/comparer.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "tuner/trial/memory.hpp"
+#include "tuner/opencl/memory.hpp"
 
 namespace ktune {
 
@@ -30,23 +30,11 @@ void set_arguments(cl_kernel kernel, cl_uint place, Values... values) {
 
 }  // namespace
 
-Comparer::Comparer(Context& context)
-    : context_(&context), found_(context.allocate(sizeof(Found), "a comparison")) {}
+OpenClComparer::OpenClComparer(OpenClBackend& backend)
+    : backend_(&backend), found_(backend.allocate(sizeof(Found), "a comparison")) {}
 
-Difference Comparer::compare(const Tolerance& tolerance, cl_mem got, cl_mem want,
-                             std::int64_t size) {
-    const auto& device = context_->device();
-    const auto size_bytes = size * tolerance.type.size_bytes();
-    const std::size_t small_bytes = device.type == "cpu" ? 8 << 20 : 64 << 10;
-    if (size_bytes > small_bytes && !context_->is_simulator()) {
-        return compare_on_device(tolerance, got, want, size, device.fp64);
-    }
-    const MappedMemory got_values(*context_, got, size_bytes);
-    const MappedMemory want_values(*context_, want, size_bytes);
-    return compare_each(tolerance, got_values.bytes(), want_values.bytes());
-}
-
-cl_kernel Comparer::kernel_for(Type type, bool fp64) {
+cl_kernel OpenClComparer::kernel_for(Type type) {
+    const bool fp64 = backend_->device().fp64;
     type.lanes = 1;
     const bool floating = type.kind == Type::Kind::floating;
     const auto options =
@@ -55,15 +43,15 @@ cl_kernel Comparer::kernel_for(Type type, bool fp64) {
                     floating, floating && type.lane_bytes == 2, fp64 ? "double" : "float");
     auto& kernel = kernels_[options];
     if (!kernel) {
-        const auto program = context_->build({opencl_texts().at("compare.cl"), options});
+        const auto program = backend_->build({opencl_texts().at("compare.cl"), options});
         kernel = create_handle("comparing buffers", clCreateKernel, program.get(), "compare");
     }
     return kernel.get();
 }
 
-Difference Comparer::compare_on_device(const Tolerance& tolerance, cl_mem got, cl_mem want,
-                                       std::int64_t size, bool fp64) {
-    const auto& device = context_->device();
+Difference OpenClComparer::compare(const Tolerance& tolerance, const DeviceMemory& got,
+                                   const DeviceMemory& want, std::int64_t size) {
+    const auto& device = backend_->device();
     const auto& type = tolerance.type;
     const bool cpu = device.type == "cpu";
     const cl_uint run = cpu ? 4096 : 1;
@@ -72,14 +60,15 @@ Difference Comparer::compare_on_device(const Tolerance& tolerance, cl_mem got, c
     const cl_uint flags =
         (tolerance.same_bits ? 1 : 0) | (tolerance.holes ? 2 : 0) | (type.lanes == 3 ? 4 : 0);
 
-    auto* kernel = kernel_for(type, fp64);
-    set_arguments(kernel, 0, got, want);
+    auto* kernel = kernel_for(type);
+    set_arguments(kernel, 0, handle_of(got), handle_of(want));
     set_arguments(kernel, 4, run, flags, cl_ulong{tolerance.poison},
                   cl_ulong{poison_bits(Poison::first, type.lane_bytes)});
-    if (fp64) {
-        set_arguments(kernel, 8, tolerance.atol, tolerance.rtol, found_.get());
+    if (device.fp64) {
+        set_arguments(kernel, 8, tolerance.atol, tolerance.rtol, handle_of(*found_));
     } else {
-        set_arguments<cl_float, cl_float>(kernel, 8, tolerance.atol, tolerance.rtol, found_.get());
+        set_arguments<cl_float, cl_float>(kernel, 8, tolerance.atol, tolerance.rtol,
+                                          handle_of(*found_));
     }
 
     // The kernel counts in 32 bits, as only those have atomics everywhere.
@@ -89,12 +78,12 @@ Difference Comparer::compare_on_device(const Tolerance& tolerance, cl_mem got, c
     for (cl_ulong start = 0; start < values; start += slice) {
         const cl_uint count = std::min(slice, values - start);
         set_arguments(kernel, 2, start, count);
-        fill_memory(*context_, found_.get(), sizeof(Found), 0, 4);
-        require_success(clEnqueueNDRangeKernel(context_->queue(), kernel, 1, nullptr, &global,
+        found_->fill(sizeof(Found), 0, 4);
+        require_success(clEnqueueNDRangeKernel(backend_->queue(), kernel, 1, nullptr, &global,
                                                &local, 0, nullptr, nullptr),
                         "comparing buffers");
         Found found{};
-        read_memory(*context_, found_.get(), std::as_writable_bytes(std::span(&found, 1)));
+        found_->read(0, std::as_writable_bytes(std::span(&found, 1)));
         if (difference.failed == 0 && found.failed > 0) {
             difference.first = start + count - found.first_from_end;
         }
@@ -103,9 +92,9 @@ Difference Comparer::compare_on_device(const Tolerance& tolerance, cl_mem got, c
         difference.error = std::max<double>(difference.error, found.error);
     }
     if (difference.failed > 0) {
-        const auto read_lane = [&](cl_mem memory, std::uint64_t& bits) {
-            read_memory(*context_, memory, {reinterpret_cast<std::byte*>(&bits), type.lane_bytes},
-                        difference.first * type.lane_bytes);
+        const auto read_lane = [&](const DeviceMemory& memory, std::uint64_t& bits) {
+            memory.read(difference.first * type.lane_bytes,
+                        {reinterpret_cast<std::byte*>(&bits), type.lane_bytes});
         };
         read_lane(got, difference.got);
         read_lane(want, difference.want);

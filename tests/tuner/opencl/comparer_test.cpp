@@ -20,17 +20,15 @@ std::span<const std::byte> bytes_of(const std::vector<Lane>& lanes) {
 /// Compares on the host, and requires the device to find the same.
 template <class Lane>
 Difference compare_both(const Tolerance& tolerance, const std::vector<Lane>& got,
-                        const std::vector<Lane>& want, bool fp64 = true,
-                        Context& context = test_context()) {
+                        const std::vector<Lane>& want, Backend& backend = test_backend()) {
     const auto upload = [&](const std::vector<Lane>& lanes) {
-        auto memory = context.allocate(bytes_of(lanes).size(), "values");
-        write_memory(context, memory.get(), bytes_of(lanes));
+        auto memory = backend.allocate(bytes_of(lanes).size(), "values");
+        memory->write(0, bytes_of(lanes));
         return memory;
     };
     const auto host = compare_each(tolerance, bytes_of(got), bytes_of(want));
-    const auto device = Comparer(context).compare_on_device(
-        tolerance, upload(got).get(), upload(want).get(),
-        bytes_of(got).size() / tolerance.type.size_bytes(), fp64);
+    const auto device = backend.make_comparer()->compare(
+        tolerance, *upload(got), *upload(want), bytes_of(got).size() / tolerance.type.size_bytes());
     CHECK(device.failed == host.failed);
     CHECK(device.holes == host.holes);
     CHECK(device.first == host.first);
@@ -42,10 +40,13 @@ Difference compare_both(const Tolerance& tolerance, const std::vector<Lane>& got
 
 template <class Real>
 void check_special_values(const char* type, bool fp64) {
+    auto posing = test_backend().device();
+    posing.fp64 = fp64;
+    OpenClBackend backend(test_backend().id(), posing);
     const auto passes = [&](double got, double want) {
         const Tolerance tolerance{.type = parse_type(type), .atol = 0.25, .rtol = 0.125};
         return compare_both<Real>(tolerance, {static_cast<Real>(got)}, {static_cast<Real>(want)},
-                                  fp64)
+                                  backend)
                    .failed == 0;
     };
     CHECK(passes(9.25, 8));
@@ -108,13 +109,12 @@ TEST_CASE("the first of many differences is found, by a CPU's and by a GPU's wor
     got[5] = std::bit_cast<float, std::uint32_t>(poison);
     want[200'000] = hole;
 
-    auto posing = test_context().device();
+    auto posing = test_backend().device();
     posing.type = "gpu";
-    Context gpu(test_context().id(), posing);
-    for (auto* context : {&test_context(), &gpu}) {
-        const auto difference =
-            compare_both<float>({.type = parse_type("float"), .holes = true, .poison = poison}, got,
-                                want, true, *context);
+    OpenClBackend gpu(test_backend().id(), posing);
+    for (auto* backend : {&test_backend(), &gpu}) {
+        const auto difference = compare_both<float>(
+            {.type = parse_type("float"), .holes = true, .poison = poison}, got, want, *backend);
         CHECK(difference.first == 70'001);
         CHECK(difference.failed == 231 + 2);
         CHECK(difference.holes == 1);

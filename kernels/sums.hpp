@@ -12,7 +12,8 @@ namespace ktune {
 template <class Item, class Wide>
 void write_sum(const HostData& data, std::size_t count, const auto& term) {
     constexpr bool reference = !std::is_same_v<Item, Wide>;
-    // Looked up first: GCC keeps a sum that outlives a call in memory, at a third of the speed.
+    // The result is looked up before the loop. A call after the loop would make GCC keep the sum
+    // in memory, at a third of the speed.
     auto& result = data.buffer<Item>("result")[0];
     Wide sum = 0;
     double largest_sum = 0;

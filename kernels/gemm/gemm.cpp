@@ -55,7 +55,7 @@ struct Product {
 
     template <class Wide>
     void compute_precisely() const {
-        // The work is split by products, n * k to a row.
+        // The work is counted in multiplications, of which each row of the result takes n * k.
         split_among_cores(c.size() * k, [&](std::size_t begin, std::size_t end) {
             const std::size_t last = end / (n * k);
             for (std::size_t top = begin / (n * k); top < last; top += block_rows) {

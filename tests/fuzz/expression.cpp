@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     using namespace ktune;
     const std::array<Value, 4> values{256, -0.5, "float", INT64_MIN};
     const std::array slots{values.data(), &values[1], &values[2], &values[3]};
-    const Resolver resolve = [](const std::string& name) {
+    const NameResolver resolve = [](const std::string& name) {
         const bool is_known = name.size() == 1 && name[0] >= 'a' && name[0] <= 'd';
         return is_known ? Expr::variable(name, name[0] - 'a') : resolve_type_name(name, {"a", "b"});
     };

@@ -38,7 +38,7 @@ bool sounds_like_group_size(const std::string& name) {
 
 class Drafter {
 public:
-    Drafter(const Source& source, const KernelSignature& kernel)
+    Drafter(const KernelSource& source, const KernelSignature& kernel)
         : source_(source),
           kernel_(kernel),
           macros_(find_open_macros(source)),
@@ -300,7 +300,7 @@ private:
         launch_.set("local", sides_);
     }
 
-    const Source& source_;
+    const KernelSource& source_;
     const KernelSignature& kernel_;
     std::vector<OpenMacro> macros_;
     std::size_t dimensions_;

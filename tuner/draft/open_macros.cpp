@@ -50,7 +50,7 @@ bool is_predefined(std::string_view word) {
 
 class OpenMacroFinder {
 public:
-    explicit OpenMacroFinder(const Source& source) : text_(source.text) {
+    explicit OpenMacroFinder(const KernelSource& source) : text_(source.text) {
         for (std::size_t place = 0; (place = text_.find("\\\n", place)) != std::string::npos;)
             text_.replace(place, 2, "  ");
         for (std::size_t start = 0, end = 0; start < text_.size(); start = end + 1) {
@@ -179,7 +179,7 @@ private:
 
 }  // namespace
 
-std::vector<OpenMacro> find_open_macros(const Source& source) {
+std::vector<OpenMacro> find_open_macros(const KernelSource& source) {
     return OpenMacroFinder(source).open();
 }
 

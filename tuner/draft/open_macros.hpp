@@ -22,6 +22,6 @@ struct OpenMacro {
 };
 
 /// In the order of their first use. Without a compiler this is a good guess, and no more.
-[[nodiscard]] std::vector<OpenMacro> find_open_macros(const Source& source);
+[[nodiscard]] std::vector<OpenMacro> find_open_macros(const KernelSource& source);
 
 }  // namespace ktune

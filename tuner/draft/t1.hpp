@@ -18,7 +18,7 @@ struct ConvertedT1 {
     std::string toml;                ///< The start of a Spec, with the notes as comments.
 };
 
-/// `name` replaces the kernel's. Call it within `reading_at`, which names the file in errors.
+/// `name` replaces the kernel's. OuterCall it within `reading_at`, which names the file in errors.
 [[nodiscard]] ConvertedT1 convert_t1(const Json& document, const std::optional<std::string>& name);
 
 }  // namespace ktune

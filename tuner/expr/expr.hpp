@@ -61,27 +61,28 @@ private:
 
 /// Gives what a name stands for, or throws InputError. A name may hold dots, and
 /// `device.has("cl_khr_x")` is the name `device.has(cl_khr_x)`.
-using Resolver = std::function<Expr(const std::string& name)>;
+using NameResolver = std::function<Expr(const std::string& name)>;
 
-/// A Resolver's last resort. An OpenCL type stands for its own name as a string. Any other name
+/// A NameResolver's last resort. An OpenCL type stands for its own name as a string. Any other name
 /// throws InputError, with a hint from `known`.
 [[nodiscard]] Expr resolve_type_name(const std::string& name,
                                      const std::vector<std::string>& known);
 
 /// Throws InputError, with the cause and the likely fix.
-[[nodiscard]] Expr parse_expr(std::string_view text, const Resolver& resolve);
+[[nodiscard]] Expr parse_expr(std::string_view text, const NameResolver& resolve);
 
 /// `pattern` with `a`, `b`, .. standing for `parts`.
 [[nodiscard]] Expr compose(std::string_view pattern, const std::vector<Expr>& parts);
 
 /// A text whose outermost call only its reader understands: `range(1, 17)`, `local(4 * tpb)`.
-struct Call {
+struct OuterCall {
     std::string name;
     std::vector<Expr> arguments;
 };
 
 /// Nothing unless the whole of `text` is one call.
-[[nodiscard]] std::optional<Call> parse_call(std::string_view text, const Resolver& resolve);
+[[nodiscard]] std::optional<OuterCall> parse_call(std::string_view text,
+                                                  const NameResolver& resolve);
 
 /// Whether `word` can name a variable, both here and in OpenCL C.
 [[nodiscard]] bool is_name(std::string_view word);

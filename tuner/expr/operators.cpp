@@ -94,7 +94,8 @@ Operand power_of(Operand a, Operand b) {
     if (!a.truth() && b.number() < 0) return zero_divisor();
     if (!both_integral(a, b) || b.integer < 0)
         return finite_number(std::pow(a.number(), b.number()));
-    // Only -1, 0 and 1 survive 64 steps, and for them the exponent's parity is all that counts.
+    // Any base but -1, 0 and 1 overflows within 64 steps, and for those three only the
+    // exponent's parity counts.
     auto power = Operand::of(std::int64_t{1});
     for (auto left = std::min(b.integer, 64 + b.integer % 2); left > 0 && !power.failed(); --left) {
         power = product_of(power, a);

@@ -78,7 +78,7 @@ Expr call_function(std::string_view name, const std::vector<Expr>& arguments) {
 
 class ExprParser {
 public:
-    ExprParser(std::string_view text, const Resolver& resolve)
+    ExprParser(std::string_view text, const NameResolver& resolve)
         : tokens_(split_expr(text)), resolve_(resolve) {}
 
     Expr all() {
@@ -87,9 +87,9 @@ public:
         return expr;
     }
 
-    std::optional<Call> one_call() {
+    std::optional<OuterCall> one_call() {
         if (next().kind != ExprToken::Kind::name) return std::nullopt;
-        Call call{.name = std::string(take())};
+        OuterCall call{.name = std::string(take())};
         if (!accept("(")) return std::nullopt;
         call.arguments = items(")");
         return at_end() ? std::optional(call) : std::nullopt;
@@ -223,18 +223,18 @@ private:
     }
 
     std::vector<ExprToken> tokens_;
-    const Resolver& resolve_;
+    const NameResolver& resolve_;
     std::size_t place_ = 0;
     int nesting_ = 0;
 };
 
 }  // namespace
 
-Expr parse_expr(std::string_view text, const Resolver& resolve) {
+Expr parse_expr(std::string_view text, const NameResolver& resolve) {
     return ExprParser(text, resolve).all();
 }
 
-std::optional<Call> parse_call(std::string_view text, const Resolver& resolve) {
+std::optional<OuterCall> parse_call(std::string_view text, const NameResolver& resolve) {
     return ExprParser(text, resolve).one_call();
 }
 

@@ -103,7 +103,7 @@ std::vector<std::byte> to_bytes(const Type& type, const std::vector<Value>& lane
 void store_lane(const Type& type, const Value& value, std::byte* lane) {
     const auto bits = lane_bits(type, value);
     if (!bits) throw InputError(fmt::format("{} does not fit in {}", value.text(), to_text(type)));
-    // A copy of a fixed length is one store, which counts in a fill of millions.
+    // A copy of a fixed length compiles to one store, which matters when millions are filled.
     switch (type.lane_bytes) {
         case 4:
             std::memcpy(lane, &*bits, 4);

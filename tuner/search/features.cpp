@@ -60,7 +60,7 @@ Row Features::of(const Point& point) const {
 }
 
 std::vector<double> Features::relevance() const {
-    // Shared among the params, so that two random Configs are equally alike in any Space.
+    // The params share one total weight, so that two random Configs are equally alike in any Space.
     std::vector<double> shares(columns_.size());
     std::ranges::transform(columns_, shares.begin(), [&](const Column& column) {
         return column.relevance / varying_params_;

@@ -154,7 +154,8 @@ double GaussianProcess::condition(const Scores& scores) {
     return highest;
 }
 
-/// Of the log marginal likelihood plus a standard normal prior about `prior_`, by `learned_`.
+/// The gradient, with respect to `learned_`, of the log marginal likelihood plus a standard normal
+/// prior around `prior_`.
 std::vector<double> GaussianProcess::gradient() const {
     const std::size_t count = rows_.size();
     std::vector<std::vector<double>> inverse(count, std::vector<double>(count));  // L^-T

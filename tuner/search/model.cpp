@@ -61,7 +61,8 @@ private:
             shortlist_.most_promising(process_, process_.condition(scores()) + worthwhile_gain,
                                       [this](const Point& other) { return taken(other); });
         if (!point) return draw();
-        // Modelled as if it had turned out as predicted, so that the next ask looks elsewhere.
+        // The Point is modelled as if it had turned out as predicted, so that the next ask looks
+        // elsewhere.
         model(*point);
         return point;
     }
@@ -78,7 +79,7 @@ private:
         }
     }
 
-    /// The Histories' leaders in turn. Once several have been told to no avail, any Point.
+    /// Gives the Histories' leaders in turn, and a random Point once several have been of no use.
     std::optional<Point> open() {
         for (std::size_t rank = 0; ranking_.size() < warm_opening; ++rank) {
             bool left = false;

@@ -98,7 +98,7 @@ Cluster::Cluster(const Domain& domain, std::vector<Point> points) {
 /// Takes a random allowed value at each level. Returns one over the chance of the leaf that it
 /// reaches, or 0 at a dead end. The means of that and of `nodes` are Knuth's estimates of the tree.
 double Cluster::descend(Random& random, Point& point, double& nodes) const {
-    // Of a param with very many values, a few stand for the rest.
+    // Where a param has very many values, only a few are tried.
     constexpr std::uint32_t most_tested = 32;
     double weight = 1;
     for (const Level& level : levels_) {

@@ -134,7 +134,8 @@ private:
         });
     }
 
-    /// For allowed Points that are common but far: takes any, and draws it in param by param.
+    /// Serves where allowed Points are common but far from the default. It takes a random one, and
+    /// moves it closer one param at a time.
     void sample() {
         std::mt19937_64 random;
         auto point = point_;

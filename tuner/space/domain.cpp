@@ -66,7 +66,7 @@ std::string suggest_value(const Value& given, const std::vector<Value>& values) 
     std::vector<std::string> words;
     words.reserve(values.size());
     for (const auto& value : values) words.push_back(value.text());
-    // A number that is spelled alike is no likelier than the others, so all are listed.
+    // Similar spelling does not tell which number was meant, so the message lists them all.
     return suggest(given.is_string() ? given.text() : "", words);
 }
 
@@ -90,7 +90,7 @@ Domain make_domain(std::vector<Param> params, const std::vector<std::string>& co
         names.push_back(name);
         values.push_back(value);
     }
-    const Resolver resolve = [&](const std::string& name) {
+    const NameResolver resolve = [&](const std::string& name) {
         const auto found = std::ranges::find(names, name);
         return found == names.end() ? resolve_type_name(name, names)
                                     : Expr::variable(name, found - names.begin());

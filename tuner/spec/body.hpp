@@ -138,7 +138,7 @@ struct SpecBody {
     Point default_places;                                  ///< For the params that have no formula.
     std::vector<ScalarEntry> scalars;
     std::vector<BufferEntry> buffers;
-    std::vector<Source> sources;
+    std::vector<KernelSource> sources;
     std::vector<Formula> options;  ///< Pieces, to be joined as they are.
     std::vector<LaunchEntry> setups;
     std::vector<LaunchEntry> launches;

@@ -50,8 +50,8 @@ std::uint64_t bits_of_lane(const Type& type, const Value& value) {
     return bits;
 }
 
-/// Their sums wander like a random walk, so a float holds them exactly for any length that fits a
-/// device.
+/// Integers near zero. Their sum grows only as a random walk does, so a float holds it exactly for
+/// any length that fits a device.
 Fill small_integers(const Type& type, std::uint64_t seed) {
     std::array<std::uint64_t, 8> lanes{};
     for (int place = 0; place < 8; ++place) {

@@ -12,7 +12,7 @@
 namespace ktune {
 namespace {
 
-/// Room for another order of summing, and for a fused multiply-add.
+/// Leaves room for another order of summing, and for a fused multiply-add.
 double default_rtol(const Type& type) {
     if (type.kind != Type::Kind::floating) return 0;
     if (type.lane_bytes == 2) return 1e-2;
@@ -90,7 +90,7 @@ Fixture make_fixture(const Spec& spec, const Problem& problem, const Device& dev
             fill = entry.file ? fixed_fill(*entry.file, entry, buffer)
                               : make_fill(scope, entry, buffer.type);
         }
-        // The Spec's expected values belong to the Spec's inputs.
+        // The Spec's expected values hold only for its own inputs, not for the user's.
         fixture.expects.push_back(
             entry.expect && inputs.empty() ? fixed_fill(*entry.expect, entry, buffer) : Fill());
         fixture.fixed_data |= entry.file || entry.expect;

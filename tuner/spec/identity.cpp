@@ -16,7 +16,7 @@ constexpr std::string_view identity_version = "ktune kernel 1";
 
 using Described = std::vector<std::string>;
 
-/// Each part with its length, so that no two lists give the same text.
+/// Joins the parts, each after its length, so that no two lists give the same text.
 std::string described(const Described& parts) {
     std::string text;
     for (const auto& part : parts) text += fmt::format("{}:{}", part.size(), part);

@@ -47,7 +47,7 @@ public:
         if (!place || !open_keys(buffer.type).empty() || reads_device(buffer.size)) return false;
         const auto length = npy_size(file.path, file_name(buffer), scope_.type(buffer.type));
         const auto& entry = scope_.body().problem[*place];
-        // A length grows with its size, and one that overflows is too long.
+        // A buffer's length grows with the size, so a length that overflows counts as too long.
         std::int64_t low = entry.least;
         for (std::int64_t high = std::int64_t{1} << 62; low < high;) {
             const auto middle = low + (high - low) / 2;

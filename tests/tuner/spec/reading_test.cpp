@@ -200,6 +200,38 @@ TEST_CASE(
           "missing_file: axpy.toml needs the file ../shared/a.h");
 }
 
+TEST_CASE("each kind of argument and of comparison keeps its released code in the hash") {
+    const std::string toml = R"toml(
+name = "kinds"
+source = "k.cl"
+[problem]
+n = 1000
+[params]
+tpb = [4, 8]
+[scalars]
+alpha = { type = "float", value = 0.5 }
+[buffers]
+x = { role = "in", type = "float", size = "n" }
+y = { role = "out", type = "float", size = "n", compare = "each" }
+total = { role = "out", type = "int", size = 4, compare = "sum", clear = true }
+keys = { role = "inout", type = "int", size = 4, compare = "sorted" }
+[[launch]]
+kernel = "k"
+args = ["x", "y", "total", "keys", "alpha", "int2(n, 2)", "local(4 * tpb)"]
+groups = ["ceil_div(n, tpb)"]
+local = ["tpb"]
+)toml";
+    const std::string source =
+        R"(kernel void k(global const float* x, global float* y, global int* total, global int* keys,
+              float alpha, int2 n, local int* room) {
+    if (get_global_id(0) < n.x) y[get_global_id(0)] = alpha * x[get_global_id(0)];
+    if (get_global_id(0) == 0) total[0] = keys[0]++;
+}
+)";
+    CHECK(parse_spec({.main = "k.toml", .texts = {{"k.toml", toml}, {"k.cl", source}}}).hash ==
+          "763ea9851b643c1551cdec67cb6ef70a");
+}
+
 TEST_CASE("the hash survives edits that leave earlier Trials true, and no others") {
     const auto spec = axpy_spec();
     // Stored results are keyed by it, so no release may change it.

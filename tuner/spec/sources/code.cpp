@@ -113,7 +113,7 @@ std::string blank_comments(std::string text) {
 }
 
 std::vector<std::string_view> code_tokens(std::string_view code) {
-    // With the no-break space of code that was copied from a web page, which compilers accept.
+    // Compilers accept a no-break space, which code copied from a web page often has.
     constexpr std::string_view spaces = " \t\n\v\f\\\xC2\xA0";
     std::vector<std::string_view> tokens;
     for (std::size_t place = 0;

@@ -88,7 +88,7 @@ public:
         }
     }
 
-    Source finish() {
+    KernelSource finish() {
         source_.identity = identity_.text();
         source_.kernels = find_kernels(statements_);
         return std::move(source_);
@@ -154,7 +154,7 @@ private:
 
     FileSet& files_;
     const std::vector<std::string>& folders_;
-    Source source_;
+    KernelSource source_;
     ContentHash identity_;
     std::string statements_;  ///< The code, with a bare `#` for each conditional directive.
     std::vector<std::string> open_;
@@ -164,8 +164,8 @@ private:
 
 }  // namespace
 
-Source read_source(FileSet& files, const std::vector<std::string>& keys,
-                   const std::vector<std::string>& folders) {
+KernelSource read_source(FileSet& files, const std::vector<std::string>& keys,
+                         const std::vector<std::string>& folders) {
     SourceJoiner joiner(files, folders);
     for (const auto& key : keys) {
         const auto* text = files.text(key);
@@ -177,10 +177,11 @@ Source read_source(FileSet& files, const std::vector<std::string>& keys,
     return joiner.finish();
 }
 
-const Definition* find_override(const Source& source, const std::set<std::string>& macros) {
+const Definition* find_override(const KernelSource& source, const std::set<std::string>& macros) {
     const auto surely_fails = [&](const MacroTest& test) {
         if (macros.contains(test.name)) return !test.defined;
-        // A driver defines names of these kinds, and a string param those that begin with its own.
+        // A driver may define a name with one of these beginnings, and a string param defines
+        // names that begin with the param's name.
         const bool may_be_defined =
             test.name.empty() || test.name.starts_with('_') || test.name.starts_with("cl_") ||
             std::ranges::any_of(

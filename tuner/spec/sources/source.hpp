@@ -25,7 +25,7 @@ struct Definition {
 
 /// The OpenCL C of one program. Its includes are inlined, because the daemon opens no path, and
 /// because drivers' caches have missed edits of included files.
-struct Source {
+struct KernelSource {
     std::string
         text;  ///< Without comments. It has `#line`s, so that a build log names the user's files.
     std::string identity;                      ///< Of the files' content and order.
@@ -36,11 +36,11 @@ struct Source {
 
 /// Joins the files of `keys` in order. An include is sought beside its file, then beside the Spec,
 /// and then in `folders`. Throws InputError.
-[[nodiscard]] Source read_source(FileSet& files, const std::vector<std::string>& keys,
-                                 const std::vector<std::string>& folders);
+[[nodiscard]] KernelSource read_source(FileSet& files, const std::vector<std::string>& keys,
+                                       const std::vector<std::string>& folders);
 
 /// The first `#define` that would replace one of `macros`, or null.
-[[nodiscard]] const Definition* find_override(const Source& source,
+[[nodiscard]] const Definition* find_override(const KernelSource& source,
                                               const std::set<std::string>& macros);
 
 }  // namespace ktune

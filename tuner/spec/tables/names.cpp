@@ -89,7 +89,7 @@ SpecNames::SpecNames(const Field& root, SpecBody& body) : body_(body) {
 void SpecNames::declare(const Field& field, std::string_view table) {
     const auto& name = field.key;
     const bool is_argument = table == "scalars" || table == "buffers";
-    // Kernels often call a buffer `in`, which only an expression cannot spell.
+    // Kernels often call a buffer `in`. That is allowed, though an expression cannot name it.
     if (name.size() > longest_name || !(is_name(name) || (is_argument && name == "in"))) {
         field.fail(fmt::format(
             "\"{:.100}\" cannot be a name; use letters, digits and _, and no keyword", name));
@@ -191,7 +191,7 @@ Formula SpecNames::checked(const Field& field, Expr expr, unsigned may_read) con
 Formula SpecNames::read(const Field& field, unsigned may_read,
                         const std::vector<std::string>& hints) {
     if (!field.value().is_string()) return checked(field, Expr(field.held), may_read);
-    const Resolver resolver = [&](const std::string& name) { return resolve(name, hints); };
+    const NameResolver resolver = [&](const std::string& name) { return resolve(name, hints); };
     return checked(field, at_place(field.place, [&] { return parse_expr(field.text(), resolver); }),
                    may_read);
 }

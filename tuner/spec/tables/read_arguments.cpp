@@ -10,13 +10,13 @@ namespace {
 
 constexpr std::size_t most_launch_arguments = 256;
 
-bool is_macro(const std::string& word, const Source& source, const StepEntry& step) {
+bool is_macro(const std::string& word, const KernelSource& source, const StepEntry& step) {
     return std::ranges::count(source.definitions, word, &Definition::name) != 0 ||
            std::ranges::count(step.macros, word, &MacroEntry::name) != 0;
 }
 
 /// Null unless the kernel's arguments are the same whatever the preprocessor does.
-const KernelSignature* certain_signature(const Source& source, const StepEntry& step) {
+const KernelSignature* certain_signature(const KernelSource& source, const StepEntry& step) {
     if (std::ranges::count(source.kernels, step.kernel, &KernelSignature::name) != 1 ||
         is_macro(step.kernel, source, step))
         return nullptr;

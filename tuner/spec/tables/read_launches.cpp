@@ -136,7 +136,7 @@ private:
         return known->second;
     }
 
-    static void require_kernel(const Field& field, const Source& source) {
+    static void require_kernel(const Field& field, const KernelSource& source) {
         // A macro may paste a kernel's name together.
         if (is_name(field.text()) &&
             (source.names.contains(field.text()) || source.text.find("##") != std::string::npos))

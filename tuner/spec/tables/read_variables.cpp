@@ -9,7 +9,7 @@ namespace ktune {
 namespace {
 
 std::vector<Value> range_values(const Field& field) {
-    const Resolver no_names = [](const std::string& name) -> Expr {
+    const NameResolver no_names = [](const std::string& name) -> Expr {
         throw InputError(
             fmt::format("values cannot depend on {}; list them all, and add a constraint", name));
     };

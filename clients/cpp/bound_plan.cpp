@@ -31,14 +31,6 @@ Info memory_info(cl_mem memory, cl_uint name) {
     return object_info<Info>(clGetMemObjectInfo, memory, name, "reading a buffer's size");
 }
 
-template <class Named>
-std::optional<std::size_t> place_of(const std::vector<Named>& list, std::string_view name) {
-    for (std::size_t i = 0; i < list.size(); ++i) {
-        if (list[i].name == name) return i;
-    }
-    return std::nullopt;
-}
-
 std::vector<std::byte> scalar_bytes(const Scalar& scalar, const Given& given) try {
     const auto& type = scalar.type;
     if (const auto* lanes = std::get_if<std::vector<double>>(&given)) {

@@ -1,13 +1,28 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <functional>
+#include <future>
+#include <thread>
+#include <vector>
 
 namespace ktune {
 
 /// Calls `work` on ranges that together make 0 to `count`, on all cores when there is much to do.
 /// Passes on what `work` throws.
-void split_among_cores(std::size_t count,
-                       const std::function<void(std::size_t begin, std::size_t end)>& work);
+inline void split_among_cores(std::size_t count,
+                              const std::function<void(std::size_t begin, std::size_t end)>& work) {
+    constexpr std::size_t least_share = 1 << 18;
+    const auto shares = std::clamp<std::size_t>(count / least_share, 1,
+                                                std::max(std::thread::hardware_concurrency(), 1U));
+    std::vector<std::future<void>> others;
+    for (std::size_t share = 1; share < shares; ++share) {
+        others.push_back(std::async(std::launch::async, work, count * share / shares,
+                                    count * (share + 1) / shares));
+    }
+    work(0, count / shares);
+    for (auto& other : others) other.get();
+}
 
 }  // namespace ktune

@@ -49,4 +49,7 @@ private:
     std::list<std::pair<Program, Handle<cl_program>>> recent_;  ///< The newest first.
 };
 
+/// The buffer behind memory that an OpenClBackend made.
+[[nodiscard]] cl_mem handle_of(const DeviceMemory& memory);
+
 }  // namespace ktune

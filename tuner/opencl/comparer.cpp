@@ -1,10 +1,9 @@
-#include "tuner/opencl/comparer.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
-#include "tuner/opencl/memory.hpp"
+#include <map>
+#include "tuner/opencl/backend.hpp"
 
 namespace ktune {
 
@@ -28,10 +27,22 @@ void set_arguments(cl_kernel kernel, cl_uint place, Values... values) {
      ...);
 }
 
-}  // namespace
+/// Compares with compare.cl, which computes in double where the device can.
+class OpenClComparer final : public DeviceComparer {
+public:
+    explicit OpenClComparer(OpenClBackend& backend)
+        : backend_(&backend), found_(backend.allocate(sizeof(Found), "a comparison")) {}
 
-OpenClComparer::OpenClComparer(OpenClBackend& backend)
-    : backend_(&backend), found_(backend.allocate(sizeof(Found), "a comparison")) {}
+    [[nodiscard]] Difference compare(const Tolerance& tolerance, const DeviceMemory& got,
+                                     const DeviceMemory& want, std::int64_t size) override;
+
+private:
+    [[nodiscard]] cl_kernel kernel_for(Type type);
+
+    OpenClBackend* backend_;
+    std::unique_ptr<DeviceMemory> found_;
+    std::map<std::string, Handle<cl_kernel>> kernels_;  ///< By build options.
+};
 
 cl_kernel OpenClComparer::kernel_for(Type type) {
     const bool fp64 = backend_->device().fp64;
@@ -100,6 +111,12 @@ Difference OpenClComparer::compare(const Tolerance& tolerance, const DeviceMemor
         read_lane(want, difference.want);
     }
     return difference;
+}
+
+}  // namespace
+
+std::unique_ptr<DeviceComparer> OpenClBackend::make_comparer() {
+    return std::make_unique<OpenClComparer>(*this);
 }
 
 }  // namespace ktune

@@ -1,7 +1,8 @@
 #include "tuner/opencl/launcher.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
 #include "tuner/base/by_kind.hpp"
@@ -15,12 +16,6 @@ bool is_out_of_order(cl_command_queue queue) {
         clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr),
         "reading the queue's properties");
     return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
-}
-
-std::string extent_text(const std::vector<std::size_t>& extent) {
-    std::string text;
-    for (const auto size : extent) text += (text.empty() ? "" : " x ") + std::to_string(size);
-    return text;
 }
 
 }  // namespace
@@ -125,11 +120,10 @@ void Launcher::enqueue_command(std::size_t index, cl_command_queue queue,
         queue, kernels_[index].get(), launch.global.size(), nullptr, launch.global.data(),
         launch.local.empty() ? nullptr : launch.local.data(), after.size(), events, event);
     if (code == CL_SUCCESS) return;
-    fail_driver(
-        code,
-        fmt::format("launching kernel \"{}\" on {} work-items{}", launch.kernel,
-                    extent_text(launch.global),
-                    launch.local.empty() ? "" : " in groups of " + extent_text(launch.local)));
+    fail_driver(code, fmt::format("launching kernel \"{}\" on {} work-items{}{}", launch.kernel,
+                                  fmt::join(launch.global, " x "),
+                                  launch.local.empty() ? "" : " in groups of ",
+                                  fmt::join(launch.local, " x ")));
 }
 
 void Launcher::enqueue(cl_command_queue queue, std::span<const cl_event> after,

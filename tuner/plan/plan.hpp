@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <optional>
+#include <string_view>
 #include <variant>
 #include "tuner/plan/type.hpp"
 #include "tuner/plan/value.hpp"
@@ -89,5 +91,15 @@ struct Plan {
     std::vector<Scalar> scalars;
     std::vector<Launch> launches;
 };
+
+/// The index of the Buffer or the Scalar of that name.
+template <class Named>
+[[nodiscard]] std::optional<std::size_t> place_of(const std::vector<Named>& list,
+                                                  std::string_view name) {
+    for (std::size_t i = 0; i < list.size(); ++i) {
+        if (list[i].name == name) return i;
+    }
+    return std::nullopt;
+}
 
 }  // namespace ktune

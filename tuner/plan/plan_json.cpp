@@ -27,9 +27,7 @@ Type read_type(const Json& owner) {
 
 template <class Named>
 std::size_t place_by_name(const std::vector<Named>& all, const std::string& name) {
-    for (std::size_t place = 0; place < all.size(); ++place) {
-        if (all[place].name == name) return place;
-    }
+    if (const auto place = place_of(all, name)) return *place;
     throw InputError(fmt::format("the Plan's argument \"{}\" is not declared", name));
 }
 

@@ -124,12 +124,8 @@ private:
 
     [[nodiscard]] LaunchArgument named_argument(const NamedEntry& named) const {
         const auto name = scope_.value(named.name).text();
-        const std::size_t buffer =
-            std::ranges::find(plan_.buffers, name, &Buffer::name) - plan_.buffers.begin();
-        if (buffer < plan_.buffers.size()) return BufferArgument{buffer};
-        const std::size_t scalar =
-            std::ranges::find(plan_.scalars, name, &Scalar::name) - plan_.scalars.begin();
-        return ScalarArgument{scalar};
+        if (const auto buffer = place_of(plan_.buffers, name)) return BufferArgument{*buffer};
+        return ScalarArgument{place_of(plan_.scalars, name).value()};
     }
 
     /// Whether a launch could overwrite, through this argument, a buffer that the user supplies.

@@ -6,11 +6,11 @@
 #include <span>
 #include <string>
 
+#include <functional>
 #include "tuner/base/error.hpp"
 #include "tuner/plan/device.hpp"
 #include "tuner/plan/plan.hpp"
 #include "tuner/trial/comparison.hpp"
-#include "tuner/trial/host_bytes.hpp"
 
 /// All that a Trial needs of a GPU API. Commands run in the order in which they are given, and a
 /// failure throws Error. What a Backend makes must not outlive it, or meet another Backend.
@@ -20,6 +20,21 @@ namespace ktune {
 class BuildError : public Error {
 public:
     using Error::Error;
+};
+
+/// Owns bytes that the host can reach. `release` frees or unmaps them, unless their start is null.
+class HostBytes {
+public:
+    using Release = std::function<void(std::byte* start)>;
+
+    HostBytes(std::span<std::byte> bytes, Release release)
+        : start_(bytes.data(), std::move(release)), size_(bytes.size()) {}
+
+    [[nodiscard]] std::span<std::byte> bytes() const { return {start_.get(), size_}; }
+
+private:
+    std::unique_ptr<std::byte, Release> start_;
+    std::size_t size_;
 };
 
 /// Memory on the device. A command without an offset works on its start, and one on no bytes does

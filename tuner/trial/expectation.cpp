@@ -44,7 +44,7 @@ void Expectation::find_scale(Output& output) const {
 void Expectation::take_file(std::size_t buffer, const Fill& fill) {
     for (auto& output : outputs_) {
         if (output.check.buffer != buffer) continue;
-        const HostBytes content(buffer_of(output).size_bytes());
+        const auto content = allocate_on_host(buffer_of(output).size_bytes());
         fill(content.bytes());
         upload(output, content.bytes());
         find_scale(output);

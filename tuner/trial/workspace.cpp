@@ -2,8 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <sys/mman.h>
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
+#include <new>
 
 namespace ktune {
 namespace {
@@ -18,6 +21,16 @@ void repeat_lane(std::span<std::byte> content, std::uint64_t lane, std::size_t l
 
 }  // namespace
 
+HostBytes allocate_on_host(std::size_t size) {
+    constexpr std::size_t huge_page_bytes = 2 << 20;
+    const std::size_t unit = size < huge_page_bytes ? 128 : huge_page_bytes;
+    const auto rounded = (size / unit + 1) * unit;
+    auto* start = static_cast<std::byte*>(std::aligned_alloc(unit, rounded));
+    if (start == nullptr) throw std::bad_alloc();
+    if (unit == huge_page_bytes) madvise(start, rounded, MADV_HUGEPAGE);
+    return {std::span(start, size), [](std::byte* allocated) { std::free(allocated); }};
+}
+
 Workspace::Workspace(Backend& backend, const Plan& plan, const Fixture& fixture,
                      const StageListener& entered)
     : backend_(&backend), scalars_(plan.scalars), originals_(plan.buffers.size()) {
@@ -27,7 +40,7 @@ Workspace::Workspace(Backend& backend, const Plan& plan, const Fixture& fixture,
         if (is_input(buffer.role))
             largest_input_bytes = std::max(largest_input_bytes, buffer.size_bytes());
     }
-    const HostBytes staging(largest_input_bytes);
+    const auto staging = allocate_on_host(largest_input_bytes);
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
         if (!is_input(plan.buffers[i].role)) continue;
         const auto content = staging.bytes().first(plan.buffers[i].size_bytes());
@@ -97,7 +110,8 @@ HostCopy Workspace::copy_to_host(const Problem& problem) const {
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
         const auto& buffer = buffers_[i].buffer();
         if (buffer.role == Role::scratch) continue;
-        const auto content = copy.storage.emplace_back(buffer.size_bytes()).bytes();
+        const auto content =
+            copy.storage.emplace_back(allocate_on_host(buffer.size_bytes())).bytes();
         copy.data.buffers[buffer.name] = content;
         const auto lane_bytes = buffer.type.lane_bytes;
         if (is_input(buffer.role) && !buffer.clear) {

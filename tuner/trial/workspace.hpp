@@ -12,6 +12,10 @@
 
 namespace ktune {
 
+/// Host memory that is not cleared, and in huge pages where it is large: first touching its pages
+/// would otherwise take longer than filling them.
+[[nodiscard]] HostBytes allocate_on_host(std::size_t size);
+
 /// The inputs on the host, beside outputs that hold the first poison, or zeros if they are cleared.
 struct HostCopy {
     HostData data;

@@ -12,7 +12,6 @@
 #include "tuner/base/file.hpp"
 #include "tuner/opencl/backend.hpp"
 #include "tuner/opencl/devices.hpp"
-#include "tuner/opencl/memory.hpp"
 
 namespace ktune {
 namespace {

@@ -44,7 +44,7 @@ ALLOWED = {
     "service/jobs": JOBS,
     "service/methods": METHODS,
     "service/server": METHODS | {"service/methods"},
-    "clients/c": {"tuner/base", "service/protocol"},
+    "clients/c": PLAN | {"service/protocol"},
     "clients/cpp": SPEC | {"tuner/opencl", "kernels", "service/protocol", "clients/c"},
     "clients/cli/terminal": VIEWS,
     "clients/cli/parsing": PARSING,

@@ -52,7 +52,8 @@ std::vector<KernelRecord> stored_kernels(Sqlite& database) {
     std::vector<KernelRecord> kernels;
     auto rows = database.query(
         "SELECT spec, name, hash, kind, definition, registered_us FROM kernels "
-        "ORDER BY kind != 'imported', registered_us, spec");
+        "ORDER BY registered_us != ?, kind != 'imported', registered_us, spec",
+        never_registered);
     while (rows.next()) {
         const auto kind = std::ranges::find(kernel_kinds, rows.text(3)) - kernel_kinds.begin();
         kernels.push_back({.spec = rows.text(0),

@@ -13,6 +13,9 @@ enum class KernelKind { builtin, spec, study, imported };
 
 [[nodiscard]] std::string to_text(KernelKind kind);
 
+/// The date of a version that has only been read, which any other version goes before.
+inline constexpr std::int64_t never_registered = -1;
+
 /// One version of a kernel. Versions with the same name and hash share their results. Built-ins
 /// are not stored, though their results are.
 struct KernelRecord {
@@ -29,7 +32,8 @@ struct KernelRecord {
 /// Adds a version, or replaces the one with its id.
 void store_kernel(Sqlite& database, const KernelRecord& kernel);
 
-/// Imported versions first, then by date, so the last of a name is the one that the name means.
+/// Those that were only read come first, then imported ones, and each sort by date. So the last of
+/// a name is the one that the name means.
 [[nodiscard]] std::vector<KernelRecord> stored_kernels(Sqlite& database);
 
 /// Removes every version of that name.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include "tuner/base/word.hpp"
 
 namespace ktune {
 namespace {
@@ -60,10 +61,7 @@ std::string plain_text(const Json& value) {
 
 std::optional<std::int64_t> whole_number(const Json& value) {
     if (value.is_number_integer()) return value.get<std::int64_t>();
-    if (!value.is_number_float()) return std::nullopt;
-    const double number = value;
-    if (number != std::floor(number) || std::abs(number) >= 0x1p63) return std::nullopt;
-    return static_cast<std::int64_t>(number);
+    return value.is_number_float() ? as_integer(value) : std::nullopt;
 }
 
 }  // namespace ktune

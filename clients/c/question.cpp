@@ -2,37 +2,15 @@
 
 #include <dlfcn.h>
 
-#include <charconv>
-#include <cmath>
 #include <memory>
 #include <nlohmann/json.hpp>
 
-#include "clients/c/answer.hpp"
+#include "tuner/base/word.hpp"
 
 namespace ktune {
 namespace {
 
 constexpr std::string_view white_space = " \t\n\v\f\r";
-
-template <class Number>
-std::optional<Number> read_number(std::string_view text) {
-    Number number{};
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    return error == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
-}
-
-std::optional<std::int64_t> read_power(std::string_view text) {
-    const auto sign = std::min(text.find('^'), text.find("**"));
-    if (sign == std::string_view::npos) return std::nullopt;
-    const auto base = read_number<std::int64_t>(text.substr(0, sign));
-    const auto exponent = read_number<std::uint8_t>(text.substr(sign + 1 + (text[sign] == '*')));
-    if (!base || !exponent) return std::nullopt;
-    std::int64_t power = 1;
-    for (int step = 0; step < *exponent; ++step) {
-        if (__builtin_mul_overflow(power, *base, &power)) return std::nullopt;
-    }
-    return power;
-}
 
 /// clGetDeviceInfo and clGetPlatformInfo, with the constants of CL/cl.h that they take here.
 using GetInfo = std::int32_t (*)(void* object, std::uint32_t name, std::size_t size, void* value,
@@ -84,20 +62,9 @@ std::string text_info(GetInfo get, void* object, std::uint32_t name) {
 
 }  // namespace
 
-Json read_word(std::string_view word) {
-    if (word == "true" || word == "True") return true;
-    if (word == "false" || word == "False") return false;
-    if (word.find_first_of("+-.0123456789") != 0) return word;
-    std::string digits(word.substr(word.starts_with('+') ? 1 : 0));
-    std::erase(digits, '_');
-    if (const auto integer = read_number<std::int64_t>(digits)) return *integer;
-    if (const auto power = read_power(digits)) return *power;
-    if (const auto number = read_number<double>(digits); number && std::isfinite(*number)) {
-        const auto whole = whole_number(*number);
-        const bool has_exponent = digits.find_first_of("eE") != std::string::npos;
-        return whole && has_exponent ? Json(*whole) : Json(*number);
-    }
-    return word;
+Json word_json(std::string_view word) {
+    const auto read = read_word(word);
+    return read ? std::visit([](const auto& held) { return Json(held); }, *read) : Json(word);
 }
 
 Json read_problem(std::string_view words) {
@@ -116,7 +83,7 @@ Json read_problem(std::string_view words) {
             throw std::invalid_argument("the Problem gives \"" + name + "\" twice");
         }
         const auto value = word.substr(equals + 1);
-        problem[name] = name == "data" ? Json(value) : read_word(value);
+        problem[name] = name == "data" ? Json(value) : word_json(value);
     }
     return problem;
 }

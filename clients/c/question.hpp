@@ -10,7 +10,7 @@ struct _cl_device_id;
 namespace ktune {
 
 /// A word as the command line reads it: a boolean, a number (also `2^20` or `1_000`), or text.
-[[nodiscard]] Json read_word(std::string_view word);
+[[nodiscard]] Json word_json(std::string_view word);
 
 /// `n=2^20 dtype=float`
 [[nodiscard]] Json read_problem(std::string_view words);

@@ -9,6 +9,7 @@
 
 #include "clients/c/question.hpp"
 #include "tuner/base/descriptor.hpp"
+#include "tuner/plan/device_match.hpp"
 
 namespace ktune {
 namespace {
@@ -29,7 +30,7 @@ Json with_numbers(Json problem) {
     for (const auto& entry : problem.items()) {
         auto& value = entry.value();
         if (entry.key() == "data" || !value.is_string()) continue;
-        if (const auto size = whole_number(read_word(plain_text(value)))) value = *size;
+        if (const auto size = whole_number(word_json(plain_text(value)))) value = *size;
     }
     return problem;
 }
@@ -39,13 +40,25 @@ bool same_kernel(const Json& line, const Json& params) {
     return line.at("kernel") == params.at("kernel") && line.value("latest", true);
 }
 
+/// Whether two values differ only in letter case, or are one number written in two ways.
+bool spelled_alike(const Json& a, const Json& b) {
+    const auto number = [](const Json& value) {
+        return value.is_boolean() ? (value.get<bool>() ? 1.0 : 0.0) : value.get<double>();
+    };
+    if (a.is_structured() || a.is_null()) return false;
+    if (!a.is_string() && !b.is_string()) return number(a) == number(b);
+    return strcasecmp(plain_text(a).c_str(), plain_text(b).c_str()) == 0;
+}
+
 bool same_problem(const Json& line, const Json& asked) {
     std::size_t matched = 0;
     for (const auto& entry : line.at("problem").items()) {
         const auto given = asked.find(entry.key());
         if (given == asked.end()) {
             if (!has_element(line, "optional", entry.key())) return false;
-        } else if (*given == entry.value() || plain_text(*given) == plain_text(entry.value())) {
+        } else if (*given == entry.value() || plain_text(*given) == plain_text(entry.value()) ||
+                   (has_element(line, "any_spelling", entry.key()) &&
+                    spelled_alike(*given, entry.value()))) {
             ++matched;
         } else {
             return false;
@@ -54,22 +67,15 @@ bool same_problem(const Json& line, const Json& asked) {
     return matched == asked.size();
 }
 
-bool same_identity(const Json& a, const Json& b) {
-    const auto fields = {"platform", "vendor", "name", "driver"};
-    return a.value("compute_units", 0) == b.value("compute_units", 0) &&
-           std::all_of(fields.begin(), fields.end(),
-                       [&](const char* field) { return a.value(field, "") == b.value(field, ""); });
+DeviceIdentity identity_of(const Json& device) {
+    return {device.value("platform", ""), device.value("vendor", ""), device.value("name", ""),
+            device.value("compute_units", 0), device.value("driver", "")};
 }
 
-bool is_label(const Json& device) {
-    return device.value("platform", "").empty();
-}
-
-/// The one element that passes, or null if there are none or several.
-template <class Elements, class Test>
-const Json* only(const Elements& elements, const Test& passes) {
-    if (std::count_if(elements.begin(), elements.end(), passes) != 1) return nullptr;
-    return &*std::find_if(elements.begin(), elements.end(), passes);
+/// Whether the line is a Study's or another tuner's.
+bool has_no_spec(const Json& line) {
+    return line.at("device").value("platform", "").empty() ||
+           line.at("answer").value("checked_against", "") == "client";
 }
 
 }  // namespace
@@ -147,38 +153,34 @@ std::vector<std::string_view> Snapshot::candidates(const Json& problem) const {
     return found;
 }
 
-const Json* Snapshot::listed_device(const Json& asked) const {
-    if (asked.is_object()) return &asked;
-    const auto word = plain_text(asked);
-    const Json* found = nullptr;
+std::optional<DeviceIdentity> Snapshot::device_meant(const std::vector<Json>& lines,
+                                                     const Json& asked) const {
+    if (asked.is_object()) return identity_of(asked);
+    std::vector<DeviceIdentity> present;
     for (const auto& row : devices_) {
-        if (asked.is_null() && row.value("default", false)) return &row;
-        if (asked.is_number() && row.at("index") == asked) return &row;
+        if (asked.is_null() ? row.value("default", false) : row.at("index") == asked) {
+            return identity_of(row);
+        }
+        present.push_back(identity_of(row));
     }
-    for (const auto& row : devices_) {
-        if (!asked.is_string() || !strcasestr(row.value("name", "").c_str(), word.c_str()))
-            continue;
-        if (found != nullptr && !same_identity(*found, row)) return nullptr;
-        found = &row;
-    }
-    return found;
+    if (!asked.is_string()) return std::nullopt;
+    std::vector<DeviceIdentity> stored;
+    stored.reserve(lines.size());
+    for (const auto& line : lines) stored.push_back(identity_of(line.at("device")));
+    const auto match =
+        match_device(asked, present, stored, std::ranges::any_of(lines, has_no_spec));
+    if (match.absent != nullptr) return *match.absent;
+    const auto row = static_cast<std::size_t>(match.row.value_or(-1));
+    return row < present.size() ? std::optional(present[row]) : std::nullopt;
 }
 
 const Json* Snapshot::on_device(const std::vector<Json>& lines, const Json& asked) const {
-    const auto* labelled = only(lines, [&](const Json& line) {
-        return is_label(line.at("device")) && line.at("device").at("name") == asked;
-    });
-    if (labelled != nullptr) return labelled;
-    if (const auto* device = listed_device(asked)) {
-        for (const auto& line : lines) {
-            if (same_identity(line.at("device"), *device)) return &line;
-        }
+    const auto device = device_meant(lines, asked);
+    for (const auto& line : lines) {
+        if (identity_of(line.at("device")) == device) return &line;
     }
-    if (!asked.is_null()) return nullptr;
-    return only(lines, [](const Json& line) {
-        return is_label(line.at("device")) ||
-               line.at("answer").value("checked_against", "") == "client";
-    });
+    if (!asked.is_null() || std::ranges::count_if(lines, has_no_spec) != 1) return nullptr;
+    return &*std::ranges::find_if(lines, has_no_spec);
 }
 
 ktune_answer Snapshot::find(const Json& params) const {
@@ -199,6 +201,8 @@ ktune_answer Snapshot::find(const Json& params) const {
         }
         const auto* line = on_device(matches, params.value("device", Json()));
         return line == nullptr ? miss("no exact match") : read_answer(line->at("answer"));
+    } catch (const InputError& error) {
+        return miss(error.what());
     } catch (const Json::exception& error) {
         return miss(error.what());
     }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -11,6 +12,8 @@
 #include "clients/c/answer.hpp"
 
 namespace ktune {
+
+struct DeviceIdentity;
 
 using Names = std::set<std::string>;
 
@@ -38,7 +41,8 @@ private:
     void read();
     void index(std::string_view line);
     [[nodiscard]] std::vector<std::string_view> candidates(const Json& problem) const;
-    [[nodiscard]] const Json* listed_device(const Json& asked) const;
+    [[nodiscard]] std::optional<DeviceIdentity> device_meant(const std::vector<Json>& lines,
+                                                             const Json& asked) const;
     [[nodiscard]] const Json* on_device(const std::vector<Json>& lines, const Json& asked) const;
 
     std::filesystem::path path_;

@@ -31,7 +31,8 @@ Spec find_spec(const std::string& kernel) {
 /// Tells the first daemon that takes it of the Spec, so that it can tune it on a miss. Data files
 /// are not uploaded: an application must not wait for that.
 void offer_spec(const Spec& spec) {
-    const auto params = register_params(spec.files);
+    auto params = register_params(spec.files);
+    params["latest"] = false;
     const auto deadline = std::chrono::steady_clock::now() + register_timeout;
     for (const auto& home : lookup_homes()) {
         try {

@@ -173,7 +173,7 @@ std::string c_kernel_text(const std::string& name, const std::vector<ServedAnswe
         if (field.kind == CField::Kind::text) {
             tests += fmt::format("        if (strcmp({}) != 0) continue;\n", both);
         } else if (field.kind == CField::Kind::whole &&
-                   !answers.front().choices.contains(field.name)) {
+                   answers.front().sizes.contains(field.name)) {
             distance += fmt::format(" * ktune_answers_ratio({})", both);
         } else {
             tests += fmt::format("        if (ktune_row->problem.{0} != {0}) continue;\n",

@@ -13,7 +13,7 @@ struct ServedAnswer {
     std::string kernel;
     std::string device;  ///< Its name.
     Problem problem;
-    std::set<std::string> choices;  ///< Whole numbers in the Problem that are not sizes.
+    std::set<std::string> sizes;  ///< The names in the Problem that are not choices.
     Config config;
     double time_us = 0;       ///< 0 for a pin.
     bool exact_only = false;  ///< It may not serve other sizes.

@@ -31,18 +31,4 @@ Json Answer::json() const {
     return Json::parse(text());
 }
 
-Answer answer_of(const StoredProblem& stored) {
-    Answer answer{.kernel = stored.kernel, .problem = stored.problem, .miss = false};
-    if (stored.pin) {
-        answer.source = Source::pinned;
-        answer.config = *stored.pin;
-    } else {
-        answer.source = Source::tuned;
-        answer.config = stored.winner.value().config;
-        answer.measured = stored.winner;
-        answer.tuned_for = stored.problem;
-    }
-    return answer;
-}
-
 }  // namespace ktune::service

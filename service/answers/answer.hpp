@@ -23,13 +23,12 @@ struct Answer {
     std::string config;
     std::optional<Winner> measured;
     std::string tuned_for;
+    std::optional<std::string>
+        other_driver;  ///< The one it was stored under, if not the one asked.
     bool miss = true;  ///< A Job for this Problem would be worth its time.
 
     [[nodiscard]] std::string text() const;
     [[nodiscard]] Json json() const;
 };
-
-/// What a StoredProblem serves at its own Problem: its pin, or else its winner.
-[[nodiscard]] Answer answer_of(const StoredProblem& stored);
 
 }  // namespace ktune::service

@@ -13,6 +13,9 @@ namespace {
 
 constexpr std::size_t most_problem_entries = 64;
 constexpr std::size_t longest_problem_word = 256;
+constexpr std::size_t most_remembered_defaults = 4096;
+/// Copying and sorting more values than this is long work in itself.
+constexpr std::size_t most_values_at_once = 4096;
 
 /// With no Spec to say what is a size, a whole number is one however it is written.
 Problem canonical_without_spec(const Problem& given) {
@@ -48,7 +51,25 @@ KnownKernel::KnownKernel(Spec spec, KernelKind kind)
               .hash = spec.hash,
               .kind = kind,
               .files = spec.files},
+      parsed_(true),
       spec_(std::make_shared<const Spec>(std::move(spec))) {}
+
+void KnownKernel::expect_parsed(const Checkpoint& checkpoint) const {
+    if (has_spec() && !parsed_) checkpoint();
+}
+
+bool KnownKernel::is_readable() const {
+    if (has_spec() && !parsed_) {
+        const std::scoped_lock lock(parsing_);
+        try {
+            if (!parsed_) spec_ = std::make_shared<const Spec>(parse_spec(record_.files));
+        } catch (const InputError&) {
+            unreadable_ = std::current_exception();
+        }
+        parsed_ = true;
+    }
+    return !unreadable_;
+}
 
 const std::shared_ptr<const Spec>& KnownKernel::spec() const {
     if (!has_spec()) {
@@ -56,8 +77,7 @@ const std::shared_ptr<const Spec>& KnownKernel::spec() const {
             fmt::format("\"{}\" is {}, so the daemon has no Spec to run", name(),
                         record_.kind == KernelKind::study ? "a Study" : "imported results"));
     }
-    const std::scoped_lock lock(parsing_);
-    if (!spec_) spec_ = std::make_shared<const Spec>(parse_spec(record_.files));
+    if (!is_readable()) std::rethrow_exception(unreadable_);
     return spec_;
 }
 
@@ -67,14 +87,6 @@ const std::vector<Param>& KnownKernel::params() const {
 
 Problem KnownKernel::canonical(const Problem& given, const Inputs& inputs) const {
     return has_spec() ? canonical_problem(*spec(), given, inputs) : canonical_without_spec(given);
-}
-
-bool KnownKernel::is_size(const std::string& name, const Value& value) const {
-    if (!value.is_integer()) return false;
-    if (!has_spec()) return value.integer() >= 0;
-    return std::ranges::any_of(spec()->problem, [&](const ProblemKey& key) {
-        return key.name == name && key.choices.empty();
-    });
 }
 
 Domain KnownKernel::domain(const Problem& problem, const Device* device) const {
@@ -94,17 +106,51 @@ bool KnownKernel::allows(const Problem& problem, const Device* device, const Con
     return !objection(domain(problem, device), config);
 }
 
+Config KnownKernel::default_config(const Problem& problem, const Device* device,
+                                   const Checkpoint& checkpoint) const {
+    const std::pair key(device == nullptr ? DeviceIdentity{} : device->identity, problem);
+    std::unique_lock lock(remembering_);
+    if (const auto known = defaults_.find(key); known != defaults_.end()) {
+        if (const auto* error = std::get_if<InputError>(&known->second)) throw InputError(*error);
+        return std::get<Config>(known->second);
+    }
+    lock.unlock();
+
+    bool took_long = false;
+    const Checkpoint noting = [&] {
+        checkpoint();
+        took_long = true;
+    };
+    const auto remember = [&](const auto& outcome) {
+        if (!took_long) return;
+        lock.lock();
+        if (defaults_.size() == most_remembered_defaults) defaults_.clear();
+        defaults_.emplace(key, outcome);
+    };
+    std::size_t values = 0;
+    for (const auto& param : params()) values += param.values.size();
+    if (values > most_values_at_once) noting();
+    try {
+        auto config = ktune::default_config(domain(problem, device), noting);
+        remember(config);
+        return config;
+    } catch (const InputError& error) {
+        remember(error);
+        throw;
+    }
+}
+
 Catalog::Catalog() {
     for (const auto& builtin : builtins()) {
         add(std::make_shared<const KnownKernel>(parse_spec(builtin.files), KernelKind::builtin));
     }
 }
 
-void Catalog::add(const KernelPointer& kernel) {
+void Catalog::add(const KernelPointer& kernel, bool takes_name) {
     const auto place = [&](KernelPointer& slot) {
         if (!slot || slot->record().kind != KernelKind::builtin) slot = kernel;
     };
-    place(by_name_[kernel->name()]);
+    if (takes_name || !by_name_.contains(kernel->name())) place(by_name_[kernel->name()]);
     place(by_id_[kernel->record().spec]);
 }
 

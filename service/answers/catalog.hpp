@@ -1,10 +1,13 @@
 #pragma once
 
+#include <atomic>
+#include <exception>
 #include <filesystem>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "db/kernels.hpp"
@@ -22,14 +25,19 @@ public:
     [[nodiscard]] const std::string& name() const { return record_.name; }
     [[nodiscard]] bool has_spec() const { return !record_.files.main.empty(); }
 
-    /// Throws InputError where there is none.
+    /// Calls `checkpoint` if the next use of the Spec would parse it.
+    void expect_parsed(const Checkpoint& checkpoint) const;
+
+    /// Throws InputError where there is none, or it cannot be read.
     [[nodiscard]] const std::shared_ptr<const Spec>& spec() const;
 
     [[nodiscard]] const std::vector<Param>& params() const;
     [[nodiscard]] Problem canonical(const Problem& given, const Inputs& inputs = {}) const;
 
-    /// Whether this entry of a Problem is a size rather than a choice.
-    [[nodiscard]] bool is_size(const std::string& name, const Value& value) const;
+    /// False for a Spec that cannot be parsed, such as one whose data is gone.
+    [[nodiscard]] bool is_readable() const;
+
+    [[nodiscard]] const Spec* spec_or_null() const { return has_spec() ? spec().get() : nullptr; }
 
     /// A Spec needs the device's limits; otherwise `device` may be null.
     [[nodiscard]] Domain domain(const Problem& problem, const Device* device) const;
@@ -38,10 +46,20 @@ public:
     [[nodiscard]] bool allows(const Problem& problem, const Device* device,
                               const Config& config) const;
 
+    /// That Domain's default Config. A long
+    /// search is made once, and so is one that fails.
+    [[nodiscard]] Config default_config(const Problem& problem, const Device* device,
+                                        const Checkpoint& checkpoint = no_hurry) const;
+
 private:
     KernelRecord record_;
     mutable std::mutex parsing_;
+    mutable std::atomic<bool> parsed_ = false;
     mutable std::shared_ptr<const Spec> spec_;
+    mutable std::exception_ptr unreadable_;
+    mutable std::mutex remembering_;
+    mutable std::map<std::pair<DeviceIdentity, Problem>, std::variant<Config, InputError>>
+        defaults_;
 };
 
 using KernelPointer = std::shared_ptr<const KnownKernel>;
@@ -52,8 +70,9 @@ public:
     /// The built-ins.
     Catalog();
 
-    /// Makes it the version that its name means, unless that is a built-in's.
-    void add(const KernelPointer& kernel);
+    /// Makes it the version that its name means, unless that is a built-in's, or `takes_name` is
+    /// false and the name has a version.
+    void add(const KernelPointer& kernel, bool takes_name = true);
 
     /// Null if unknown.
     [[nodiscard]] KernelPointer find_name(const std::string& name) const;

@@ -8,7 +8,7 @@ namespace ktune::service {
 LogSizes::LogSizes(const KnownKernel& kernel, const Problem& problem) {
     for (const auto& [name, value] : problem) {
         choices += name;
-        if (kernel.is_size(name, value)) {
+        if (is_size(kernel.spec_or_null(), name, value)) {
             logs.push_back(std::log2(std::max(value.number(), 0.5)));
         } else {
             choices += '=' + value.text();

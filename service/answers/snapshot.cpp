@@ -5,9 +5,8 @@
 #include <array>
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <unordered_set>
+#include <set>
 
-#include "service/answers/answer.hpp"
 #include "service/protocol/messages.hpp"
 #include "tuner/base/staged_file.hpp"
 
@@ -30,57 +29,69 @@ std::vector<std::string> optional_names(const KnownKernel& kernel, const Problem
     return names;
 }
 
-bool version_allows(const KnownKernel& kernel, const Problem& problem, const Device* limits,
-                    const Config& config) {
-    try {
-        return kernel.allows(problem, limits, config);
-    } catch (const InputError&) {
-        return false;
+/// The choices whose value no other value of theirs could be mistaken for, however it is spelled.
+std::vector<std::string> names_of_any_spelling(const KnownKernel& kernel, const Problem& problem) {
+    std::vector<std::string> names;
+    if (!kernel.has_spec()) return names;
+    for (const auto& key : kernel.spec()->problem) {
+        auto others = key.choices;
+        const auto& own = problem.at(key.name);
+        if (std::erase(others, own) == 1 && !find_value(others, own)) names.push_back(key.name);
     }
+    return names;
 }
 
-/// Makes the lines of StoredProblems.
-class LineMaker {
-public:
-    LineMaker(const Catalog& catalog, const DeviceList& devices)
-        : catalog_(catalog), devices_(devices) {
-        for (const auto& [id, kernel] : catalog.versions()) {
-            versions_[kernel->record().hash + kernel->name()].push_back(kernel);
-        }
-    }
+/// Makes the lines of one kernel's versions that share their results, on one device.
+struct LineMaker {
+    const Answers& answers;
+    const std::vector<KernelPointer>& versions;
+    const KernelPointer& named;
+    const DeviceIdentity& identity;
+    const Device* limits;
+    const std::string device_text = to_json_text(identity);
 
-    /// Empty where there is nothing to serve, or no version's constraints allow the Config.
-    std::string line(const StoredProblem& stored) {
-        if (!stored.winner && !stored.pin) return {};
-        const auto answer = answer_of(stored);
-        const auto problem = stored_values(stored.problem);
-        const auto config = stored_values(answer.config);
-        const auto latest = catalog_.find_name(stored.kernel);
-        const auto* limits = devices_.limits(stored.device);
-        KernelPointer meant;
-        std::vector<std::string> specs;
-        for (const auto& version : versions_[stored.hash + stored.kernel]) {
-            if (!version_allows(*version, problem, limits, config)) continue;
-            specs.push_back(version->record().spec);
-            if (!meant || version == latest) meant = version;
+    /// Versions that get the same Answer share a line.
+    [[nodiscard]] std::string lines(const std::string& problem_text) const {
+        const auto problem = stored_values(problem_text);
+        std::map<std::string, std::vector<KernelPointer>> served;
+        for (const auto& version : versions) {
+            const auto answer = answers.exact(*version, identity, limits, problem);
+            if (answer) served[answer->text()].push_back(version);
         }
-        if (!meant) return {};
-        auto& device = device_texts_[stored.device];
-        if (device.empty()) device = to_json_text(stored.device);
-        return fmt::format(R"({{"kernel":{},"latest":{},"specs":{},"device":{},"problem":{},)"
-                           R"("optional":{},"answer":{}}})"
-                           "\n",
-                           json_string(stored.kernel), meant == latest, to_json_text(specs), device,
-                           stored.problem, to_json_text(optional_names(*meant, problem)),
-                           answer.text());
+        std::string text;
+        for (const auto& [answer, alike] : served) {
+            const bool latest = std::ranges::count(alike, named) != 0;
+            const auto& meant = latest ? *named : *alike.front();
+            auto specs = Json::array();
+            for (const auto& version : alike) specs.push_back(version->record().spec);
+            text += fmt::format(R"({{"kernel":{},"latest":{},"specs":{},"device":{},"problem":{},)"
+                                R"("optional":{},"any_spelling":{},"answer":{}}})"
+                                "\n",
+                                json_string(meant.name()), latest, to_json_text(specs), device_text,
+                                problem_text, to_json_text(optional_names(meant, problem)),
+                                to_json_text(names_of_any_spelling(meant, problem)), answer);
+        }
+        return text;
     }
-
-private:
-    const Catalog& catalog_;
-    const DeviceList& devices_;
-    std::map<std::string, std::vector<KernelPointer>> versions_;
-    std::map<DeviceIdentity, std::string> device_texts_;
 };
+
+/// Gives `take` each Problem of a change, and its lines.
+void make_lines(const SnapshotFile::Change& change, const Answers& answers, const Catalog& catalog,
+                const DeviceList& devices,
+                const std::function<void(const std::string&, const std::string&)>& take) {
+    std::map<std::string, std::vector<KernelPointer>> by_hash;
+    for (const auto& [id, version] : catalog.versions()) {
+        if (version->name() == change.kernel) by_hash[version->record().hash].push_back(version);
+    }
+    const auto named = catalog.find_name(change.kernel);
+    for (const auto& [hash, versions] : by_hash) {
+        for (const auto& [identity, problems] :
+             answers.problems(*versions.front(), devices, true, change.problem)) {
+            const LineMaker maker{answers, versions, named, identity, devices.limits(identity)};
+            for (const auto* problem : problems) take(*problem, maker.lines(*problem));
+        }
+    }
+}
 
 std::optional<struct stat> file_status(const std::filesystem::path& path) {
     struct stat status {};
@@ -106,11 +117,12 @@ void copy_bytes(std::istream& from, std::size_t size_bytes, std::ostream& to) {
 
 }  // namespace
 
-void SnapshotFile::replace(Sqlite& database, const Catalog& catalog, const DeviceList& devices,
-                           Changes changes) {
+void SnapshotFile::replace(const Answers& answers, const Catalog& catalog,
+                           const DeviceList& devices, Changes changes) {
     const auto before = std::exchange(status_, std::nullopt);
     if (!changes || !before || !is_untouched(path_, *before)) {
-        changes = std::vector{ProblemFilter{}};
+        changes.emplace();
+        for (const auto& named : catalog.latest()) changes->push_back({named.first});
         lines_.clear();
     }
     const StagedFile staged(path_, StagedFile::Writers::one);
@@ -118,15 +130,17 @@ void SnapshotFile::replace(Sqlite& database, const Catalog& catalog, const Devic
     const auto head = to_line({{"snapshot", snapshot_version}, {"devices", devices.rows()}});
     file << head;
 
-    LineMaker maker(catalog, devices);
+    // A change of a whole kernel sorts before those of its Problems, and makes them needless.
+    const std::hash<std::string> hash;
+    std::set<std::pair<std::size_t, std::optional<std::size_t>>> made;
     std::vector<Line> lines;
-    std::unordered_set<ProblemRow> made;
-    for (const auto& filter : *changes) {
-        each_stored_problem(database, filter, [&](StoredProblem&& stored) {
-            if (!made.insert(stored.row).second) return;
-            const auto line = maker.line(stored);
+    for (const auto& change : std::set(changes->begin(), changes->end())) {
+        const auto kernel = hash(change.kernel);
+        if (made.contains({kernel, std::nullopt})) continue;
+        made.emplace(kernel, change.problem ? std::optional(hash(*change.problem)) : std::nullopt);
+        make_lines(change, answers, catalog, devices, [&](const auto& problem, const auto& line) {
             file << line;
-            if (!line.empty()) lines.push_back({stored.row, line.size()});
+            lines.push_back({kernel, hash(problem), line.size()});
         });
     }
 
@@ -134,7 +148,8 @@ void SnapshotFile::replace(Sqlite& database, const Catalog& catalog, const Devic
     earlier.seekg(head_bytes_);
     std::size_t run_bytes = 0;
     for (const auto& line : lines_) {
-        if (made.contains(line.row)) {
+        if (made.contains({line.kernel_hash, std::nullopt}) ||
+            made.contains({line.kernel_hash, line.problem_hash})) {
             copy_bytes(earlier, std::exchange(run_bytes, 0), file);
             earlier.seekg(line.size_bytes, std::ios::cur);
         } else {

@@ -7,9 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "db/problems.hpp"
-#include "service/answers/catalog.hpp"
-#include "tuner/plan/device_list.hpp"
+#include "service/answers/answers.hpp"
 
 namespace ktune::service {
 
@@ -18,20 +16,29 @@ namespace ktune::service {
 /// lines that have not changed from the file before it.
 class SnapshotFile {
 public:
-    /// The StoredProblems whose lines may have changed, or nothing for all.
-    using Changes = std::optional<std::vector<ProblemFilter>>;
+    /// A kernel's name, and perhaps one Problem of it.
+    struct Change {
+        std::string kernel;
+        std::optional<std::string> problem;
+
+        friend auto operator<=>(const Change&, const Change&) = default;
+    };
+
+    /// What may have other lines than before, or nothing for all.
+    using Changes = std::optional<std::vector<Change>>;
 
     explicit SnapshotFile(std::filesystem::path path) : path_(std::move(path)) {}
 
     /// Whether the last `replace` succeeded.
     [[nodiscard]] bool written() const { return status_.has_value(); }
 
-    void replace(Sqlite& database, const Catalog& catalog, const DeviceList& devices,
+    void replace(const Answers& answers, const Catalog& catalog, const DeviceList& devices,
                  Changes changes);
 
 private:
     struct Line {
-        ProblemRow row;
+        std::size_t kernel_hash;
+        std::size_t problem_hash;
         std::size_t size_bytes;
     };
 

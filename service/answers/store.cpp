@@ -58,9 +58,15 @@ std::int64_t Store::now_us() {
 }
 
 void Store::load() {
+    const auto before = catalog_.load();
     auto catalog = std::make_shared<Catalog>(builtins_);
     for (auto& record : stored_kernels(database_)) {
-        catalog->add(std::make_shared<const KnownKernel>(std::move(record), home_.data()));
+        // A version that is in memory already has its Spec parsed and its defaults found.
+        auto kernel = before ? before->find_id(record.spec) : nullptr;
+        if (!kernel || !kernel->has_spec() || kernel->record().kind != record.kind) {
+            kernel = std::make_shared<const KnownKernel>(std::move(record), home_.data());
+        }
+        catalog->add(kernel);
     }
     auto answers = std::make_shared<Answers>();
     each_stored_problem(database_, {},
@@ -77,10 +83,11 @@ void Store::change_rows(const std::function<std::vector<ProblemRow>(Sqlite&)>& c
     Transaction transaction(database_);
     const auto rows = change(database_);
     transaction.commit();
-    std::vector<ProblemFilter> changed;
+    std::vector<SnapshotFile::Change> changed;
     for (const auto row : rows) {
         each_stored_problem(database_, {.row = row}, [&](StoredProblem&& stored) {
-            if (answers_.load()->put(std::move(stored))) changed.push_back({.row = row});
+            SnapshotFile::Change change{stored.kernel, stored.problem};
+            if (answers_.load()->put(std::move(stored))) changed.push_back(std::move(change));
         });
     }
     if (!changed.empty()) announce(changed);
@@ -95,18 +102,21 @@ void Store::change_all(const std::function<void(Sqlite&)>& change) {
     announce();
 }
 
-void Store::add_kernel(const KernelPointer& kernel) {
+void Store::add_kernel(const KernelPointer& kernel, bool takes_name) {
     const std::scoped_lock lock(mutex_);
     auto record = kernel->record();
-    const auto latest = catalog()->find_name(record.name);
-    if (latest && latest->record().spec == record.spec && latest->record().kind == record.kind)
-        return;
-    record.registered_us = now_us();
+    const auto named = catalog()->find_name(record.name);
+    const auto known = catalog()->find_id(record.spec);
+    const bool has_name = !named || named->record().spec == record.spec;
+    const bool is_known = known && known->record().kind == record.kind;
+    if (is_known && (has_name || !takes_name)) return;
+    takes_name |= has_name;
+    record.registered_us = takes_name ? now_us() : never_registered;
     store_kernel(database_, record);
     auto next = std::make_shared<Catalog>(*catalog());
-    next->add(kernel);
+    next->add(kernel, takes_name);
     catalog_ = std::move(next);
-    announce(std::vector{ProblemFilter{.kernel = record.name}});
+    announce(std::vector{SnapshotFile::Change{record.name}});
 }
 
 void Store::set_devices(std::vector<Device> present, std::string failure,
@@ -167,7 +177,7 @@ void Store::set_launch(const ResultKey& key, const Config* config) {
 
 void Store::announce(const SnapshotFile::Changes& changes) {
     try {
-        snapshot_.replace(database_, *catalog(), *devices(), changes);
+        snapshot_.replace(*answers(), *catalog(), *devices(), changes);
     } catch (const std::exception& error) {
         log_.warning(fmt::format("cannot write the snapshot: {}", error.what()));
     }

@@ -43,8 +43,8 @@ public:
     /// Runs `change` in one transaction, and then reads every kernel, device and Answer again.
     void change_all(const std::function<void(Sqlite&)>& change);
 
-    /// Makes it the version that its name means.
-    void add_kernel(const KernelPointer& kernel);
+    /// With `takes_name`, or as the first of its name, it becomes the version that its name means.
+    void add_kernel(const KernelPointer& kernel, bool takes_name);
 
     /// Takes in a scan. `visible` is called as soon as look-ups see it, before the disk is used.
     void set_devices(std::vector<Device> present, std::string failure,

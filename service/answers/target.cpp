@@ -14,8 +14,8 @@ ResultKey Target::key() const {
     return {kernel->name(), kernel->record().hash, identity, problem};
 }
 
-Answer Target::answer(const Store& store) const {
-    return store.answers()->answer(*kernel, identity, limits(), problem);
+Answer Target::answer(const Store& store, const Checkpoint& checkpoint) const {
+    return store.answers()->answer(*kernel, identity, limits(), problem, checkpoint);
 }
 
 Config Target::amended(const Answer& answer, const Config& changes) const {
@@ -31,6 +31,19 @@ Json Target::metrics(const Config& config) const {
         return make_metrics(*kernel->spec(), problem, *limits(), config);
     } catch (const InputError&) {
         return Json::object();
+    }
+}
+
+void each_exact_answer(const Store& store, const KernelPointer& kernel,
+                       const std::function<void(const Target&, const Answer&)>& visit) {
+    const auto answers = store.answers();
+    for (const auto& [identity, problems] : answers->problems(*kernel, *store.devices(), false)) {
+        auto target = make_target(store, kernel, identity, {});
+        for (const auto* problem : problems) {
+            target.problem = stored_values(*problem);
+            const auto answer = answers->exact(*kernel, identity, target.limits(), target.problem);
+            if (answer) visit(target, *answer);
+        }
     }
 }
 

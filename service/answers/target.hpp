@@ -17,8 +17,11 @@ struct Target {
 
     [[nodiscard]] const Device* limits() const { return devices->limits(identity); }
     [[nodiscard]] Domain domain() const { return kernel->domain(problem, limits()); }
+    [[nodiscard]] Config default_config(const Checkpoint& checkpoint = no_hurry) const {
+        return kernel->default_config(problem, limits(), checkpoint);
+    }
     [[nodiscard]] ResultKey key() const;
-    [[nodiscard]] Answer answer(const Store& store) const;
+    [[nodiscard]] Answer answer(const Store& store, const Checkpoint& checkpoint = no_hurry) const;
 
     /// The Answer's Config with `changes`. Throws InputError if that is outside the Space.
     [[nodiscard]] Config amended(const Answer& answer, const Config& changes) const;
@@ -26,6 +29,10 @@ struct Target {
     /// The Spec's `[metrics]` for a Config. Empty where there is no Spec, or they cannot be had.
     [[nodiscard]] Json metrics(const Config& config) const;
 };
+
+/// Visits each Problem at which a kernel's Answer is `pinned`, `tuned` or `stale`, in no order.
+void each_exact_answer(const Store& store, const KernelPointer& kernel,
+                       const std::function<void(const Target&, const Answer&)>& visit);
 
 void aim_at_identity(Target& target, DeviceIdentity identity);
 

@@ -28,7 +28,7 @@ double unlikeness(const Target& target, const StoredProblem& other) {
     for (const auto& [name, value] : target.problem) {
         const auto theirs = problem.find(name);
         if (theirs != problem.end() && theirs->second == value) continue;
-        if (theirs != problem.end() && target.kernel->is_size(name, value) &&
+        if (theirs != problem.end() && is_size(target.kernel->spec_or_null(), name, value) &&
             theirs->second.is_integer()) {
             sum += std::abs(std::log2(std::max(value.number(), 0.5) /
                                       std::max(theirs->second.number(), 0.5))) /

@@ -156,10 +156,9 @@ Json Job::status() const {
     json["planned"] = progress_.planned ? Json(earlier_trials_ + *progress_.planned) : Json();
     json["counts"] = counts_json(counts_);
     json["best"] = or_null(best_);
-    const auto default_config = trials_.find(default_config_);
-    const bool timed =
-        default_config != trials_.end() && default_config->second.status == Status::ok;
-    json["default_time_us"] = timed ? Json(default_config->second.time_us) : Json();
+    const auto default_trial = trials_.find(default_config_);
+    const bool timed = default_trial != trials_.end() && default_trial->second.status == Status::ok;
+    json["default_time_us"] = timed ? Json(default_trial->second.time_us) : Json();
     json["elapsed_s"] = elapsed_s();
     json["left_s"] = or_null(left_s());
     if (state_ == State::failed) json["error"] = Json::parse(outcome_).at("message");

@@ -38,7 +38,7 @@ JobRun::JobRun(Context& context, const IdleWatch& idle_watch, Job& job, Target t
       job_(job),
       target_(std::move(target)),
       key_(target_.key()),
-      default_config_(default_config(target_.domain())),
+      default_config_(target_.default_config()),
       stop_(std::move(stop)) {}
 
 JobRun::~JobRun() {

@@ -40,21 +40,22 @@ JobPointer Queue::add(JobOrder order, std::int64_t most) {
     return job;
 }
 
-JobPointer Queue::add_miss(const std::string& bucket, std::int64_t most,
-                           const std::function<std::optional<JobOrder>()>& order) {
+Queue::Miss Queue::add_miss(const std::string& bucket, std::int64_t most,
+                            const std::function<std::optional<JobOrder>()>& order) {
     if (buckets_.size() >= most_buckets) forget_buckets();
     auto& counted = buckets_[bucket];
     ++counted.asks;
-    if (counted.had_job) return nullptr;
+    if (counted.had_job) return {};
     auto wanted = order();
-    if (!wanted || !make_room(counted.asks, most)) return nullptr;
+    JobPointer displaced;
+    if (!wanted || !make_room(counted.asks, most, displaced)) return {};
     counted.had_job = true;
     auto job = std::make_shared<Job>(++last_number_, std::move(*wanted));
     jobs_[job->number] = {job, bucket};
-    return job;
+    return {job, displaced};
 }
 
-bool Queue::make_room(std::int64_t asked, std::int64_t most) {
+bool Queue::make_room(std::int64_t asked, std::int64_t most, JobPointer& displaced) {
     std::int64_t waiting = 0;
     const Entry* least = nullptr;
     for (const auto& [number, entry] : jobs_) {
@@ -65,7 +66,7 @@ bool Queue::make_room(std::int64_t asked, std::int64_t most) {
     }
     if (waiting < most) return true;
     if (least == nullptr || asks(*least) >= asked) return false;
-    const auto displaced = least->job;
+    displaced = least->job;
     buckets_[least->bucket].had_job = false;
     displaced->end(Job::State::cancelled,
                    describe_error(Error("a Problem that is asked for more often took its place",

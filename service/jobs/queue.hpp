@@ -26,10 +26,15 @@ public:
     /// Throws InputError (`limit`) when `most` of the users' Jobs are waiting.
     JobPointer add(JobOrder order, std::int64_t most);
 
-    /// Counts a miss. Returns a new Job if the bucket has never had one, `order` gives one, and
-    /// fewer than `most` background Jobs wait or one of them was asked for less often.
-    JobPointer add_miss(const std::string& bucket, std::int64_t most,
-                        const std::function<std::optional<JobOrder>()>& order);
+    struct Miss {
+        JobPointer added;
+        JobPointer displaced;  ///< It has ended.
+    };
+
+    /// Counts a miss. Adds a Job if the bucket has never had one, `order` gives one, and fewer than
+    /// `most` background Jobs wait or one of them was asked for less often.
+    Miss add_miss(const std::string& bucket, std::int64_t most,
+                  const std::function<std::optional<JobOrder>()>& order);
 
     /// Lets buckets that have had a Job have another.
     void forget_buckets();
@@ -58,7 +63,7 @@ private:
     };
 
     [[nodiscard]] std::int64_t asks(const Entry& entry) const;
-    [[nodiscard]] bool make_room(std::int64_t asked, std::int64_t most);
+    [[nodiscard]] bool make_room(std::int64_t asked, std::int64_t most, JobPointer& displaced);
 
     std::map<std::int64_t, Entry> jobs_;
     std::map<std::string, Bucket> buckets_;

@@ -81,9 +81,10 @@ void Scheduler::note_lookup(const Target& target, const Answer& answer, bool may
     if (!settings->tune_on_miss || !may_tune_on_miss(target)) return;
     const auto bucket = miss_bucket(target, answer);
     const std::scoped_lock lock(mutex_);
-    const auto job = queue_.add_miss(bucket, settings->max_background_jobs,
-                                     [&] { return miss_order(target, *settings); });
-    if (job) wake(*job);
+    const auto [added, displaced] = queue_.add_miss(bucket, settings->max_background_jobs,
+                                                    [&] { return miss_order(target, *settings); });
+    if (displaced) unsaved_.push_back(displaced);
+    if (added) wake(*added);
 }
 
 void Scheduler::forget_misses() {
@@ -164,7 +165,9 @@ void Scheduler::serve(Lane& lane, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     while (!stop.stop_requested()) {
         const auto job = next(lane, !paused_ && Clock::now() >= lane.background_from);
-        if (!job && workers.tuner && Clock::now() >= release_at) {
+        if (!unsaved_.empty()) {
+            save_displaced(lock);
+        } else if (!job && workers.tuner && Clock::now() >= release_at) {
             lock.unlock();
             workers.tuner.reset();
             malloc_trim(0);
@@ -199,7 +202,15 @@ void Scheduler::serve(Lane& lane, const std::stop_token& stop) {
             changed_.notify_all();
         }
     }
+    save_displaced(lock);
     lock.unlock();
+}
+
+void Scheduler::save_displaced(std::unique_lock<std::mutex>& lock) {
+    const auto jobs = std::exchange(unsaved_, {});
+    lock.unlock();
+    for (const auto& job : jobs) save_ended(*job);
+    lock.lock();
 }
 
 bool Scheduler::attempt(const JobPointer& job, const std::stop_source& stop, Workers& workers) {
@@ -251,12 +262,16 @@ void Scheduler::end(Job& job, Job::State state, const Json& outcome) {
     } else {
         context_.log.info(job.title() + " was cancelled");
     }
+    save_ended(job);
+    job.tell_watchers();
+}
+
+void Scheduler::save_ended(const Job& job) {
     try {
         save(job);
     } catch (const std::exception& error) {
         context_.log.warning(error.what());
     }
-    job.tell_watchers();
 }
 
 void Scheduler::save(const Job& job) {

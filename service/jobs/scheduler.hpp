@@ -67,6 +67,8 @@ private:
     bool attempt(const JobPointer& job, const std::stop_source& stop, Workers& workers);
     void end(Job& job, Job::State state, const Json& outcome);
     void save(const Job& job);
+    void save_ended(const Job& job);
+    void save_displaced(std::unique_lock<std::mutex>& lock);
 
     Context& context_;
     Scanner& scanner_;
@@ -76,7 +78,8 @@ private:
     std::int64_t changes_ = 0;
     bool paused_ = false;
     Queue queue_;
-    std::set<std::int64_t> held_;  ///< Jobs that are being stored, which no lane may take yet.
+    std::set<std::int64_t> held_;      ///< Jobs that are being stored, which no lane may take yet.
+    std::vector<JobPointer> unsaved_;  ///< Displaced by a look-up, which cannot wait for the disk.
     std::map<DeviceSlot, Lane> lanes_;
 };
 

@@ -4,7 +4,6 @@
 
 #include "service/jobs/miss.hpp"
 #include "service/methods/methods.hpp"
-#include "service/methods/stored_answers.hpp"
 
 namespace ktune::service {
 namespace {
@@ -82,7 +81,7 @@ void start_job(const Call& call, bool fresh) {
     for (const auto& [buffer, file] : inputs) order.inputs[buffer] = file.hash;
     // A caller that detaches should hear of these too.
     require_fit(spec, target.problem, *target.limits());
-    std::ignore = default_config(target.domain());
+    std::ignore = target.default_config();
 
     const bool detach = call.params.flag("detach");
     const bool with_progress = call.params.flag("progress");
@@ -97,18 +96,31 @@ void retune_stored(const Call& call) {
     service.scanner.wait();
     const bool stale_alone = call.params.flag("stale");
     const auto problem = call.params.values("problem");
+    auto& store = service.store;
+    const auto filter = read_filter(store, call.params);
+    const auto devices = store.devices();
     std::vector<JobOrder> orders;
-    for (const auto& [stored, target, stale] : stored_answers(service.store, call.params)) {
-        if (!stored.winner || !target.kernel->has_spec() || !target.index) continue;
-        if (stale_alone && !stale) continue;
-        if (!problem.empty() && target.problem != target.kernel->canonical(problem)) continue;
+    for (const auto& kernel : filter.versions) {
         // An imported Spec runs only when somebody names it.
-        const bool named =
-            call.params.find("kernel") != nullptr || call.params.find("spec") != nullptr;
-        if (target.kernel->record().kind == KernelKind::imported && !named) continue;
-        orders.push_back(read_job_order(target, call.params, true));
-        orders.back().inputs = service.store.with_database(
-            [row = stored.row](Sqlite& database) { return stored_inputs(database, row); });
+        const bool unasked = kernel->record().kind == KernelKind::imported && !filter.kernel;
+        if (!kernel->has_spec() || unasked) continue;
+        std::map<std::pair<std::size_t, Problem>, InputHashes> won;
+        store.with_database([&](Sqlite& database) {
+            each_stored_problem(database, {.kernel = kernel->name()}, [&](StoredProblem&& stored) {
+                const auto index = devices->index_of_model(stored.device);
+                if (!index || !filter.takes(stored.device)) return;
+                if (!stored.winner || stored.hash != kernel->record().hash) return;
+                won[{*index, stored_values(stored.problem)}] = stored_inputs(database, stored.row);
+            });
+        });
+        for (const auto& [key, inputs] : won) {
+            const auto target =
+                make_target(store, kernel, devices->present[key.first].identity, key.second);
+            if (!problem.empty() && target.problem != kernel->canonical(problem)) continue;
+            if (stale_alone && target.answer(store).source < Source::stale) continue;
+            orders.push_back(read_job_order(target, call.params, true));
+            orders.back().inputs = inputs;
+        }
     }
     auto jobs = Json::array();
     for (auto& order : orders) jobs.push_back(service.scheduler.submit(std::move(order))->status());

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "service/methods/methods.hpp"
@@ -15,7 +16,7 @@ Answer look_up(const Call& call, const Target& target) {
     auto& service = call.service;
     const bool stranger = !target.index && !target.identity.platform.empty();
     service.scanner.request(stranger ? rescan_for_stranger_s : service.settings()->rescan_s);
-    auto answer = target.answer(service.store);
+    auto answer = target.answer(service.store, call.checkpoint);
     ++service.lookups.at(static_cast<std::size_t>(answer.source));
     service.misses += answer.miss;
     service.scheduler.note_lookup(target, answer, call.params.flag("queue", true));
@@ -33,11 +34,12 @@ void hello_method(const Call& call) {
 }
 
 void get_method(const Call& call) {
-    call.reply.result_text(look_up(call, read_target(call.service.store, call.params)).text());
+    call.reply.result_text(
+        look_up(call, read_target(call.service.store, call.params, {}, call.checkpoint)).text());
 }
 
 void plan_method(const Call& call) {
-    const auto target = read_target(call.service.store, call.params);
+    const auto target = read_target(call.service.store, call.params, {}, call.checkpoint);
     const auto& spec = *target.kernel->spec();
     auto answer = look_up(call, target);
     const auto config = target.amended(answer, call.params.values("config"));
@@ -61,7 +63,20 @@ void devices_method(const Call& call) {
 
 void status_method(const Call& call) {
     auto& service = call.service;
-    const auto summary = service.store.answers()->summary(*service.store.catalog());
+    const auto catalog = service.store.catalog();
+    std::int64_t answers = 0;
+    std::int64_t compared = 0;
+    double log_speedups = 0;
+    const auto tally = [&](const Target&, const Answer& answer) {
+        ++answers;
+        const auto& measured = answer.measured;
+        if (!measured || !measured->default_time_us) return;
+        ++compared;
+        log_speedups += std::log(*measured->default_time_us / measured->time_us);
+    };
+    for (const auto& [name, kernel] : catalog->latest()) {
+        each_exact_answer(service.store, kernel, tally);
+    }
     Json result;
     result["version"] = KTUNE_VERSION;
     result["pid"] = getpid();
@@ -70,8 +85,8 @@ void status_method(const Call& call) {
     result["socket"] = service.home.socket.string();
     result["database"] = service.home.database().string();
     result["paused"] = service.scheduler.paused();
-    result["answers"] = summary.answers;
-    result["speedup"] = summary.speedup ? Json(*summary.speedup) : Json();
+    result["answers"] = answers;
+    result["speedup"] = compared > 0 ? Json(std::exp(log_speedups / compared)) : Json();
     const std::int64_t misses = service.misses;
     std::int64_t lookups = 0;
     for (std::size_t source = 0; source < service.lookups.size(); ++source) {

@@ -16,6 +16,9 @@ struct Call {
     const std::shared_ptr<Peer>& peer;
     RequestFields params;
     const Reply& reply;
+    /// For a method that has changed nothing so far. When it throws, the call starts again in a
+    /// thread that has more time.
+    const Checkpoint& checkpoint;
 };
 
 // lookups.cpp

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
+#include "tuner/plan/device_match.hpp"
 
 namespace ktune::service {
 namespace {
@@ -21,25 +22,11 @@ void aim_at_row(Target& target, std::size_t index) {
     target.identity = target.devices->present[index].identity;
 }
 
-/// A Study's or an import's own devices come first, and a Spec's present ones.
 void aim_at_text(Target& target, const std::string& text, const std::vector<DeviceIdentity>& own) {
     const bool labelled = target.kernel && !target.kernel->has_spec();
-    if (const auto label = std::ranges::find(own, DeviceIdentity{.name = text});
-        label != own.end()) {
-        return aim_at_identity(target, *label);
-    }
-    if (const auto row = parse_value(text); row.is_integer() && text.size() <= 2) {
-        return aim_at_row(target, target.devices->checked_index(row.integer()));
-    }
-    std::vector<DeviceIdentity> present;
-    for (const auto& device : target.devices->present) present.push_back(device.identity);
-    const auto among_present =
-        labelled && match_device(own, text) ? std::nullopt : match_device(present, text);
-    if (among_present) return aim_at_row(target, *among_present);
-    if (const auto stored = match_device(own, text)) {
-        const auto here = target.devices->index_of_model(own[*stored]);
-        return here ? aim_at_row(target, *here) : aim_at_identity(target, own[*stored]);
-    }
+    const auto match = match_device(text, target.devices->identities(), own, labelled);
+    if (match.row) return aim_at_row(target, target.devices->checked_index(*match.row));
+    if (match.absent != nullptr) return aim_at_identity(target, *match.absent);
     if (!labelled) target.devices->refuse(text);
     target.identity = {.name = text};
 }
@@ -98,14 +85,30 @@ Target read_device(const Store& store, const RequestFields& params, KernelPointe
     return target;
 }
 
-Target read_target(const Store& store, const RequestFields& params, const Inputs& inputs) {
+Target read_target(const Store& store, const RequestFields& params, const Inputs& inputs,
+                   const Checkpoint& checkpoint) {
     auto target = read_device(store, params, read_kernel(store, params));
+    target.kernel->expect_parsed(checkpoint);
     target.problem = target.kernel->canonical(params.values("problem"), inputs);
     if (target.problem.empty() && !target.kernel->has_spec()) {
         target.problem =
             store.answers()->only_problem(*target.kernel, target.identity).value_or(Problem{});
     }
     return target;
+}
+
+Filter read_filter(const Store& store, const RequestFields& params) {
+    Filter filter;
+    if (params.find("kernel") != nullptr || params.find("spec") != nullptr) {
+        filter.kernel = read_kernel(store, params);
+        filter.versions = {filter.kernel};
+    } else {
+        const auto catalog = store.catalog();
+        for (const auto& named : catalog->latest()) filter.versions.push_back(named.second);
+    }
+    if (params.find("device") != nullptr)
+        filter.model = read_device(store, params, filter.kernel).identity;
+    return filter;
 }
 
 }  // namespace ktune::service

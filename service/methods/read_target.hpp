@@ -12,6 +12,20 @@ namespace ktune::service {
                                  KernelPointer kernel);
 
 [[nodiscard]] Target read_target(const Store& store, const RequestFields& params,
-                                 const Inputs& inputs = {});
+                                 const Inputs& inputs = {},
+                                 const Checkpoint& checkpoint = no_hurry);
+
+/// The `kernel` or `spec` and the `device` of a method that filters by them.
+struct Filter {
+    KernelPointer kernel;                 ///< Null where none is named.
+    std::vector<KernelPointer> versions;  ///< That one, or else the version that each name means.
+    std::optional<DeviceIdentity> model;
+
+    [[nodiscard]] bool takes(const DeviceIdentity& device) const {
+        return !model || same_model(*model, device);
+    }
+};
+
+[[nodiscard]] Filter read_filter(const Store& store, const RequestFields& params);
 
 }  // namespace ktune::service

@@ -4,7 +4,6 @@
 
 #include "db/trials.hpp"
 #include "service/methods/methods.hpp"
-#include "service/methods/stored_answers.hpp"
 
 namespace ktune::service {
 namespace {
@@ -23,36 +22,63 @@ std::vector<StoredProblem> rows_of(Sqlite& database, const std::string& kernel,
     return stored_rows;
 }
 
+/// Whether the constraints rule the Config out at a tiny, an odd or a far larger size.
+bool is_bound_by_size(const Target& target, const Config& config) {
+    for (const auto& name : size_names(target.kernel->spec_or_null(), target.problem)) {
+        const auto size = target.problem.at(name).integer();
+        for (const auto other : {std::int64_t{1}, size + 1, size + 2, 16 * size + 1}) {
+            auto problem = target.problem;
+            problem[name] = other;
+            if (!target.kernel->allows(problem, target.limits(), config)) return true;
+        }
+    }
+    return false;
+}
+
+Json listed_answer(const Target& target, const Answer& answer, bool unconstrained) {
+    const auto config = stored_values(answer.config);
+    const auto& measured = answer.measured;
+    auto row = answer.json();
+    row["device"] = target.identity;
+    if (answer.other_driver) row["device"]["driver"] = *answer.other_driver;
+    row["sizes"] = size_names(target.kernel->spec_or_null(), target.problem);
+    row["default_time_us"] =
+        measured && measured->default_time_us ? Json(*measured->default_time_us) : Json();
+    row["exact_only"] =
+        !measured || measured->exact_only || (unconstrained && is_bound_by_size(target, config));
+    row["date_us"] = measured ? Json(measured->date_us) : Json();
+    row["metrics"] = target.metrics(config);
+    return row;
+}
+
 }  // namespace
 
 void list_method(const Call& call) {
+    const auto& store = call.service.store;
+    const auto filter = read_filter(store, call.params);
+    const bool unconstrained = call.params.flag("unconstrained");
     auto answers = Json::array();
-    for (const auto& [stored, target, stale] : stored_answers(call.service.store, call.params)) {
-        auto answer = answer_of(stored);
-        if (stale) answer.source = Source::stale;
-        auto row = answer.json();
-        const auto& measured = answer.measured;
-        row["device"] = stored.device;
-        row["default_time_us"] =
-            measured && measured->default_time_us ? Json(*measured->default_time_us) : Json();
-        row["exact_only"] = !measured || measured->exact_only;
-        row["date_us"] = measured ? Json(measured->date_us) : Json();
-        row["metrics"] = target.metrics(stored_values(answer.config));
-        answers.push_back(std::move(row));
+    for (const auto& kernel : filter.versions) {
+        std::map<std::pair<DeviceIdentity, Problem>, Json> rows;
+        each_exact_answer(store, kernel, [&](const Target& target, const Answer& answer) {
+            if (!filter.takes(target.identity)) return;
+            rows[{target.identity, target.problem}] = listed_answer(target, answer, unconstrained);
+        });
+        for (auto& row : rows) answers.push_back(std::move(row.second));
     }
     call.reply.result({{"answers", std::move(answers)}});
 }
 
 void show_method(const Call& call) {
     auto& store = call.service.store;
-    const auto target = read_target(store, call.params);
-    const auto answer = target.answer(store);
+    const auto target = read_target(store, call.params, {}, call.checkpoint);
+    const auto answer = target.answer(store, call.checkpoint);
     Json result;
     result["kernel"] = target.kernel->name();
     result["problem"] = target.problem;
     result["device"] = target.identity;
     result["params"] = params_json(target.kernel->params());
-    result["default_config"] = default_config(target.domain());
+    result["default_config"] = target.default_config(call.checkpoint);
     result["metrics"] = target.metrics(stored_values(answer.config));
     result["answer"] = answer.json();
     result["race"] = nullptr;

@@ -29,10 +29,8 @@ KernelPointer version_of(const Catalog& catalog, const StoredProblem& stored) {
 
 /// The rows that the request asks for, in their order.
 std::vector<StoredProblem> exported_rows(Store& store, const RequestFields& params) {
-    const bool named = params.find("kernel") != nullptr || params.find("spec") != nullptr;
-    const auto kernel = named ? read_kernel(store, params) : nullptr;
-    std::optional<DeviceIdentity> model;
-    if (params.find("device") != nullptr) model = read_device(store, params, kernel).identity;
+    const auto filter = read_filter(store, params);
+    const auto& kernel = filter.kernel;
     std::optional<std::string> problem;
     if (const auto given = params.values("problem"); kernel && !given.empty()) {
         problem = stored_text(kernel->canonical(given));
@@ -43,7 +41,7 @@ std::vector<StoredProblem> exported_rows(Store& store, const RequestFields& para
     std::vector<StoredProblem> stored_rows;
     store.with_database([&](Sqlite& database) {
         each_stored_problem(database, {}, [&](StoredProblem&& stored) {
-            if (stored.row <= after || (model && !same_model(*model, stored.device))) return;
+            if (stored.row <= after || !filter.takes(stored.device)) return;
             if (problem && stored.problem != *problem) return;
             const auto meant = kernel ? kernel : catalog->find_name(stored.kernel);
             const bool is_meant =
@@ -66,7 +64,7 @@ PortableKernel portable_kernel(const KnownKernel& kernel, const std::vector<Kern
             .files = record.files,
             .params = kernel.params(),
             .constraints = record.constraints,
-            .date_us = dated == stored.end() ? 0 : dated->registered_us};
+            .date_us = dated == stored.end() ? 0 : std::max<std::int64_t>(dated->registered_us, 0)};
 }
 
 }  // namespace

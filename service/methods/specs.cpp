@@ -37,8 +37,12 @@ Json describe_kernel(const KnownKernel& kernel) {
 void kernels_method(const Call& call) {
     const auto catalog = call.service.store.catalog();
     auto kernels = Json::array();
-    for (const auto& [name, kernel] : catalog->latest())
-        kernels.push_back(describe_kernel(*kernel));
+    if (const auto id = call.params.text("spec")) {
+        kernels.push_back(describe_kernel(*catalog->by_id(*id)));
+    } else {
+        for (const auto& [name, kernel] : catalog->latest())
+            kernels.push_back(describe_kernel(*kernel));
+    }
     call.reply.result({{"kernels", kernels}});
 }
 
@@ -62,7 +66,7 @@ void register_method(const Call& call) {
         std::make_shared<const KnownKernel>(parse_spec(files, &absent), KernelKind::spec);
     const auto named = store.catalog()->find_name(kernel->name());
     if (!named || named->record().kind != KernelKind::builtin) {
-        store.add_kernel(kernel);
+        store.add_kernel(kernel, call.params.flag("latest", true));
     } else if (named->record().spec != kernel->record().spec) {
         throw InputError(
             fmt::format(R"({0}: "{1}" is a built-in's name; choose another, such as "my_{1}")",

@@ -143,7 +143,7 @@ void study_open_method(const Call& call) {
     if (!space) space.emplace(target.domain());
     const StudyOptions options{read_search(params), params.flag("fresh"), params.flag("any_size")};
     const auto study = std::make_shared<Study>(service.store, std::move(target), *space, options);
-    service.store.add_kernel(kernel);
+    service.store.add_kernel(kernel, true);
     const auto number = service.studies.add(study, call.peer, service.settings()->max_studies);
     call.reply.result({{"study", number},
                        {"space_size", space_size_json(space->size())},

@@ -25,6 +25,9 @@ constexpr std::size_t turn_bytes = 16 << 10;
 /// A request that takes this long may have used much memory, and giving it back costs little more.
 constexpr std::chrono::milliseconds long_request(10);
 
+/// A search that takes longer leaves the pool, where it would hold up other requests.
+constexpr std::chrono::milliseconds longest_search_in_pool(20);
+
 void release_if_empty(std::string& buffer) {
     if (buffer.empty() && buffer.capacity() > 1024) std::string().swap(buffer);
 }
@@ -48,7 +51,10 @@ void Connection::close() {
     if (!socket_.is_open()) return;
     const auto self = shared_from_this();
     boost::system::error_code ignored;
-    socket_.close(ignored);
+    {
+        const std::scoped_lock lock(closing_);
+        socket_.close(ignored);
+    }
     all_.open.erase(self);
     all_.untrusted -= !trusted;
     all_.buffered_bytes -= std::exchange(accounted_bytes_, 0);
@@ -88,6 +94,12 @@ bool Connection::may_run() const {
            unanswered_ < most_unanswered;
 }
 
+bool Connection::has_hung_up() {
+    const std::scoped_lock lock(closing_);
+    pollfd state{.fd = socket_.native_handle()};
+    return !socket_.is_open() || poll(&state, 1, 0) > 0;
+}
+
 void Connection::advance() {
     advancing_ = true;
     do {
@@ -105,8 +117,7 @@ void Connection::advance() {
     }
     // A client that has only shut its writing side, as socat does, still gets its replies.
     if (in_pool_ || !output_.empty()) return;
-    pollfd state{.fd = socket_.native_handle()};
-    if (unanswered_ == 0 || poll(&state, 1, 0) > 0) return close();
+    if (unanswered_ == 0 || has_hung_up()) return close();
     await(Socket::wait_error, awaits_hang_up_);
 }
 
@@ -165,25 +176,42 @@ void Connection::run_line(std::string_view line) {
     std::optional<Request> request;
     if (line.size() <= longest_quick_line) {
         request.emplace(line, peer);
-        if (request->is_quick(all_.service)) {
+        if (request->is_quick(all_.service) &&
+            request->run(all_.service, peer, [] { return false; })) {
             unanswered_ -= !request->expects_reply();
-            return request->run(all_.service, peer);
+            return;
         }
     }
     // Even parsing a long line would hold up the look-ups.
     in_pool_ = true;
     boost::asio::post(all_.pool, [self = shared_from_this(), request = std::move(request),
                                   text = std::string(line)]() mutable {
-        const auto start = std::chrono::steady_clock::now();
-        if (!request) request.emplace(text, self);
-        request->run(self->all_.service, self);
-        if (std::chrono::steady_clock::now() - start > long_request) malloc_trim(0);
-        auto& loop = self->all_.loop;
-        boost::asio::post(loop, [self = std::move(self), silent = !request->expects_reply()] {
-            self->in_pool_ = false;
-            self->unanswered_ -= silent;
-            self->socket_.is_open() ? self->advance() : self->leave_studies();
-        });
+        self->run_in_pool(request ? std::move(*request) : Request(text, self));
+    });
+}
+
+void Connection::run_in_pool(Request request) {
+    const auto self = shared_from_this();
+    const auto start = std::chrono::steady_clock::now();
+    const auto spent = [&] { return std::chrono::steady_clock::now() - start; };
+    if (request.run(all_.service, self, [&] { return spent() < longest_search_in_pool; })) {
+        if (spent() > long_request) malloc_trim(0);
+        return return_to_loop(!request.expects_reply());
+    }
+    boost::asio::post(all_.searches, [self, request = std::move(request)] {
+        // A search that has begun outlasts its client, whose next look-up will want the result.
+        auto& all = self->all_;
+        const bool replied =
+            !self->has_hung_up() && request.run(all.service, self, [&] { return !all.stopping; });
+        self->return_to_loop(!replied || !request.expects_reply());
+    });
+}
+
+void Connection::return_to_loop(bool silent) {
+    boost::asio::post(all_.loop, [self = shared_from_this(), silent] {
+        self->in_pool_ = false;
+        self->unanswered_ -= silent;
+        self->socket_.is_open() ? self->advance() : self->leave_studies();
     });
 }
 

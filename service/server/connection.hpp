@@ -1,9 +1,11 @@
 #pragma once
 
+#include <atomic>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/local/stream_protocol.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <memory>
+#include <mutex>
 #include <set>
 #include <string>
 
@@ -14,15 +16,18 @@ namespace ktune::service {
 using Socket = boost::asio::local::stream_protocol::socket;
 
 class Connection;
+class Request;
 
 /// What the connections share. Only the loop's thread touches it.
 struct Connections {
     Service& service;
     boost::asio::io_context& loop;
-    boost::asio::thread_pool& pool;  ///< For requests that are not quick.
+    boost::asio::thread_pool& pool;      ///< For requests that are not quick.
+    boost::asio::thread_pool& searches;  ///< For those that search long for a default Config.
     std::set<std::shared_ptr<Connection>> open;
     std::size_t untrusted = 0;
     std::size_t buffered_bytes = 0;
+    std::atomic<bool> stopping = false;  ///< Any thread may read this.
 };
 
 /// One client. Its requests take effect in order: while one runs in the pool, no other is read.
@@ -44,8 +49,11 @@ private:
     void advance_soon();
     void receive();
     [[nodiscard]] bool may_run() const;
+    [[nodiscard]] bool has_hung_up();
     void run_lines();
     void run_line(std::string_view line);
+    void run_in_pool(Request request);
+    void return_to_loop(bool silent);
     void refuse_long_line();
     void flush();
     void account();
@@ -53,6 +61,7 @@ private:
     void await(Socket::wait_type event, bool& waiting);
 
     Connections& all_;
+    std::mutex closing_;  ///< Held to close the socket, and to look at it from another thread.
     Socket socket_;
     std::string input_;
     std::size_t searched_ = 0;  ///< The search for the next newline goes on from here.

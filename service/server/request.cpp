@@ -29,7 +29,7 @@ constexpr std::array methods{
     Method{"kernels", kernels_method},
     Method{"list", list_method, uses_devices},
     Method{"show", show_method, uses_devices},
-    Method{"status", status_method, quick},
+    Method{"status", status_method},
     Method{"source", source_method},
     Method{"jobs", jobs_method, quick},
     Method{"watch", watch_method, quick},
@@ -160,14 +160,25 @@ bool Request::is_quick(const Service& service) const {
     return (method_->traits & quick) != 0 && (!needs_devices() || service.scanner.scanned());
 }
 
-void Request::run(Service& service, const std::shared_ptr<Peer>& peer) const {
-    if (method_ == nullptr) return reply_.error(*content_);
+bool Request::run(Service& service, const std::shared_ptr<Peer>& peer,
+                  const std::function<bool()>& has_time) const {
+    struct OutOfTime {};
+    const Checkpoint checkpoint = [&] {
+        if (!has_time()) throw OutOfTime{};
+    };
     try {
-        if (needs_devices()) service.scanner.wait_for_first();
-        method_->run({service, peer, RequestFields(*content_), reply_});
+        if (method_ == nullptr) {
+            reply_.error(*content_);
+        } else {
+            if (needs_devices()) service.scanner.wait_for_first();
+            method_->run({service, peer, RequestFields(*content_), reply_, checkpoint});
+        }
+    } catch (const OutOfTime&) {
+        return false;
     } catch (const std::exception& error) {
         reply_.error(describe_error(error));
     }
+    return true;
 }
 
 }  // namespace ktune::service

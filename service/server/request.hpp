@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -20,13 +21,15 @@ public:
     Request(Request&&) noexcept;
     ~Request();
 
-    /// Whether `run` will wait for neither the disk nor a driver, and takes little time.
+    /// Whether `run` will wait for neither the disk nor a driver, so that the loop may try it.
     [[nodiscard]] bool is_quick(const Service& service) const;
 
     [[nodiscard]] bool expects_reply() const { return reply_.expected(); }
 
-    /// Replies, or leaves that to a Job.
-    void run(Service& service, const std::shared_ptr<Peer>& peer) const;
+    /// Replies, or leaves that to a Job. Long work asks `has_time` as it goes. If that says no,
+    /// nothing has happened and the result is false.
+    [[nodiscard]] bool run(Service& service, const std::shared_ptr<Peer>& peer,
+                           const std::function<bool()>& has_time) const;
 
 private:
     void read(std::string_view line, const std::shared_ptr<Peer>& peer);

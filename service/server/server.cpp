@@ -42,7 +42,7 @@ public:
         : service_(service),
           system_(system),
           trust_(system, service.settings()->trusted_group),
-          connections_{service, loop, pool_},
+          connections_{service, loop, pool_, searches_},
           listener_(loop, listener.release()),
           pause_(loop),
           signals_(loop, SIGTERM, SIGINT, SIGHUP),
@@ -57,9 +57,12 @@ public:
     /// Ends the connections, and waits for the requests that are running.
     void close() {
         listener_.close();
+        connections_.stopping = true;
         while (!connections_.open.empty()) (*connections_.open.begin())->close();
         pool_.stop();
+        searches_.stop();
         pool_.join();
+        searches_.join();
     }
 
 private:
@@ -154,6 +157,8 @@ private:
     Trust trust_;
     std::int64_t descriptors_ = raise_descriptor_limit();
     asio::thread_pool pool_{pool_threads};
+    /// One thread, so that a question which is asked again waits for the first one's result.
+    asio::thread_pool searches_{1};
     Connections connections_;
     asio::posix::stream_descriptor listener_;
     asio::steady_timer pause_;

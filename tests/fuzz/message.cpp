@@ -56,7 +56,8 @@ int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
     const auto peer = std::make_shared<ktune::service::FuzzPeer>();
     std::istringstream lines({data, size});
     for (std::string line; std::getline(lines, line);) {
-        ktune::service::Request(line, peer).run(*daemon.service, peer);
+        std::ignore =
+            ktune::service::Request(line, peer).run(*daemon.service, peer, [] { return true; });
     }
     daemon.service->leave_studies(peer->studies);
     return 0;

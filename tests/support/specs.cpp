@@ -41,6 +41,22 @@ local = [8]
         .at("spec");
 }
 
+void register_product(const TestHome& home, int most) {
+    std::string spec = R"(name = "product"
+source = "k.cl"
+constraints = ["a * b * c * d * e * f == n"]
+problem = { n = 1 }
+buffers = { y = { role = "out", type = "float", size = 1 } }
+launch = [{ kernel = "k", args = ["y"], global = [1], local = [1] }]
+[params]
+)";
+    for (const std::string name : {"a", "b", "c", "d", "e", "f"}) {
+        spec += name + " = { values = 'range(1, " + std::to_string(most + 1) + ")' }\n";
+    }
+    const char* source = "kernel void k(global float* y) { *y = 1; }";
+    home.call("register", {{"main", "k.toml"}, {"files", {{"k.toml", spec}, {"k.cl", source}}}});
+}
+
 std::string error_kind(const TestHome& home, const std::string& method, const Json& params) {
     try {
         home.call(method, params);

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
 
 #include "tuner/base/error.hpp"
@@ -49,6 +48,13 @@ const Device* DeviceList::limits(const DeviceIdentity& identity) const {
     return alike;
 }
 
+std::vector<DeviceIdentity> DeviceList::identities() const {
+    std::vector<DeviceIdentity> identities;
+    identities.reserve(present.size());
+    for (const auto& device : present) identities.push_back(device.identity);
+    return identities;
+}
+
 std::size_t DeviceList::twin(std::size_t index) const {
     return std::count_if(present.begin(), present.begin() + index, [&](const Device& device) {
         return device.identity == present[index].identity;
@@ -75,23 +81,6 @@ void DeviceList::refuse(const std::string& asked) const {
     }
     throw InputError(fmt::format("unknown device \"{:.100}\"; the devices are {}", asked, known),
                      "unknown_device");
-}
-
-std::optional<std::size_t> match_device(const std::vector<DeviceIdentity>& identities,
-                                        const std::string& text) {
-    const auto exact = std::ranges::find(identities, text, &DeviceIdentity::name);
-    if (exact != identities.end()) return exact - identities.begin();
-    std::optional<std::size_t> first;
-    for (std::size_t index = 0; index < identities.size(); ++index) {
-        if (!boost::algorithm::icontains(identities[index].name, text)) continue;
-        if (!first) first = index;
-        if (!same_model(identities[*first], identities[index])) {
-            throw InputError(fmt::format(R"("{}" fits both "{}" and "{}"; give more of the name)",
-                                         text, identities[*first].name, identities[index].name),
-                             "unknown_device");
-        }
-    }
-    return first;
 }
 
 }  // namespace ktune

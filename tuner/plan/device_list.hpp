@@ -29,6 +29,9 @@ struct DeviceList {
     /// The limits of that device, or else of its model under another driver, or else null.
     [[nodiscard]] const Device* limits(const DeviceIdentity& identity) const;
 
+    /// Of the present devices.
+    [[nodiscard]] std::vector<DeviceIdentity> identities() const;
+
     /// How many identical devices come before this one.
     [[nodiscard]] std::size_t twin(std::size_t index) const;
 
@@ -38,10 +41,5 @@ struct DeviceList {
     /// The refusal of a device that is not here, with those that are.
     [[noreturn]] void refuse(const std::string& asked) const;
 };
-
-/// The first of `identities` whose name is `text`, or else contains it in any letter case. Throws
-/// InputError where that leaves several models.
-[[nodiscard]] std::optional<std::size_t> match_device(const std::vector<DeviceIdentity>& identities,
-                                                      const std::string& text);
 
 }  // namespace ktune

@@ -55,8 +55,7 @@ using Values = std::map<std::string, Value, std::less<>>;
 /// `tpb=256 vpt=8`
 [[nodiscard]] std::string to_text(const Values& values);
 
-/// Reads a word as a user types it: `true`, `0.5`, or a whole number (`1e6`, `2^20`, `2**20`,
-/// `1_000_000`). Any other word is a string. Throws InputError for a whole number past 64 bits.
+/// What `read_word` gives. Throws InputError for a whole number past 64 bits.
 [[nodiscard]] Value parse_value(std::string_view word);
 
 }  // namespace ktune

@@ -16,6 +16,7 @@ constexpr std::int64_t nearby_effort = 300'000;
 constexpr std::int64_t sampling_effort = 1'000'000;
 constexpr std::int64_t last_effort = 30'000'000;
 
+constexpr std::int64_t tests_between_checkpoints = 1000;
 constexpr std::size_t unbounded_distance = std::numeric_limits<std::size_t>::max();
 
 struct Alternative {
@@ -48,8 +49,9 @@ std::vector<Alternative> alternatives_to(const Param& param, std::uint32_t defau
 /// params that a broken Rule reads, so a vast Space costs no more than a small one.
 class ClosestSearch {
 public:
-    explicit ClosestSearch(const Domain& domain)
+    ClosestSearch(const Domain& domain, const Checkpoint& checkpoint)
         : domain_(domain),
+          checkpoint_(checkpoint),
           point_(domain.default_point),
           settled_(point_.size()),
           dead_ends_(domain.rules.size()) {
@@ -89,8 +91,7 @@ private:
             const auto open =
                 std::ranges::count_if(rule.params, [&](auto param) { return !settled_[param]; });
             if (open >= fewest) continue;
-            --effort_;
-            if (rule.allows(point_)) continue;
+            if (test(rule, point_)) continue;
             tightest = &rule;
             fewest = open;
         }
@@ -128,10 +129,14 @@ private:
     }
 
     bool allowed(const Point& point) {
-        return std::ranges::all_of(domain_.rules, [&](const Rule& rule) {
-            --effort_;
-            return rule.allows(point);
-        });
+        return std::ranges::all_of(domain_.rules,
+                                   [&](const Rule& rule) { return test(rule, point); });
+    }
+
+    bool test(const Rule& rule, const Point& point) {
+        --effort_;
+        if (++tests_ % tests_between_checkpoints == 0) checkpoint_();
+        return rule.allows(point);
     }
 
     /// Serves where allowed Points are common but far from the default. It takes a random one, and
@@ -168,6 +173,7 @@ private:
     }
 
     [[noreturn]] void refuse(std::string message) {
+        checkpoint_();
         auto effort = nearby_effort;
         for (const auto& rule : domain_.rules) {
             if (!allows_nothing(rule, effort)) continue;
@@ -200,6 +206,7 @@ private:
     };
 
     const Domain& domain_;
+    const Checkpoint& checkpoint_;
     std::vector<std::vector<Alternative>> alternatives_;
     Point point_;
     std::vector<bool> settled_;
@@ -207,16 +214,17 @@ private:
     std::optional<Point> best_;
     std::size_t bound_ = 0;  ///< Only Points that are closer are looked at.
     std::int64_t effort_ = 0;
+    std::int64_t tests_ = 0;
     bool cut_short_ = false;
 };
 
 }  // namespace
 
-Config default_config(const Domain& domain) {
+Config default_config(const Domain& domain, const Checkpoint& checkpoint) {
     const bool allowed = std::ranges::all_of(
         domain.rules, [&](const Rule& rule) { return rule.allows(domain.default_point); });
     return allowed ? to_config(domain, domain.default_point)
-                   : to_config(domain, ClosestSearch(domain).run());
+                   : to_config(domain, ClosestSearch(domain, checkpoint).run());
 }
 
 }  // namespace ktune

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "tuner/base/checkpoint.hpp"
 #include "tuner/plan/trial.hpp"
 
 namespace ktune {
@@ -62,6 +63,6 @@ struct Domain {
 
 /// The allowed Config closest to `default_point`. Throws InputError (`empty_space`), naming the
 /// rule, when none is allowed.
-[[nodiscard]] Config default_config(const Domain& domain);
+[[nodiscard]] Config default_config(const Domain& domain, const Checkpoint& checkpoint = no_hurry);
 
 }  // namespace ktune

@@ -177,6 +177,25 @@ const BufferEntry& input_buffer(const Spec& spec, const std::string& name) {
 
 }  // namespace
 
+bool is_size(const Spec* spec, const std::string& name, const Value& value) {
+    if (!value.is_integer()) return false;
+    if (spec == nullptr) return value.integer() >= 0;
+    const auto key = std::ranges::find(spec->problem, name, &ProblemKey::name);
+    return key != spec->problem.end() && key->choices.empty();
+}
+
+std::vector<std::string> size_names(const Spec* spec, const Problem& problem) {
+    std::vector<std::string> names;
+    for (const auto& [name, value] : problem) {
+        if (is_size(spec, name, value)) names.push_back(name);
+    }
+    if (spec == nullptr) return names;
+    std::ranges::sort(names, {}, [&](const std::string& name) {
+        return std::ranges::find(spec->problem, name, &ProblemKey::name);
+    });
+    return names;
+}
+
 Problem canonical_problem(const Spec& spec, const Problem& given, const Inputs& inputs) {
     ProblemDraft draft(spec);
     for (const auto& [name, value] : given) draft.give(name, value);

@@ -79,6 +79,13 @@ public:
 [[nodiscard]] Problem canonical_problem(const Spec& spec, const Problem& given,
                                         const Inputs& inputs = {});
 
+/// Whether an entry of a Problem is a size rather than a choice. With no Spec, as for a Study, each
+/// whole number from 0 up is one.
+[[nodiscard]] bool is_size(const Spec* spec, const std::string& name, const Value& value);
+
+/// The names of a Problem's sizes, in the Spec's order if there is one.
+[[nodiscard]] std::vector<std::string> size_names(const Spec* spec, const Problem& problem);
+
 /// The params with the constraints and the device's limits. Throws InputError when the device
 /// lacks a type that the Problem needs.
 [[nodiscard]] Domain make_domain(const Spec& spec, const Problem& problem, const Device& device);

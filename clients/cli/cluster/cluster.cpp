@@ -215,7 +215,7 @@ Json tune_on_cluster(const Arguments& arguments) {
     const auto search = search_params(arguments);
     // The device is the nodes', which this machine's daemon need not know.
     auto daemon = Daemon::start();
-    auto subject = request_params(daemon, arguments);
+    auto subject = request_params(daemon, arguments, Naming::take);
     subject.erase("device");
     const auto spec = daemon.call("source", subject);
     const auto stored = fetch_results(daemon, subject);

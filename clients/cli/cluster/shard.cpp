@@ -109,7 +109,7 @@ Json tune_shard(const Arguments& arguments) {
 
     const PrivateHome home;
     auto daemon = Daemon::start();
-    params.update(request_params(daemon, arguments));
+    params.update(request_params(daemon, arguments, Naming::take));
     // A file that cannot be written should be known before the Trials are made.
     write_result_file(*file, export_text(earlier));
     send_results(daemon, earlier, *file);

@@ -41,45 +41,15 @@ const ResultSet& only_set(const Results& results, const std::string& format) {
                     format, results.sets.size(), listed));
 }
 
-/// In the Spec's order, or else by name.
-std::vector<std::string> size_names(const Results& results, const ResultSet& set) {
-    std::vector<std::string> names;
-    if (const auto spec = exported_spec(results, set.kernel)) {
-        for (const auto& key : spec->problem) {
-            if (key.choices.empty()) names.push_back(key.name);
-        }
-        return names;
-    }
-    for (const auto& [name, value] : set.problem) {
-        if (value.is_integer()) names.push_back(name);
-    }
-    return names;
-}
-
-/// A header cannot test constraints. So a Config that they rule out at a tiny, an odd or a far
-/// larger size serves its own size alone.
-bool is_bound_by_size(const Spec& spec, const Device& device, const ServedAnswer& answer) {
-    for (const auto& key : spec.problem) {
-        if (!key.choices.empty()) continue;
-        const auto size = answer.problem.at(key.name).integer();
-        for (const auto other : {std::int64_t{1}, size + 1, size + 2, 16 * size + 1}) {
-            auto problem = answer.problem;
-            problem[key.name] = other;
-            if (objection(make_domain(spec, problem, device), answer.config)) return true;
-        }
-    }
-    return false;
-}
-
-std::vector<ServedAnswer> served_answers(Daemon& daemon, const Json& filter,
-                                         const Results& results) {
+std::vector<ServedAnswer> served_answers(Daemon& daemon, Json filter, const Results& results) {
     std::vector<ServedAnswer> answers;
+    filter["unconstrained"] = true;  // A header cannot test constraints.
     const auto listed = daemon.call("list", filter);
     for (const auto& row : listed.at("answers")) {
-        const DeviceIdentity identity = row.at("device");
         ServedAnswer answer{.kernel = row.at("kernel"),
-                            .device = identity.name,
+                            .device = row.at("device").at("name"),
                             .problem = row.at("problem").get<Problem>(),
+                            .sizes = row.at("sizes"),
                             .config = row.at("config").get<Config>(),
                             .time_us = row.value("time_us", 0.0),
                             .exact_only = row.at("exact_only")};
@@ -87,14 +57,6 @@ std::vector<ServedAnswer> served_answers(Daemon& daemon, const Json& filter,
             !filter.contains("problem") ||
             std::ranges::count(results.sets, answer.problem, &ResultSet::problem) != 0;
         if (!asked || answer.problem.contains("data")) continue;
-        const auto device = std::ranges::find(results.devices, identity, &Device::identity);
-        if (const auto spec = exported_spec(results, answer.kernel); spec && !answer.exact_only) {
-            for (const auto& key : spec->problem) {
-                if (!key.choices.empty()) answer.choices.insert(key.name);
-            }
-            answer.exact_only =
-                device == results.devices.end() || is_bound_by_size(*spec, *device, answer);
-        }
         answers.push_back(std::move(answer));
     }
     if (answers.empty())
@@ -112,8 +74,9 @@ std::string formatted(Daemon& daemon, const Json& filter, const Results& results
     if (results.sets.empty())
         throw InputError("there is no Trial to export; `ktune list` shows what is tuned");
     const auto& set = only_set(results, format);
-    return format == "t4" ? t4_text(set)
-                          : kernel_tuner_text(results, set, size_names(results, set));
+    if (format == "t4") return t4_text(set);
+    const auto spec = exported_spec(results, set.kernel);
+    return kernel_tuner_text(results, set, size_names(spec ? &*spec : nullptr, set.problem));
 }
 
 Json run_export(const Arguments& arguments) {

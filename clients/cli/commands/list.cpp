@@ -44,12 +44,8 @@ void print_list(const Json& result, const Arguments& /*arguments*/) {
 Json run_kernels(const Arguments& arguments) {
     auto daemon = Daemon::start();
     if (arguments.words.empty()) return daemon.call("kernels");
-    auto wanted = arguments.words.front();
-    if (is_spec_path(wanted)) {
-        const auto spec = load_spec(wanted);
-        std::ignore = register_spec(daemon, spec);
-        wanted = spec.name;
-    }
+    const auto& wanted = arguments.words.front();
+    if (is_spec_path(wanted)) return daemon.call("kernels", request_params(daemon, arguments));
     const auto result = daemon.call("kernels");
     std::vector<std::string> names;
     for (const auto& kernel : result.at("kernels")) {

@@ -30,7 +30,7 @@ void move_params_to_config(Daemon& daemon, Json& params) {
 
 Json run_pin(const Arguments& arguments) {
     auto daemon = Daemon::start();
-    auto params = request_params(daemon, arguments);
+    auto params = request_params(daemon, arguments, Naming::take);
     params["config"] = read_values(arguments.all("set"));
     move_params_to_config(daemon, params);
     return daemon.call("pin", params);

@@ -18,23 +18,8 @@ namespace {
 /// Thousands of Configs may fail with the same long build log.
 constexpr std::size_t most_reported_evidence = 2000;
 
-/// The names in a Problem that are sizes: its whole numbers, but for the kernel's choices.
-Json reported_sizes(const Json& kernel, const Json& problem) {
-    Json sizes = Json::array();
-    const Json keys = kernel.value("problem", Json::array());
-    for (const auto& item : problem.items()) {
-        const auto is_choice = [&](const Json& key) {
-            return key.at("name") == item.key() && !key.value("choices", Json()).empty();
-        };
-        if (item.value().is_number_integer() && std::none_of(keys.begin(), keys.end(), is_choice)) {
-            sizes.push_back(item.key());
-        }
-    }
-    return sizes;
-}
-
 Json reported_result(Daemon& daemon, const Json& kernel, const Json& answer) {
-    Json result = daemon.call("show", {{"kernel", answer.at("kernel")},
+    Json result = daemon.call("show", {{"spec", kernel.at("spec")},
                                        {"problem", answer.at("problem")},
                                        {"device", answer.at("device")}});
     result["answer"] = answer;
@@ -42,7 +27,7 @@ Json reported_result(Daemon& daemon, const Json& kernel, const Json& answer) {
     if (kernel.at("kind") == "imported" && !has_field(answer, "default_time_us"))
         result.erase("default_config");
     result["description"] = kernel.value("description", "");
-    result["sizes"] = reported_sizes(kernel, answer.at("problem"));
+    result["sizes"] = answer.at("sizes");
     for (Json& trial : result.at("trials")) {
         if (!has_field(trial, "evidence")) continue;
         trial["evidence"] = shortened(trial["evidence"].get<std::string>(), most_reported_evidence);
@@ -55,7 +40,7 @@ Json run_report(const Arguments& arguments) {
     const Json filter =
         arguments.words.empty() ? device_params(arguments) : request_params(daemon, arguments);
     const Json listed = daemon.call("list", filter);
-    const Json known = daemon.call("kernels");
+    const Json known = daemon.call("kernels", filter);
     std::map<std::string, Json> kernels;
     for (const Json& kernel : known.at("kernels")) kernels[kernel.at("name")] = kernel;
 

@@ -15,7 +15,7 @@ namespace {
 Json tune_one(const std::string& method, const Arguments& arguments) {
     auto params = search_params(arguments);
     auto daemon = Daemon::start();
-    params.update(request_params(daemon, arguments));
+    params.update(request_params(daemon, arguments, Naming::take));
     if (!arguments.has("detach")) return run_job(daemon, method, params);
     params["detach"] = true;
     return daemon.call(method, params);
@@ -89,7 +89,7 @@ Json run_retune(const Arguments& arguments) {
     }
     auto params = search_params(arguments);
     auto daemon = Daemon::start();
-    params.update(filter_params(daemon, arguments));
+    params.update(filter_params(daemon, arguments, Naming::take));
     params.update({{"all", true}, {"stale", arguments.has("stale")}});
     auto result = daemon.call("retune", params);
     if (!arguments.has("detach")) result["jobs"] = follow_jobs(daemon, result.at("jobs"));

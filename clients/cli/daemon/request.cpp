@@ -12,6 +12,7 @@
 #include "tuner/base/hash.hpp"
 #include "tuner/base/json/reading.hpp"
 #include "tuner/base/text.hpp"
+#include "tuner/plan/device_match.hpp"
 #include "tuner/plan/json.hpp"
 #include "tuner/plan/npy.hpp"
 #include "tuner/search/strategy.hpp"
@@ -104,14 +105,14 @@ Inputs read_inputs(const Arguments& arguments) {
 Json device_params(const Arguments& arguments) {
     const auto device = arguments.text("device");
     if (!device) return Json::object();
-    // A longer number is a part of a name, such as 4090.
-    const bool is_row = device->size() <= 2 && boost::all(*device, boost::is_digit());
-    return {{"device", is_row ? Json(std::stoi(*device)) : Json(*device)}};
+    const auto row = device_row_in(*device);
+    return {{"device", row ? Json(*row) : Json(*device)}};
 }
 
-std::string register_spec(Daemon& daemon, const Spec& spec) {
+std::string register_spec(Daemon& daemon, const Spec& spec, Naming naming) {
     for (const auto& [name, file] : spec.files.data) std::ignore = daemon.upload(file.path);
     auto params = register_params(spec.files);
+    params["latest"] = naming == Naming::take;
     return daemon.call("register", params).at("spec");
 }
 
@@ -152,12 +153,12 @@ Json search_params(const Arguments& arguments) {
     return params;
 }
 
-Json request_params(Daemon& daemon, const Arguments& arguments) {
+Json request_params(Daemon& daemon, const Arguments& arguments, Naming naming) {
     auto params = device_params(arguments);
     params["problem"] = read_problem(arguments);
     const auto& kernel = arguments.words.front();
     if (is_spec_path(kernel)) {
-        params["spec"] = register_spec(daemon, load_spec(kernel));
+        params["spec"] = register_spec(daemon, load_spec(kernel), naming);
     } else {
         params["kernel"] = kernel;
     }
@@ -170,9 +171,9 @@ Json request_params(Daemon& daemon, const Arguments& arguments) {
     return params;
 }
 
-Json filter_params(Daemon& daemon, const Arguments& arguments) {
+Json filter_params(Daemon& daemon, const Arguments& arguments, Naming naming) {
     if (arguments.words.empty()) return device_params(arguments);
-    auto params = request_params(daemon, arguments);
+    auto params = request_params(daemon, arguments, naming);
     if (params.at("problem").empty()) params.erase("problem");
     return params;
 }

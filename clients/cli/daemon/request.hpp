@@ -32,8 +32,12 @@ namespace ktune::cli {
 /// `{"device": ..}` from `--device`, or an empty object.
 [[nodiscard]] Json device_params(const Arguments& arguments);
 
+/// Whether a command makes a Spec file the version that its name means. Reads do not.
+enum class Naming { leave, take };
+
 /// Uploads a Spec's data and registers it. Returns its `spec` id.
-[[nodiscard]] std::string register_spec(Daemon& daemon, const Spec& spec);
+[[nodiscard]] std::string register_spec(Daemon& daemon, const Spec& spec,
+                                        Naming naming = Naming::leave);
 
 /// The options that shape a Job: `--budget`, `--strategy`, `--seed` and `--timeout`.
 [[nodiscard]] std::vector<Option> search_options();
@@ -44,9 +48,11 @@ namespace ktune::cli {
 /// `device`, `problem`, and `kernel` or, for the path of a Spec, the `spec` that it was registered
 /// as. KERNEL is the first word. Files of `--in` are uploaded as `inputs`, and unless the Problem
 /// has a `data` label, they give it one.
-[[nodiscard]] Json request_params(Daemon& daemon, const Arguments& arguments);
+[[nodiscard]] Json request_params(Daemon& daemon, const Arguments& arguments,
+                                  Naming naming = Naming::leave);
 
 /// The same for a method that filters: what was not typed is left out, KERNEL included.
-[[nodiscard]] Json filter_params(Daemon& daemon, const Arguments& arguments);
+[[nodiscard]] Json filter_params(Daemon& daemon, const Arguments& arguments,
+                                 Naming naming = Naming::leave);
 
 }  // namespace ktune::cli

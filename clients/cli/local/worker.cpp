@@ -8,6 +8,7 @@
 #include "clients/cli/daemon/request.hpp"
 #include "kernels/builtins.hpp"
 #include "tuner/plan/device_list.hpp"
+#include "tuner/plan/device_match.hpp"
 #include "tuner/plan/json.hpp"
 
 namespace ktune::cli {
@@ -33,15 +34,10 @@ Json Worker::call(const Json& request) {
 Device Worker::choose_device(const Arguments& arguments) {
     const DeviceList devices{.present = call({{"method", "devices"}})};
     auto index = devices.default_index();
-    const auto asked = device_params(arguments).value("device", Json());
-    if (asked.is_number()) index = devices.checked_index(asked);
-    if (asked.is_string()) {
-        std::vector<DeviceIdentity> identities;
-        identities.reserve(devices.present.size());
-        for (const auto& device : devices.present) identities.push_back(device.identity);
-        const auto matched = match_device(identities, asked);
-        if (!matched) devices.refuse(asked);
-        index = *matched;
+    if (const auto asked = arguments.text("device")) {
+        const auto row = match_device(*asked, devices.identities()).row;
+        if (!row) devices.refuse(*asked);
+        index = devices.checked_index(*row);
     }
     twin_ = devices.twin(index);
     return devices.present[index];

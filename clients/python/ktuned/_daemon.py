@@ -89,15 +89,20 @@ def is_spec_path(kernel: KernelName) -> bool:
     return not isinstance(kernel, str) or kernel.lower().endswith(".toml")
 
 
-def name_kernel(channel: Channel, kernel: KernelName, *, may_upload: bool = True) -> Json:
-    """The params that stand for it: its name, or the id of the Spec file, which is registered."""
+def name_kernel(
+    channel: Channel, kernel: KernelName, *, may_upload: bool = True, latest: bool = False
+) -> Json:
+    """The params that stand for it: its name, or the id of the Spec file, which is registered.
+
+    With `latest`, the file becomes the version that its name means.
+    """
     if not is_spec_path(kernel):
         return {"kernel": kernel}
     main = Path(kernel)
     files: Json = {main.name: _read_text(main)}
     if files[main.name] is None:
         raise InputError(f"there is no file {main}")
-    params: Json = {"main": main.name, "files": files, "data": {}}
+    params: Json = {"main": main.name, "files": files, "data": {}, "latest": latest}
     while True:
         try:
             return {"spec": channel.call("register", params, STEP_LIMIT_S)["spec"]}

@@ -67,27 +67,31 @@ class Snapshot:
             lines.append(text[text.rfind(b"\n", 0, at) + 1 : end])
         return lines
 
-    def _listed_device(self, asked: Any) -> Json | None:
+    def _device_meant(self, lines: list[Json], asked: Any) -> Json | None:
         if isinstance(asked, dict):
             return asked
         if asked is None:
             return _only([row for row in self._devices if row.get("default")])
-        if not isinstance(asked, str):
-            return _only([row for row in self._devices if row["index"] == asked])
-        rows = [row for row in self._devices if asked.lower() in row["name"].lower()]
-        return _only(list({_identity(row): row for row in rows}.values()))
+        stored: list[Json] = [line["device"] for line in lines]
+        for device in stored:
+            if not device.get("platform") and device["name"] == asked:
+                return device
+        if not isinstance(asked, str) or re.fullmatch(r"\d\d?", asked):
+            return _only([row for row in self._devices if row["index"] == int(asked)])
+        if not (any(map(_has_no_spec, lines)) and _named(stored, asked)):
+            stored = self._devices if _named(self._devices, asked) else stored
+        named = _named(stored, asked)
+        if len({_identity(device)[:-1] for device in named}) != 1:
+            return None
+        here = (row for row in self._devices if _identity(row)[:-1] == _identity(named[0])[:-1])
+        return next(here, named[0])
 
     def _on_device(self, lines: list[Json], asked: Any) -> Json | None:
-        labelled = [line for line in lines if not line["device"].get("platform")]
-        if line := _only([line for line in labelled if line["device"]["name"] == asked]):
-            return line
-        if device := self._listed_device(asked):
+        if device := self._device_meant(lines, asked):
             for line in lines:
                 if _identity(line["device"]) == _identity(device):
                     return line
-        if asked is not None:
-            return None
-        return _only([line for line in lines if line in labelled or _is_study(line)])
+        return _only(list(filter(_has_no_spec, lines))) if asked is None else None
 
 
 def _parse(line: bytes) -> Json:
@@ -102,13 +106,20 @@ def _only(rows: Sequence[Json]) -> Json | None:
     return rows[0] if len(rows) == 1 else None
 
 
-def _is_study(line: Json) -> bool:
-    return bool(line["answer"].get("checked_against") == "client")
+def _has_no_spec(line: Json) -> bool:
+    return not line["device"].get("platform") or line["answer"].get("checked_against") == "client"
+
+
+def _named(devices: list[Json], text: str) -> list[Json]:
+    """The first device with just that name, or else all whose names contain it."""
+    exact = [device for device in devices if device["name"] == text]
+    return exact[:1] or [device for device in devices if text.lower() in device["name"].lower()]
 
 
 def _identity(device: Json) -> tuple[object, ...]:
+    """The driver comes last, so the rest is the model."""
     texts = (device.get(field, "") for field in ("platform", "vendor", "name", "driver"))
-    return (*texts, device.get("compute_units", 0))
+    return (device.get("compute_units", 0), *texts)
 
 
 def _as_size(value: Value) -> Value:
@@ -131,7 +142,12 @@ def _same_kernel(line: Json, params: Json) -> bool:
 
 def _same_problem(line: Json, asked: Json) -> bool:
     stored = line["problem"]
+
+    def spelled(name: str, value: Value) -> str:
+        return word(value).lower() if name in line.get("any_spelling", ()) else word(value)
+
     return stored.keys() - asked.keys() <= set(line.get("optional", ())) and all(
-        name in stored and (value == stored[name] or word(value) == word(stored[name]))
+        name in stored
+        and (value == stored[name] or spelled(name, value) == spelled(name, stored[name]))
         for name, value in asked.items()
     )

@@ -43,7 +43,7 @@ def tune(
         given(budget=budget, budget_s=budget_s, strategy=strategy, seed=seed, timeout_s=timeout_s)
     )
     with contextlib.closing(own_daemon()) as channel:
-        params |= name_kernel(channel, kernel)
+        params |= name_kernel(channel, kernel, latest=True)
         if inputs:
             params["inputs"] = {name: upload(channel, Path(file)) for name, file in inputs.items()}
         job = channel.call("retune" if fresh else "tune", params | {"detach": True}, None)["job"]

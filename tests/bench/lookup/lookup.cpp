@@ -14,6 +14,7 @@
 #include "ktune_kernel.hpp"
 #include "tests/bench/lookup/stock.hpp"
 #include "tests/clients/c/fixtures.hpp"
+#include "tests/support/specs.hpp"
 
 namespace ktune {
 namespace {
@@ -119,10 +120,32 @@ void measure_repeated(const Stocked& stocked) {
     repeat("repeated look-up and one param, in C++", [&] { return query.get().value("vpt", 0); });
 }
 
+std::vector<double> first_lookups_us(Stocked& stocked, const Client& client) {
+    return sorted_samples(
+        10'000, [&] { return time_us([&] { stocked.ask(client, stocked.any_size(), "tuned"); }); });
+}
+
+/// Another client asks where no Config is allowed, which takes seconds to find out.
+void measure_beside_search(Stocked& stocked) {
+    register_product(stocked.home, 64);
+    const Json params{{"kernel", "product"}, {"problem", {{"n", 1'000'003}}}};
+    auto other = stocked.home.connect();
+    other.write(to_line({{"jsonrpc", "2.0"}, {"id", 1}, {"method", "get"}, {"params", params}}),
+                no_deadline);
+    const auto times = first_lookups_us(stocked, {});
+    REQUIRE_FALSE(other.readable());
+    report("first look-up beside a long search, median", times[times.size() / 2], "us");
+    report("first look-up beside it, 99th percentile", times[times.size() * 99 / 100], "us");
+    REQUIRE(other.read_line(no_deadline).find("empty_space") != std::string::npos);
+    report(
+        "the look-up that searched, asked again",
+        median_us(101, [&] { REQUIRE(error_kind(stocked.home, "get", params) == "empty_space"); }),
+        "us");
+}
+
 void measure_first(Stocked& stocked) {
     const Client client;
-    const auto times = sorted_samples(
-        10'000, [&] { return time_us([&] { stocked.ask(client, stocked.any_size(), "tuned"); }); });
+    const auto times = first_lookups_us(stocked, client);
     report("first look-up, median", times[times.size() / 2], "us");
     report("first look-up, 99th percentile", times[times.size() * 99 / 100], "us");
     const auto paused = sorted_samples(301, [&] {
@@ -203,6 +226,7 @@ void measure_all(int answers, int trials_each) {
     measure_memory(daemon);
     measure_first(stocked);
     measure_pipelined(stocked);
+    measure_beside_search(stocked);
     stocked.home.stop();
     measure_snapshot(stocked);
 }

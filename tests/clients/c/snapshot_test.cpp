@@ -84,6 +84,25 @@ TEST_CASE("a snapshot serves only the line of the same kernel, device and Proble
     CHECK(client.kernels() == std::vector<std::string>{"k"});
 }
 
+TEST_CASE("the daemon and its snapshot agree on each of the shared cases") {
+    const auto cases =
+        Json::parse(file_content(source_folder() / "tests/clients/lookup_cases.json"));
+    ClientHome home;
+    home.start();
+    for (const auto& request : cases.at("requests")) home.call(request[0], request[1]);
+    const Client live;
+    const auto frozen = frozen_at(file_content(home.home.snapshot()));
+    for (const auto& lookup : cases.at("lookups")) {
+        CAPTURE(lookup.dump());
+        for (const auto* client : {&live, &frozen}) {
+            const Query query(
+                ktune_prepare_json(client->handle(), lookup[1].dump().c_str(), nullptr));
+            CAPTURE(client == &live);
+            CHECK((query.get().source() == "pinned" ? Json(tpb_of(query)) : Json()) == lookup[0]);
+        }
+    }
+}
+
 TEST_CASE("a Study's only device need not be named") {
     const auto one = snapshot_head() + snapshot_line(1, {{"device", labelled("A100")}});
     CHECK(frozen_at(one).get("k", {{"n", 1000}}).value("tpb", -1) == 1);

@@ -1,9 +1,11 @@
+import json
 import os
 import shutil
 import signal
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -28,6 +30,25 @@ def test_a_refusal_gives_the_defaults_and_the_daemons_reason(daemon):
     answer = ktuned.get("redcue", defaults={"tpb": 128})
     assert (answer, answer.error.kind) == ({"tpb": 128}, "unknown_kernel")
     assert 'did you mean "reduce"' in str(answer.error)
+
+
+def test_the_daemon_and_its_snapshot_agree_on_each_of_the_shared_cases(daemon):
+    cases = json.loads((Path(__file__).parents[1] / "lookup_cases.json").read_text())
+    for method, params in cases["requests"]:
+        daemon.call(method, **params)
+
+    def served():
+        client = ktuned.Client()
+        answers = [
+            client.get(asked["kernel"], asked.get("problem"), device=asked.get("device"))
+            for _, asked in cases["lookups"]
+        ]
+        return [answer["tpb"] if answer.source == "pinned" else None for answer in answers]
+
+    expected = [tpb for tpb, _ in cases["lookups"]]
+    assert served() == expected
+    daemon.stop()
+    assert served() == expected
 
 
 def test_numpy_values_make_the_same_problem_as_plain_ones(daemon):

@@ -9,7 +9,7 @@ namespace ktune::service {
 namespace {
 
 /// Answers for a kernel whose `tile` may not pass `n`.
-struct Shelved {
+struct TiledKernel {
     const KnownKernel kernel{KernelRecord{.name = "k",
                                           .hash = "h",
                                           .kind = KernelKind::study,
@@ -31,7 +31,7 @@ struct Shelved {
     Answer ask(const Problem& problem) { return answers.answer(kernel, today, nullptr, problem); }
 };
 
-TEST_CASE_FIXTURE(Shelved, "pinned goes before tuned, stale, nearest and default") {
+TEST_CASE_FIXTURE(TiledKernel, "pinned goes before tuned, stale, nearest and default") {
     const Problem problem{{"n", 1000}};
     CHECK(ask(problem).source == Source::untuned);
     answers.put(won(today, {{"n", 1001}}, 1));
@@ -49,7 +49,7 @@ TEST_CASE_FIXTURE(Shelved, "pinned goes before tuned, stale, nearest and default
     CHECK(ask(problem).config == R"({"tile":1})");
 }
 
-TEST_CASE_FIXTURE(Shelved, "a winner is not served where it has no right to be") {
+TEST_CASE_FIXTURE(TiledKernel, "a winner is not served where it has no right to be") {
     auto stored = won(today, {{"n", 5000}, {"dtype", "float"}}, 2);
     SUBCASE("another choice") {
         stored.problem = stored_text({{"n", 1000}, {"dtype", "int"}});
@@ -75,7 +75,7 @@ TEST_CASE_FIXTURE(Shelved, "a winner is not served where it has no right to be")
     CHECK(ask({{"n", 1000}, {"dtype", "float"}}).config == R"({"tile":4})");
 }
 
-TEST_CASE_FIXTURE(Shelved, "a Config that was served is judged again when anything changes") {
+TEST_CASE_FIXTURE(TiledKernel, "a Config that was served is judged again when anything changes") {
     const Problem problem{{"n", 1000}};
     answers.put(won(today, problem, 4));
     CHECK(ask(problem).source == Source::tuned);
@@ -110,7 +110,25 @@ TEST_CASE("a winner is not served once the device's limits rule it out") {
     CHECK(answers.answer(*kernel, device.identity, &device, problem).source == Source::untuned);
 }
 
-TEST_CASE_FIXTURE(Shelved, "nearest is a miss from half or twice the size") {
+TEST_CASE("a long search for a default is made once, whether it finds one or not") {
+    std::vector<Value> values;
+    for (int value = 1; value <= 60; ++value) values.emplace_back(value);
+    const KnownKernel kernel(
+        {.params = {{"a", values}, {"b", values}}, .constraints = {"a * b == n"}}, {});
+    int checkpoints = 0;
+    const Checkpoint count = [&] { ++checkpoints; };
+    for (const bool first : {true, false}) {
+        checkpoints = 0;
+        CHECK(kernel.default_config({{"n", 59 * 59}}, nullptr, count) ==
+              Config{{"a", 59}, {"b", 59}});
+        CHECK((std::exchange(checkpoints, 0) > 0) == first);
+        CHECK_THROWS_AS(std::ignore = kernel.default_config({{"n", 61}}, nullptr, count),
+                        InputError);
+        CHECK((checkpoints > 0) == first);
+    }
+}
+
+TEST_CASE_FIXTURE(TiledKernel, "nearest is a miss from half or twice the size") {
     answers.put(won(today, {{"n", 1024}}, 2));
     CHECK_FALSE(ask({{"n", 513}}).miss);
     CHECK_FALSE(ask({{"n", 2047}}).miss);
@@ -118,7 +136,7 @@ TEST_CASE_FIXTURE(Shelved, "nearest is a miss from half or twice the size") {
     CHECK(ask({{"n", 2048}}).miss);
 }
 
-TEST_CASE_FIXTURE(Shelved, "nearest has the least sum of log ratios") {
+TEST_CASE_FIXTURE(TiledKernel, "nearest has the least sum of log ratios") {
     std::mt19937 random(1);
     const auto draw = [&] {
         return Problem{{"n", 4 + random() % 100'000}, {"m", 1 + random() % 300}};

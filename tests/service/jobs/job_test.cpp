@@ -89,6 +89,12 @@ TEST_CASE("misses queue one Job a bucket, the most asked first, and behind a use
     CHECK(date(5001) < date(20));
     CHECK(home.call("get", twice_at(8000)).at("source") == "nearest");
     CHECK(home.call("status", Json::object()).at("jobs").empty());
+
+    home.stop();
+    home.start();
+    const auto displaced = all_jobs(home).at(1);
+    CHECK(displaced.at("problem").at("n") == 300);
+    CHECK(displaced.at("state") == "cancelled");
 }
 
 TEST_CASE("a user's Job interrupts a background one, and a cancelled Job keeps its Trials") {

@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <list>
 #include <nlohmann/json.hpp>
 
 #include "service/protocol/address.hpp"
@@ -20,6 +22,27 @@ Json next_reply(Channel& channel) {
 std::int64_t resident_kb(pid_t pid) {
     const auto status = file_content("/proc/" + std::to_string(pid) + "/status");
     return std::stoll(status.substr(status.find("VmRSS:") + 6));
+}
+
+TEST_CASE("others are answered while look-ups search for a default, and the daemon can stop") {
+    TestHome home;
+    home.start();
+    register_twice(home);
+    register_product(home, 64);
+    home.stop();
+    home.start();
+    std::list<Channel> waiting;
+    for (int client = 0; client < 8; ++client) {
+        waiting.push_back(home.connect());
+        const Json params{{"kernel", "product"}, {"problem", {{"n", 1'000'003}}}};
+        const auto* method = client % 2 == 0 ? "get" : "plan";
+        waiting.back().write(
+            to_line({{"jsonrpc", "2.0"}, {"id", 1}, {"method", method}, {"params", params}}),
+            no_deadline);
+    }
+    CHECK(home.call("get", {{"kernel", "twice"}}).at("source") == "default");
+    CHECK(home.call("list", Json::object()).at("answers").empty());
+    CHECK(std::ranges::none_of(waiting, &Channel::readable));
 }
 
 TEST_CASE("a malformed request gets its error, and the connection goes on") {

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "tuner/base/error.hpp"
+#include "tuner/base/word.hpp"
+#include "tuner/plan/device.hpp"
+
+/// Which device a user means. It is all in this header, since libktune shares it.
+namespace ktune {
+
+/// A short number is a row of `ktune devices`. A longer one, such as 4090, is a part of a name.
+inline std::optional<std::int64_t> device_row_in(const std::string& text) {
+    return text.size() <= 2 ? read_number<std::int64_t>(text) : std::nullopt;
+}
+
+/// The first device whose name is `text`, or else contains it in any letter case, or else null.
+/// Throws InputError where that leaves several models.
+inline const DeviceIdentity* match_device_name(std::span<const DeviceIdentity> devices,
+                                               const std::string& text) {
+    const auto exact = std::ranges::find(devices, text, &DeviceIdentity::name);
+    if (exact != devices.end()) return &*exact;
+    const DeviceIdentity* first = nullptr;
+    for (const auto& device : devices) {
+        if (strcasestr(device.name.c_str(), text.c_str()) == nullptr) continue;
+        if (first == nullptr) first = &device;
+        if (same_model(*first, device)) continue;
+        throw InputError('"' + text + "\" fits both \"" + first->name + "\" and \"" + device.name +
+                             "\"; give more of the name",
+                         "unknown_device");
+    }
+    return first;
+}
+
+/// A device that is here, or one that only stored results know, or neither.
+struct DeviceMatch {
+    std::optional<std::int64_t> row;  ///< It may lie past the last device.
+    const DeviceIdentity* absent = nullptr;
+};
+
+/// The device that `text` names: a label among `stored`, a row, or a name. `stored` are the devices
+/// that a kernel has results on. With `stored_first`, as for a Study, their names go first.
+inline DeviceMatch match_device(const std::string& text, std::span<const DeviceIdentity> present,
+                                std::span<const DeviceIdentity> stored = {},
+                                bool stored_first = false) {
+    const auto label = std::ranges::find(stored, DeviceIdentity{.name = text});
+    if (label != stored.end()) return {.absent = &*label};
+    if (const auto row = device_row_in(text)) return {row};
+    if (!stored_first || match_device_name(stored, text) == nullptr) {
+        if (const auto* here = match_device_name(present, text)) return {here - present.data()};
+    }
+    const auto* known = match_device_name(stored, text);
+    for (const auto& here : present) {
+        if (known != nullptr && same_model(here, *known)) return {&here - present.data()};
+    }
+    return {.absent = known};
+}
+
+}  // namespace ktune

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 
 #include "tuner/base/by_kind.hpp"
 #include "tuner/spec/field.hpp"
+#include "tuner/spec/programs.hpp"
 #include "tuner/spec/scope.hpp"
 
 namespace ktune {
@@ -14,36 +14,15 @@ namespace {
 constexpr std::size_t most_plan_launches = 100'000;
 constexpr std::size_t most_plan_programs = 256;
 
-std::string macro_text(const Value& value) {
-    return value.is_bool() ? std::to_string(value.integer()) : value.text();
-}
-
-/// Drivers split build options at spaces, and each has its own idea of quotes.
-bool suits_options(std::string_view text) {
-    return !text.empty() && std::ranges::all_of(text, [](unsigned char c) {
-        return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-' || c == '+';
-    });
-}
-
-/// A Program before its source is copied.
-struct ProgramRecipe {
-    std::size_t source = 0;
-    std::string preamble;
-    std::string options;
-
-    friend bool operator==(const ProgramRecipe&, const ProgramRecipe&) = default;
-};
-
 class Unroller {
 public:
     Unroller(SpecScope& scope, const Inputs& kept)
-        : scope_(scope), body_(scope.body()), kept_(kept) {
+        : scope_(scope), body_(scope.body()), kept_(kept), programs_(scope) {
         for (const auto& entry : body_.buffers) plan_.buffers.push_back(scope.buffer(entry));
         for (const auto& entry : body_.scalars) {
             const auto type = scope.type(entry.type);
             plan_.scalars.push_back({entry.name, type, lanes(type, entry.lanes, false)});
         }
-        for (const auto& piece : body_.options) options_ += macro_text(scope.value(piece));
     }
 
     void add(const LaunchEntry& launch) {
@@ -80,7 +59,7 @@ private:
             launch.arguments.push_back(argument(entry));
             if (may_write_kept(entry)) return;
         }
-        launch.program = program(step);
+        launch.program = programs_.place_in(plan_.programs, step);
         plan_.launches.push_back(std::move(launch));
         if (plan_.launches.size() > most_plan_launches ||
             plan_.programs.size() > most_plan_programs) {
@@ -139,53 +118,10 @@ private:
                    [](const CastEntry&) { return false; }, [](const LocalEntry&) { return false; });
     }
 
-    /// Only what the source names is defined, so that nothing else causes a rebuild, or meets a
-    /// name in the driver's own headers.
-    void define(const MacroEntry& macro, ProgramRecipe& recipe) const {
-        const auto& names = body_.sources[recipe.source].names;
-        const bool is_named = macro.always || names.contains(macro.name);
-        const auto stem = macro.name + '_';
-        const auto next = names.lower_bound(stem);
-        if (!is_named && (next == names.end() || !next->starts_with(stem))) return;
-
-        const auto value = scope_.value(macro.value);
-        const auto text = macro_text(value);
-        if (is_named && suits_options(text)) {
-            recipe.options += fmt::format(" -D {}={}", macro.name, text);
-        } else if (is_named) {
-            if (std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c == '\\'; }) ||
-                text.find("/*") != std::string::npos) {
-                scope_.fail(macro.value,
-                            "a macro's value cannot hold a line end, a backslash or a comment");
-            }
-            recipe.preamble += fmt::format("#define {} {}\n", macro.name, text);
-        }
-        const auto flag = stem + text;
-        if (value.is_string() && is_name(flag) &&
-            (is_named || names.contains(flag) || names.contains(stem))) {
-            recipe.options += fmt::format(" -D {}=1", flag);
-        }
-    }
-
-    std::size_t program(const StepEntry& step) {
-        ProgramRecipe recipe{.source = step.source};
-        for (const auto& macro : step.macros) define(macro, recipe);
-        recipe.options += options_;
-        recipe.options.erase(0, recipe.options.find_first_not_of(' '));
-        const std::size_t place = std::ranges::find(recipes_, recipe) - recipes_.begin();
-        if (place == recipes_.size()) {
-            plan_.programs.push_back(
-                {recipe.preamble + body_.sources[step.source].text, recipe.options});
-            recipes_.push_back(std::move(recipe));
-        }
-        return place;
-    }
-
     SpecScope& scope_;
     const SpecBody& body_;
     const Inputs& kept_;
-    std::string options_;
-    std::vector<ProgramRecipe> recipes_;  ///< One for each of the Plan's programs.
+    ProgramMaker programs_;
     Plan plan_;
 };
 

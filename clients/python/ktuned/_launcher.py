@@ -62,6 +62,8 @@ class Launcher:
         self._chained = bool(
             queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
         )
+        self._has_scratch = any(it["role"] == "scratch" for it in self.buffers.values())
+        self._scratch_free: cl.Event | None = None
         try:
             programs = [build(each["source"], each["options"]) for each in plan["programs"]]
             self._launches = [self._prepare(programs, launch) for launch in plan["launches"]]
@@ -90,7 +92,18 @@ class Launcher:
             kernel.set_arg(place, packed)
 
     def enqueue(self, after: Sequence[cl.Event] | None) -> cl.Event:
-        """The clears and launches run in order, on an out-of-order queue too."""
+        """The clears and launches run in order, on an out-of-order queue too.
+
+        The caller cannot know that two runs share scratch buffers, so those are kept in order.
+        """
+        if self._scratch_free is not None:
+            after = [*(after or ()), self._scratch_free]
+        event = self._enqueue_commands(after)
+        if self._chained and self._has_scratch:
+            self._scratch_free = event
+        return event
+
+    def _enqueue_commands(self, after: Sequence[cl.Event] | None) -> cl.Event:
         queue, event = self._queue, None
         for name in self._cleared:
             zero = np.zeros(self.types[name].size_bytes, np.uint8)

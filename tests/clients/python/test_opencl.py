@@ -33,6 +33,31 @@ def check(kernel, arrays, factor=2, added=1):
     assert arrays["total"].get() == want.sum()
 
 
+def test_calls_that_share_scratch_keep_their_order_on_an_out_of_order_queue(
+    daemon, queue, scale_spec, arrays
+):
+    def fresh():
+        return {name: array.copy().data for name, array in arrays.items()}
+
+    kernel, other = Kernel(queue, scale_spec, n=N), Kernel(queue, scale_spec, n=N)
+    first, second, third = fresh(), fresh(), fresh()
+    queue.finish()
+    gate = cl.UserEvent(queue.context)
+    try:
+        kernel(wait_for=[gate], **first)
+        held = kernel(**second)
+        # Another Kernel has scratch of its own, so it runs ahead, as `held` would if it were free.
+        for _ in range(3):
+            other(**third).wait()
+        assert held.command_execution_status != cl.command_execution_status.COMPLETE
+    finally:
+        gate.set_status(cl.command_execution_status.COMPLETE)
+    held.wait()
+    total = np.zeros(1, np.uint32)
+    cl.enqueue_copy(queue, total, second["total"])
+    assert total[0] == N * N
+
+
 def pin(daemon, tpb):
     daemon.call("pin", kernel="scale", problem={"n": N}, device=0, config={"tpb": tpb})
 

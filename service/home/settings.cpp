@@ -95,6 +95,7 @@ Settings read_settings(const std::filesystem::path& path) {
     reader.number("idle_load", settings.idle_load, 0, 1);
     reader.number("quiet_s", settings.quiet_s, 0, a_year_s);
     reader.number("builders", settings.builders, 0, 256);
+    reader.number("build_timeout_s", settings.build_timeout_s, 0.001, a_year_s);
     reader.number("worker_idle_s", settings.worker_idle_s, 0, a_year_s);
     reader.number("rescan_s", settings.rescan_s, 1, a_year_s);
     reader.number("max_cache_mb", settings.max_cache_mb, 1, most_mb);

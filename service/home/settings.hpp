@@ -19,6 +19,7 @@ struct Settings {
     double quiet_s = 5;
 
     std::int64_t builders = 0;
+    double build_timeout_s = 180;
     double worker_idle_s = 10;
     double rescan_s = 600;
 

@@ -44,6 +44,7 @@ JobOrder read_order(const Json& json) {
             .budget_trials = unless_null<std::int64_t>(json.at("budget")),
             .budget_s = unless_null<double>(json.at("budget_s")),
             .timeout_s = unless_null<double>(json.at("timeout_s")),
+            .build_timeout_s = unless_null<double>(json.value("build_timeout_s", Json())),
             .shard = {json.at("shard").at(0), json.at("shard").at(1)},
             .entrants = json.value("entrants", std::vector<Config>{}),
             .fresh = json.at("fresh"),
@@ -63,6 +64,7 @@ Json order_json(const JobOrder& order) {
     json["budget"] = or_null(order.budget_trials);
     json["budget_s"] = or_null(order.budget_s);
     json["timeout_s"] = or_null(order.timeout_s);
+    json["build_timeout_s"] = or_null(order.build_timeout_s);
     json["shard"] = {order.shard.index, order.shard.count};
     json["entrants"] = order.entrants;
     json["fresh"] = order.fresh;

@@ -26,6 +26,7 @@ struct JobOrder {
     std::optional<std::int64_t> budget_trials;
     std::optional<double> budget_s;
     std::optional<double> timeout_s;
+    std::optional<double> build_timeout_s;
     Shard shard;
     std::vector<Config> entrants;
     bool fresh = false;  ///< Trials from before the Job do not count.

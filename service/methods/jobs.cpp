@@ -57,6 +57,7 @@ JobOrder read_job_order(const Target& target, const RequestFields& params, bool 
     order.budget_trials = search.budget;
     order.budget_s = read_time_limit(params, "budget_s");
     order.timeout_s = read_time_limit(params, "timeout_s");
+    order.build_timeout_s = read_time_limit(params, "build_timeout_s");
     order.shard = read_shard(params);
     order.entrants = read_entrants(params);
     order.fresh = fresh;

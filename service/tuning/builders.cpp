@@ -10,7 +10,7 @@
 namespace ktune::tuning {
 namespace {
 
-constexpr double builder_limit_s = 180;
+constexpr double builder_start_limit_s = 180;
 constexpr std::int64_t most_builders = 14;
 
 /// About what a context takes of a GPU's memory. The builders may take a quarter of it.
@@ -41,12 +41,12 @@ Builders::~Builders() {
     for (auto& thread : threads_) thread.request_stop();
 }
 
-bool Builders::add(const std::vector<Program>& programs) {
+bool Builders::add(const std::vector<Program>& programs, double limit_s) {
     const std::scoped_lock lock(mutex_);
     const auto known = met_.size();
     for (const auto& program : programs) {
         auto key = key_of(program);
-        if (met_.insert(key).second) queue_.push_back({std::move(key), program});
+        if (met_.emplace(key, 0).second) queue_.push_back({std::move(key), program, limit_s});
     }
     while (met_.size() >= least_programs && threads_.size() < std::min(capacity_, queue_.size())) {
         ++alive_;
@@ -57,13 +57,18 @@ bool Builders::add(const std::vector<Program>& programs) {
     return met_.size() > known;
 }
 
-void Builders::claim(const std::vector<Program>& programs, const std::stop_token& stop) {
+double Builders::claim(const std::vector<Program>& programs, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
+    double slowest_s = 0;
     for (const auto& program : programs) {
         const auto key = key_of(program);
         std::erase_if(queue_, [&](const Order& order) { return order.key == key; });
         if (!changed_.wait(lock, stop, [&] { return !building_.contains(key); })) throw Stopped{};
+        if (const auto met = met_.find(key); met != met_.end()) {
+            slowest_s = std::max(slowest_s, met->second);
+        }
     }
+    return slowest_s;
 }
 
 void Builders::wait_for_quiet(const std::stop_token& stop) {
@@ -82,18 +87,22 @@ void Builders::clear() {
 
 void Builders::serve(const std::stop_token& stop) {
     std::optional<WorkerProcess> worker;
-    const auto ask = [&](const Json& request) {
+    const auto ask = [&](const Json& request, double limit_s = builder_start_limit_s) {
         try {
-            if (worker) worker->call(request, builder_limit_s, stop);
+            if (worker) worker->call(request, limit_s, stop);
         } catch (...) {
             worker.reset();
         }
     };
-    try {
-        worker.emplace(setup_.program, setup_.cache);
-    } catch (const Error&) {
-        // The measuring worker's own start reports the cause.
-    }
+    const auto start = [&] {
+        try {
+            if (!stop.stop_requested()) worker.emplace(setup_.program, setup_.cache);
+        } catch (const Error&) {
+            // The measuring worker's own start reports the cause.
+        }
+    };
+    const Json opening{{"method", "open"}, {"device", device_}, {"twin", setup_.twin}};
+    start();
     // Drivers load side by side, but contexts are made sooner one after another than all at once.
     ask({{"method", "devices"}});
     std::unique_lock lock(mutex_);
@@ -102,7 +111,7 @@ void Builders::serve(const std::stop_token& stop) {
     if (!changed_.wait(lock, stop, [&] { return !starting_ && !queue_.empty(); })) return;
     starting_ = true;
     lock.unlock();
-    ask({{"method", "open"}, {"device", device_}, {"twin", setup_.twin}});
+    ask(opening);
     lock.lock();
     starting_ = false;
     changed_.notify_all();
@@ -112,8 +121,16 @@ void Builders::serve(const std::stop_token& stop) {
         const auto place = building_.insert(order.key);
         lock.unlock();
         const Json program{{"source", order.program.source}, {"options", order.program.options}};
-        ask({{"method", "build"}, {"programs", Json::array({program})}});
+        const auto begun = Clock::now();
+        ask({{"method", "build"}, {"programs", Json::array({program})}}, order.limit_s);
+        const double took_s = seconds_since(begun);
+        // One program that is too slow, or that crashes the compiler, must not cost a builder.
+        if (!worker) {
+            start();
+            ask(opening);
+        }
         lock.lock();
+        if (const auto met = met_.find(order.key); met != met_.end()) met->second = took_s;
         building_.erase(place);
         changed_.notify_all();
     }

@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <set>
 #include <string>
@@ -25,12 +26,13 @@ public:
     /// How many there may be. They start as the work asks for them.
     [[nodiscard]] std::size_t capacity() const { return capacity_; }
 
-    /// Queues the programs that this tuning has not met. Returns whether there were any.
-    bool add(const std::vector<Program>& programs);
+    /// Queues the programs that this tuning has not met. Returns whether there were any. Each build
+    /// may take `limit_s`.
+    bool add(const std::vector<Program>& programs, double limit_s);
 
     /// Waits for those of `programs` that are being built, and leaves the queued ones to the
-    /// caller.
-    void claim(const std::vector<Program>& programs, const std::stop_token& stop);
+    /// caller. Returns the seconds that the slowest of them took to build here.
+    double claim(const std::vector<Program>& programs, const std::stop_token& stop);
 
     /// Waits until no builder works or starts.
     void wait_for_quiet(const std::stop_token& stop);
@@ -42,6 +44,7 @@ private:
     struct Order {
         std::string key;
         Program program;
+        double limit_s = 0;
     };
 
     void serve(const std::stop_token& stop);
@@ -52,7 +55,7 @@ private:
     std::mutex mutex_;
     std::condition_variable_any changed_;
     std::deque<Order> queue_;
-    std::set<std::string> met_;
+    std::map<std::string, double> met_;  ///< With the seconds that each took, once it is built.
     std::multiset<std::string> building_;
     std::size_t alive_ = 0;    ///< Threads whose worker is up or yet to start.
     std::size_t loading_ = 0;  ///< Workers that are loading their driver.

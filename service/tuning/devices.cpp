@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "service/tuning/machine.hpp"
 #include "service/tuning/tuner.hpp"
 #include "service/worker/client/worker_process.hpp"
 
@@ -13,8 +14,11 @@ constexpr double listing_limit_s = 60;
 
 std::vector<Device> list_devices(const WorkerSetup& setup, const std::stop_token& stop) {
     try {
-        return WorkerProcess(setup.program, setup.cache)
-            .call({{"method", "devices"}}, listing_limit_s, stop);
+        std::vector<Device> devices = WorkerProcess(setup.program, setup.cache)
+                                          .call({{"method", "devices"}}, listing_limit_s, stop);
+        // PoCL shows no device unless it can write its cache.
+        if (devices.empty()) tuning::require_sound_machine(setup.cache, "");
+        return devices;
     } catch (const Stopped&) {
         throw Error("the daemon is stopping", "cancelled");
     }

@@ -129,7 +129,7 @@ void Search::ask_ahead() {
             } catch (const InputError&) {
                 // The Config's Trial records this.
             }
-            last_needed_build_ = tuning_.builders.add(next.programs);
+            last_needed_build_ = tuning_.builders.add(next.programs, request_.build_timeout_s);
         }
         waiting_.push_back(std::move(next));
     }
@@ -141,7 +141,7 @@ void Search::try_next() {
     waiting_.pop_front();
     if (on_cpu_) tuning_.wait_for_quiet();
     auto start = Clock::now();
-    tuning_.builders.claim(next.programs, tuning_.stop);
+    tuning_.worker.note_compile(next.config, tuning_.builders.claim(next.programs, tuning_.stop));
     tuning_.worker.spent.building_s += seconds_since(start);
 
     tuning_.listener.launching(next.config);

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "service/tuning/machine.hpp"
 #include "service/tuning/tuner.hpp"
 #include "service/worker/client/worker_process.hpp"
 #include "tuner/base/clock.hpp"
@@ -17,12 +20,16 @@ struct ReportedTrial {
 };
 
 /// The worker that measures, with its time limits. One that a Config has killed or damaged is
-/// replaced, and prepared again, when it is next needed.
+/// replaced, and prepared again, when it is next needed. A failure that may be the machine's is
+/// tried again, and if it is the machine's, MachineFault is thrown in place of a Trial.
 class TrialWorker {
 public:
     /// `process` outlives the TrialWorker, so that the next tuning finds it up. It may be empty.
     TrialWorker(std::unique_ptr<WorkerProcess>& process, const WorkerSetup& setup,
                 const Device& device, const TuningRequest& request, std::stop_token stop);
+    TrialWorker(const TrialWorker&) = delete;
+    TrialWorker& operator=(const TrialWorker&) = delete;
+    ~TrialWorker();
 
     /// Makes the inputs and expected values of `problem`, to which later calls apply. Throws when
     /// the reference fails.
@@ -38,17 +45,41 @@ public:
     /// One short sample of the time of a Config that has been checked.
     [[nodiscard]] Trial time(const Config& config);
 
+    /// Tells how long a Config took to compile, here or in a builder.
+    void note_compile(const Config& config, double time_s);
+
     /// Frees the device's memory.
     void release();
 
     TimeSpent spent;
 
 private:
+    struct Failure {
+        Status status = Status::ok;
+        std::string evidence;
+        bool killed = false;
+        bool by_checker = false;  ///< It was not the Config that was running, but ktune's own code.
+    };
+
+    /// What has gone wrong with one request so far.
+    struct Attempts {
+        int kills = 0;
+        std::optional<Status> doubted;  ///< The failure that is being tried again.
+        bool left_cache = false;        ///< It was met with the usual cache.
+    };
+
     /// Starts the worker, unless it is up.
     void open();
     void ready();
     [[nodiscard]] ReportedTrial measure(const char* method, const Config& config, double best_us);
-    Json call(const Json& request, double run_limit_s);
+    /// Whether the request is to be made again. `subject` names it in messages.
+    [[nodiscard]] bool retries(const Failure& failure, Attempts& attempts,
+                               const std::string& subject);
+    /// Goes back to the usual cache after a request's last attempt, which ended as `status`.
+    void conclude(Attempts& attempts, Status status);
+    [[nodiscard]] std::string lost_in_prepare(const WorkerLost& lost) const;
+    /// `config` is the one that the request may compile.
+    Json call(const Json& request, double run_limit_s, const Config& config = {});
 
     std::unique_ptr<WorkerProcess>& process_;
     const WorkerSetup& setup_;
@@ -60,8 +91,16 @@ private:
     std::string checked_against_;
     bool fixed_data_ = false;
     bool prepared_ = false;
-    bool used_ = false;  ///< This worker has run a Config since it was prepared.
-    double longest_compile_s_ = 0;
+
+    std::string stage_;  ///< The last of the last request.
+    int builds_ = 0;     ///< How often that began to build.
+
+    std::map<Config, double> compile_s_;
+    std::vector<double> recent_compiles_s_;
+
+    std::optional<SpareCache> spare_;
+    bool on_spare_ = false;
+    int rescues_ = 0;  ///< Failures that the spare cache has cured.
 };
 
 }  // namespace ktune::tuning

@@ -42,6 +42,7 @@ struct TuningRequest {
     std::optional<std::int64_t> budget_trials;  ///< New Trials; with 0 there is only the race.
     std::optional<double> budget_s;
     std::optional<double> timeout_s;  ///< The longest that one run of a Config may take.
+    double build_timeout_s = 180;     ///< The longest that one build may take.
     bool background = false;          ///< Low priority, and no builders.
 };
 

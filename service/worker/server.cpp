@@ -36,13 +36,14 @@ private:
     std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
 };
 
-/// Drivers read these as they load. What the user has set stands.
+/// Drivers read these as they load. What the user has set stands, unless that cache is in doubt.
 void set_driver_variables(const std::filesystem::path& cache) {
+    const bool overrule = std::getenv("KTUNE_OWN_CACHES") != nullptr;
     for (const auto& [variable, folder] :
          {std::pair{"POCL_CACHE_DIR", "pocl"}, std::pair{"CUDA_CACHE_PATH", "nvidia"},
           std::pair{"NEO_CACHE_DIR", "intel"}, std::pair{"AMD_COMGR_CACHE_DIR", "amd"},
           std::pair{"MESA_SHADER_CACHE_DIR", "mesa"}}) {
-        setenv(variable, (cache / folder).c_str(), 0);
+        setenv(variable, (cache / folder).c_str(), overrule ? 1 : 0);
     }
     std::error_code ignored;
     std::filesystem::create_directories(cache, ignored);

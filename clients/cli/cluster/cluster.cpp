@@ -220,9 +220,9 @@ Json tune_on_cluster(const Arguments& arguments) {
     const auto spec = daemon.call("source", subject);
     const auto stored = fetch_results(daemon, subject);
 
-    const auto line = tune_line(arguments, {"device", "in", "timeout"});
-    const auto shard_line =
-        tune_line(arguments, {"device", "in", "timeout", "budget", "strategy", "seed"});
+    const auto line = tune_line(arguments, {"device", "in", "timeout", "build-timeout"});
+    const auto shard_line = tune_line(
+        arguments, {"device", "in", "timeout", "build-timeout", "budget", "strategy", "seed"});
     const ClusterFolder folder(
         std::filesystem::path(spec.at("main").get<std::string>()).stem(),
         Json::array({spec.at("spec"), subject, search, device_params(arguments), parts}).dump(),

@@ -127,7 +127,10 @@ std::vector<Option> search_options() {
                      "budget, else model)",
              .choices = strategy_names()},
             {.name = "seed", .value = "N", .help = "the seed of the search"},
-            {.name = "timeout", .value = "TIME", .help = "the longest that one run may take"}};
+            {.name = "timeout", .value = "TIME", .help = "the longest that one run may take"},
+            {.name = "build-timeout",
+             .value = "TIME",
+             .help = "the longest that one build may take (default: 3m)"}};
 }
 
 Json search_params(const Arguments& arguments) {
@@ -146,6 +149,8 @@ Json search_params(const Arguments& arguments) {
     if (const auto strategy = arguments.text("strategy")) params["strategy"] = *strategy;
     if (const auto seed = arguments.whole("seed")) params["seed"] = *seed;
     if (const auto timeout_s = arguments.seconds("timeout")) params["timeout_s"] = *timeout_s;
+    if (const auto limit_s = arguments.seconds("build-timeout"))
+        params["build_timeout_s"] = *limit_s;
     if (const auto file = arguments.text("entrants")) {
         const auto text = plain_text(read_regular_file(*file, most_entrants_bytes));
         params["entrants"] = reading_at(*file, [&] { return Json::parse(text); });

@@ -25,6 +25,7 @@ def tune(
     strategy: str | None = None,
     seed: int | None = None,
     timeout_s: float | None = None,
+    build_timeout_s: float | None = None,
     inputs: Mapping[str, str | os.PathLike[str]] | None = None,
     fresh: bool = False,
     progress: bool | Callable[[Json], None] = True,
@@ -32,15 +33,17 @@ def tune(
 ) -> Answer:
     """Tunes a kernel, given by its name or its Spec file, and returns the winner.
 
-    It carries on from the stored Trials unless `fresh`. `budget` counts new Trials, and `timeout_s`
-    limits one. `inputs` fills buffers from `.npy` files, and needs a `data` label in the Problem.
-    `progress` may be a function, which gets the Job as the protocol gives it.
+    It carries on from the stored Trials unless `fresh`. `budget` counts new Trials. `timeout_s`
+    limits one run, and `build_timeout_s` one build. `inputs` fills buffers from `.npy` files, and
+    needs a `data` label in the Problem. `progress` may be a function, which gets the Job as the
+    protocol gives it.
 
     KeyboardInterrupt cancels the Job, whose Trials are kept.
     """
     params = given(problem=plain_values(problem, entries), device=plain_device(device))
     params |= plain_values(
-        given(budget=budget, budget_s=budget_s, strategy=strategy, seed=seed, timeout_s=timeout_s)
+        given(budget=budget, budget_s=budget_s, strategy=strategy, seed=seed),
+        given(timeout_s=timeout_s, build_timeout_s=build_timeout_s),
     )
     with contextlib.closing(own_daemon()) as channel:
         params |= name_kernel(channel, kernel, latest=True)

@@ -5,6 +5,7 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <csignal>
 
 #include <algorithm>
 #include <array>
@@ -19,7 +20,6 @@ namespace {
 
 constexpr std::size_t kept_printed_bytes = 1000;
 
-constexpr double longest_build_s = 180;
 /// For the worker's own work, which no Config can make endless.
 constexpr double housekeeping_limit_s = 1800;
 
@@ -42,6 +42,11 @@ Descriptor connect_pair(Descriptor& ours) {
     throw Error(message, kind);
 }
 
+bool comes_from_outside(int signal) {
+    constexpr std::array own{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
+    return std::ranges::count(own, signal) == 0;
+}
+
 std::string during(const std::string& stage) {
     if (stage == "warming") return " in the first run";
     return stage.empty() ? "" : " while " + stage;
@@ -49,13 +54,13 @@ std::string during(const std::string& stage) {
 
 }  // namespace
 
-double stage_limit_s(const std::string& stage, double run_limit_s, bool is_cpu,
-                     double longest_compile_s) {
-    if (stage == "building") return longest_build_s;
+double stage_limit_s(const std::string& stage, double run_limit_s, bool is_cpu, double compile_s,
+                     double build_limit_s) {
+    if (stage == "building") return build_limit_s;
     // The worker reports its runs in stretches of 0.1 s.
     if (stage == "running") return run_limit_s + 0.5;
     if (stage != "warming") return housekeeping_limit_s;
-    return run_limit_s + (is_cpu ? std::clamp(4 * longest_compile_s, 8.0, longest_build_s) : 2);
+    return run_limit_s + std::min(build_limit_s, is_cpu ? std::max(4 * compile_s, 8.0) : 2);
 }
 
 WorkerProcess::WorkerProcess(const std::filesystem::path& program,
@@ -64,12 +69,14 @@ WorkerProcess::WorkerProcess(const std::filesystem::path& program,
     if (!wake_) fail_start();
     const auto socket = connect_pair(socket_);
     const auto errors = options.shows_output ? Descriptor() : connect_pair(errors_);
+    const auto own_caches = options.own_caches ? std::optional<std::string>("1") : std::nullopt;
     // A Ctrl-C that is meant for us must not look like a Config's crash, and a driver may leave a
     // linker running, so the worker is contained.
     child_.emplace(std::vector<std::string>{program, cache},
                    ChildOptions{.input = socket.get(),
                                 .output = socket.get(),
                                 .errors = errors ? errors.get() : STDERR_FILENO,
+                                .environment = {{"KTUNE_OWN_CACHES", own_caches}},
                                 .contained = true,
                                 .low_priority = options.low_priority});
 }
@@ -154,7 +161,8 @@ void WorkerProcess::report_death() {
     // The cut may have split a character, and a kernel can print any bytes.
     std::erase_if(printed_, [](char byte) { return static_cast<signed char>(byte) <= 0; });
     printed_.erase(printed_.find_last_not_of(" \n") + 1);
-    throw WorkerLost(printed_.empty() ? message : message + '\n' + printed_, Status::crashed);
+    throw WorkerLost(printed_.empty() ? message : message + '\n' + printed_, Status::crashed,
+                     WIFSIGNALED(status) && comes_from_outside(WTERMSIG(status)));
 }
 
 }  // namespace ktune

@@ -20,25 +20,32 @@ struct Stopped {};
 /// The worker died, or passed its time limit. The message says how.
 class WorkerLost : public Error {
 public:
-    WorkerLost(const std::string& message, Status status) : Error(message), status(status) {}
+    WorkerLost(const std::string& message, Status status, bool killed = false)
+        : Error(message), status(status), killed(killed) {}
 
     Status status;  ///< `crashed` or `timeout`
+    bool killed;    ///< By a signal that a person or the system sends, and that no kernel causes.
 };
 
 /// Hears the stage that a worker enters, an empty one at first, and gives its limit in seconds.
 using StageLimit = std::function<double(const std::string& stage)>;
 
+inline constexpr double default_build_limit_s = 180;
+
 /// The limit of a stage, in seconds, where one run of a Config may take `run_limit_s`. The first
-/// run gets longer, since a driver may compile in it: on a CPU, the longer the slower the driver
-/// has been seen to compile.
+/// run gets longer, since a driver may compile in it: on a CPU, the longer the more a build of this
+/// Config is expected to take (`compile_s`).
 [[nodiscard]] double stage_limit_s(const std::string& stage, double run_limit_s, bool is_cpu,
-                                   double longest_compile_s = 0);
+                                   double compile_s = 0,
+                                   double build_limit_s = default_build_limit_s);
 
 struct WorkerOptions {
     bool low_priority = false;
     /// What kernels and drivers print goes to our standard error. Otherwise only its end is kept,
     /// for the message of a crash.
     bool shows_output = false;
+    /// The drivers keep their caches in the worker's folder, even where the user has named others.
+    bool own_caches = false;
 };
 
 /// A running ktune-worker, whose requests service/worker/messages.hpp lists. It is killed with this

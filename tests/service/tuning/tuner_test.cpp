@@ -8,12 +8,14 @@ namespace ktune::service {
 namespace {
 
 /// Stands in for the worker where a test must decide the times, which no real device allows. The
-/// file `METHOD.V` holds what Config `v=V` reports, and `slow` multiplies every time.
+/// file `METHOD.V` holds what Config `v=V` reports, and `slow` multiplies every time. The script
+/// `instead.V` answers in place of its Trial.
 constexpr const char* scripted_worker = R"(#!/bin/sh
-cd "$1"
+cd "${0%/*}"
 while read -r line; do
     method=${line#*\"method\":\"}; method=${method%%\"*}
     v=${line#*\"config\":\{\"v\":}; v=${v%%\}*}
+    if [ $method = trial ] && [ -e instead.$v ]; then . ./instead.$v; continue; fi
     case $method in
     prepare) echo '{"result":{"checked_against":"reference"}}' ;;
     check | trial | time)
@@ -42,8 +44,8 @@ buffers.y = { role = "out", type = "int", size = 1 }
 launch = [{ kernel = "k", args = ["y"], global = [1] }])")));
     }
 
-    TuningResult run() {
-        const Device device{.type = "gpu",
+    TuningResult run(const std::string& device_type = "gpu") {
+        const Device device{.type = device_type,
                             .max_work_group_size = 256,
                             .max_work_item_sizes = {256, 256, 256},
                             .global_mem_size = 1 << 20,
@@ -92,6 +94,29 @@ TEST_CASE("a stored Trial is checked again before it can win") {
     tuning.folder.write("wrong.1", "");
     CHECK(tuning.run().race.winner().config.at("v") == Value(2));
     CHECK(tuning.last.at(1).status == Status::wrong);
+}
+
+TEST_CASE("a failure of the checker ends the tuning, and the same of a Config is its Trial") {
+    ScriptedTuning tuning({300, 100});
+    const std::string refusal = R"(echo '{"result":{"status":"launch_failed","evidence":"no"}}')";
+    tuning.folder.write("instead.1", R"(echo '{"stage":"checking"}';)" + refusal);
+    CHECK_THROWS_WITH(tuning.run(), doctest::Contains("ktune's own check failed"));
+    CHECK_FALSE(tuning.last.contains(1));
+
+    tuning.folder.write("instead.1", R"(echo '{"stage":"warming"}';)" + refusal);
+    tuning.run();
+    CHECK(tuning.last.at(1).status == Status::launch_failed);
+}
+
+TEST_CASE("one slow build gives no later Config more time") {
+    ScriptedTuning tuning({300, 100, 200});
+    tuning.request.timeout_s = 0.5;
+    tuning.request.search.first = {{{"v", 1}}, {{"v", 2}}};
+    tuning.folder.write("instead.1", R"(echo '{"stage":"building"}'; sleep 2.5
+        echo '{"stage":"warming"}'; echo '{"result":{"time_us":100}}')");
+    tuning.folder.write("instead.2", R"(echo '{"stage":"warming"}'; sleep 100)");
+    tuning.run("cpu");
+    CHECK(tuning.last.at(2).evidence == "no end after 8.5 s in the first run");
 }
 
 TEST_CASE("a race that was disturbed is run again") {

@@ -1,6 +1,7 @@
 #include "service/tuning/search.hpp"
 
 #include <fmt/core.h>
+#include <map>
 
 #include <algorithm>
 #include <deque>
@@ -31,6 +32,7 @@ private:
     void try_next();
     void time_suspects_again();
     void note_dissent();
+    void note_rounding();
     void note_time(const Trial& trial);
 
     Tuning& tuning_;
@@ -47,6 +49,8 @@ private:
     double best_us_ = 0;
     std::vector<Trial> since_look_;
     std::map<std::string, std::size_t> dissenters_;  ///< By the digest of their output.
+    /// The keys that would pass each Config which is off by rounding alone, by their width.
+    std::multimap<double, std::string> rounded_;
 };
 
 Search::Search(Tuning& tuning, DisturbanceWatch& watch)
@@ -96,6 +100,7 @@ std::string Search::run() {
     tuning_.wait_for_quiet();
     time_suspects_again();
     note_dissent();
+    note_rounding();
     const bool all_tried = tuning_.space.listed() &&
                            static_cast<double>(tuning_.trials.size()) >= tuning_.space.size();
     return stopped == nullptr || all_tried ? "exhausted" : stopped;
@@ -145,11 +150,15 @@ void Search::try_next() {
     tuning_.worker.spent.building_s += seconds_since(start);
 
     tuning_.listener.launching(next.config);
-    const auto [trial, output_digest] = tuning_.worker.trial(next.config, best_us_);
+    const auto reported = tuning_.worker.trial(next.config, best_us_);
+    const auto& trial = reported.trial;
     ++made_;
     tuning_.record(trial);
     note_time(trial);
-    if (!output_digest.empty()) ++dissenters_[output_digest];
+    if (!reported.output_digest.empty()) ++dissenters_[reported.output_digest];
+    if (!reported.rounding_keys.empty()) {
+        rounded_.emplace(reported.rounding_width, reported.rounding_keys);
+    }
 
     start = Clock::now();
     strategy_->tell(trial);
@@ -177,6 +186,14 @@ void Search::note_dissent() {
         "{} Configs agree with each other and not with the default Config, which is the reference "
         "here and may itself be wrong; add a [[reference]] launch or an `expect` file.",
         most));
+}
+
+void Search::note_rounding() {
+    if (rounded_.empty()) return;
+    tuning_.notes.push_back(fmt::format(
+        "{} `wrong` by no more than rounding, and would pass with {}.",
+        rounded_.size() == 1 ? "1 Config is" : fmt::format("{} Configs are", rounded_.size()),
+        rounded_.rbegin()->second));
 }
 
 void Search::note_time(const Trial& trial) {

@@ -104,6 +104,7 @@ void TrialWorker::ready() {
                      default_config_);
             checked_against_ = prepared.checked_against;
             fixed_data_ = prepared.fixed_data;
+            blind_spot_ = prepared.blind_spot;
             prepared_ = true;
             conclude(attempts, Status::ok);
         } catch (const WorkerLost& lost) {
@@ -238,7 +239,9 @@ ReportedTrial TrialWorker::measure(const char* method, const Config& config, dou
                          .time_us = outcome.time_us,
                          .repeats = outcome.repeats,
                          .evidence = outcome.evidence},
-                        outcome.output_digest};
+                        outcome.output_digest,
+                        outcome.rounding_keys,
+                        outcome.rounding_width};
         } catch (const WorkerLost& lost) {
             reported.trial = {.config = config, .status = lost.status, .evidence = lost.what()};
             killed = lost.killed;

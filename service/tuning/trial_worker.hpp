@@ -17,6 +17,8 @@ namespace ktune::tuning {
 struct ReportedTrial {
     Trial trial;
     std::string output_digest;  ///< See worker::Outcome.
+    std::string rounding_keys;
+    double rounding_width = 0;
 };
 
 /// The worker that measures, with its time limits. One that a Config has killed or damaged is
@@ -37,6 +39,8 @@ public:
 
     [[nodiscard]] const std::string& checked_against() const { return checked_against_; }
     [[nodiscard]] bool fixed_data() const { return fixed_data_; }
+    /// See worker::Prepared.
+    [[nodiscard]] const std::string& blind_spot() const { return blind_spot_; }
 
     /// Builds, checks and times. `best_us` is the best time so far, or 0.
     [[nodiscard]] ReportedTrial trial(const Config& config, double best_us);
@@ -89,6 +93,7 @@ private:
     Problem problem_;
     Config default_config_;
     std::string checked_against_;
+    std::string blind_spot_;
     bool fixed_data_ = false;
     bool prepared_ = false;
 

@@ -15,7 +15,13 @@ TuningResult run_steps(tuning::Tuning& tuning) {
     TuningResult result;
     result.stopped = search(tuning, watch);
     result.race = race(tuning, watch);
-    if (tuning.request.shard.count > 1) {
+    if (const auto& blind_spot = tuning.worker.blind_spot(); !blind_spot.empty()) {
+        result.race.exact_only = true;
+        tuning.notes.push_back(
+            "The winner is served for this exact size only, as the check cannot tell a wrong "
+            "result: " +
+            blind_spot + ".");
+    } else if (tuning.request.shard.count > 1) {
         // The race of all the shards' leaders checks other sizes.
         result.race.exact_only = true;
     } else if (const auto reason = check_other_sizes(tuning, result.race.winner().config)) {

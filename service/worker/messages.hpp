@@ -43,8 +43,10 @@ namespace ktune::worker {
 struct Prepared {
     std::string checked_against;
     bool fixed_data = false;  ///< Some buffer comes from a file, so no other size can be tried.
+    /// Which wrong result would pass the check, and how to mend that; or empty.
+    std::string blind_spot;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Prepared, checked_against, fixed_data)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Prepared, checked_against, fixed_data, blind_spot)
 
 /// A Config that fails is an Outcome, not an error.
 struct Outcome {
@@ -58,8 +60,13 @@ struct Outcome {
     /// The Config may have damaged this process or its context, as a stray write or a failed launch
     /// can, so the next one needs a fresh worker.
     bool tainted = false;
+    /// For output that is off by no more than rounding: the keys that would pass it, and a number
+    /// that is larger for a wider tolerance.
+    std::string rounding_keys;
+    double rounding_width = 0;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Outcome, status, time_us, repeats, evidence,
-                                                output_digest, tainted)
+                                                output_digest, tainted, rounding_keys,
+                                                rounding_width)
 
 }  // namespace ktune::worker

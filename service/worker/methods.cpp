@@ -44,7 +44,9 @@ Json outcome_of(const Verdict& verdict) {
                    .repeats = verdict.timing.repeats,
                    .evidence = verdict.evidence,
                    .output_digest = verdict.digest,
-                   .tainted = verdict.tainted};
+                   .tainted = verdict.tainted,
+                   .rounding_keys = verdict.rounding.keys,
+                   .rounding_width = verdict.rounding.width};
 }
 
 /// The median of a few runs, each on a fresh copy of the inputs.
@@ -143,7 +145,8 @@ Json Methods::prepare(const Json& request) {
     auto subject = subject_of(request);
     plain_ = subject.reference != nullptr ? find_builtin(subject.spec.name)->plain : nullptr;
     checker_.emplace(backend(), std::move(subject), entered_);
-    return Prepared{checker_->checked_against(), checker_->has_fixed_data()};
+    return Prepared{checker_->checked_against(), checker_->has_fixed_data(),
+                    checker_->blind_spot()};
 }
 
 Json Methods::measure(const Config& config) {

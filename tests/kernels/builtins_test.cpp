@@ -115,6 +115,7 @@ void try_random_config(OpenClBackend& backend, const Builtin& builtin, Random& r
         Checker checker(backend,
                         {.spec = spec, .problem = problem, .reference = builtin.reference});
         CHECK(checker.checked_against() == "reference");
+        CHECK(checker.blind_spot().empty());
         const auto verdict = checker.check(config);
         CHECK_MESSAGE(verdict.status == Status::ok, verdict.evidence);
         ++tried;

@@ -59,6 +59,7 @@ std::vector<Check> make_checks(const Spec& spec, const Problem& problem, const D
             .atol = tolerance(scope, entry.atol, default_rtol(buffer.type) / 10),
             .default_atol = !entry.atol,
             .rtol = tolerance(scope, entry.rtol, default_rtol(buffer.type)),
+            .default_rtol = !entry.rtol,
             .mismatches = entry.mismatches ? scope.count(*entry.mismatches) : 0,
             .count = entry.count ? std::min(scope.count(*entry.count), buffer.size) : buffer.size,
         });

@@ -20,6 +20,7 @@ struct Check {
     double atol = 0;
     bool default_atol = false;  ///< The Spec gives none.
     double rtol = 0;
+    bool default_rtol = false;
     std::int64_t mismatches = 0;
     std::int64_t count = 0;  ///< How many elements are compared, from the first.
 };

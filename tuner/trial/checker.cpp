@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tuner/trial/evidence.hpp"
+
 namespace ktune {
 namespace {
 
@@ -65,23 +67,45 @@ void Checker::expect() {
     for (std::size_t i = 0; i < fixture_.expects.size(); ++i) {
         if (fixture_.expects[i]) expectation_.take_file(i, fixture_.expects[i]);
     }
-    if (expectation_.is_complete()) return;
-
     const bool launched = !fixture_.reference.launches.empty();
-    checked_against_ = launched || subject_.reference != nullptr ? "reference" : "default";
-    if (!launched && subject_.reference != nullptr) {
-        expectation_.take_host(subject_.reference, subject_.problem);
-        return;
+    std::unique_ptr<Runnable> reference;
+    if (!expectation_.is_complete()) {
+        checked_against_ = launched || subject_.reference != nullptr ? "reference" : "default";
+        if (!launched && subject_.reference != nullptr) {
+            expectation_.take_host(subject_.reference, subject_.problem);
+        } else {
+            reference = run_reference(launched);
+        }
     }
+    // The inputs and tolerances of a built-in are chosen, and tested, to tell wrong from right.
+    if (subject_.reference != nullptr) return;
+    blind_spot_ = expectation_.find_blind_spot(launched ? reference.get() : nullptr, entered_);
+}
+
+/// Takes the expected values from the `[[reference]]`, or else from the default Config.
+std::unique_ptr<Runnable> Checker::run_reference(bool launched) {
+    const auto& plan = launched ? fixture_.reference : default_plan_;
+    const auto source = fmt::format(
+        "{} of {}",
+        launched ? std::string("the [[reference]]")
+                 : fmt::format("the default Config ({})", to_text(*subject_.default_config)),
+        kernels_text(plan));
     try {
         entered_(Stage::building);
-        const auto reference = backend_->load(launched ? fixture_.reference : default_plan_);
+        auto reference = backend_->load(plan);
         expectation_.take_runs(*reference, entered_);
+        return reference;
+    } catch (const BuildError& error) {
+        throw Error(fmt::format("{} does not build: {}", source, error.what()));
     } catch (const Error& error) {
-        const auto source =
-            launched ? std::string("the [[reference]]")
-                     : fmt::format("the default Config ({})", to_text(*subject_.default_config));
-        throw Error(fmt::format("{} cannot give the expected values: {}", source, error.what()));
+        if (backend_->works()) {
+            throw Error(
+                fmt::format("{} cannot give the expected values: {}", source, error.what()));
+        }
+        throw Error(fmt::format(
+            "{} crashed: {}. A buffer's `size` is probably too small for what the kernel reads or "
+            "writes",
+            source, error.what()));
     }
 }
 
@@ -125,23 +149,32 @@ Verdict Checker::checked_runs(Loaded& loaded) {
     const auto checks =
         make_checks(subject_.spec, subject_.problem, backend_->device(), loaded.config);
     entered_(Stage::checking);
-    workspace_.poison(Role::scratch, Poison::first);
     for (const auto poison : {Poison::first, Poison::second}) {
-        workspace_.restore(Role::inout);
-        workspace_.poison(Role::out, poison);
-        run(loaded);
-        entered_(Stage::checking);
+        const auto poisoned_run = [&] {
+            if (poison == Poison::first) workspace_.poison(Role::scratch, poison);
+            workspace_.restore(Role::inout);
+            workspace_.poison(Role::out, poison);
+            run(loaded);
+            entered_(Stage::checking);
+        };
+        if (subject_.spec.check) workspace_.set_guards(poison);
+        poisoned_run();
         if (!subject_.spec.check) continue;
         auto fault = expectation_.judge(checks, poison);
         if (!fault) continue;
-        if (poison == Poison::second) {
-            fault->evidence =
-                "on its second run, with the scratch that the first left: " + fault->evidence;
+        auto rounding = expectation_.explain(*fault, checks, poison, poisoned_run);
+        if (poison == Poison::second && !fault->stray_read) {
+            const bool scratch =
+                std::ranges::count(default_plan_.buffers, Role::scratch, &Buffer::role) > 0;
+            fault->evidence = fmt::format("on its second run{}: {}",
+                                          scratch ? ", with the scratch that the first left" : "",
+                                          fault->evidence);
         }
         return {.status = Status::wrong,
                 .evidence = fault->evidence,
                 .digest = checked_against_ == "default" ? fault->digest : "",
-                .tainted = fault->stray};
+                .tainted = fault->stray,
+                .rounding = std::move(rounding)};
     }
     return {};
 }

@@ -20,6 +20,7 @@ struct Verdict {
     std::string evidence;
     std::string digest;    ///< See Fault.
     bool tainted = false;  ///< The process or its Backend may be damaged.
+    Rounding rounding;
 };
 
 /// A Spec at one Problem.
@@ -52,8 +53,12 @@ public:
     [[nodiscard]] const std::string& checked_against() const { return checked_against_; }
     [[nodiscard]] bool has_fixed_data() const { return fixture_.fixed_data; }
 
-    /// Builds the Config and runs it twice, first on poisoned scratch and then on what that left.
-    /// The `out` buffers start poisoned, and all buffers are judged after each run.
+    /// Which wrong result would pass the check, and how to mend that. Empty if none is known.
+    [[nodiscard]] const std::string& blind_spot() const { return blind_spot_; }
+
+    /// Builds the Config and runs it twice, first on poisoned scratch and then on what that left,
+    /// with other values in the guard zones. The `out` buffers start poisoned, and all buffers are
+    /// judged after each run.
     [[nodiscard]] Verdict check(const Config& config);
 
     /// Checks, then times. `best_us` is the time to beat, or 0.
@@ -77,6 +82,7 @@ private:
     };
 
     void expect();
+    [[nodiscard]] std::unique_ptr<Runnable> run_reference(bool launched);
     [[nodiscard]] Loaded& load(const Config& config);
     void run(Loaded& loaded);
     [[nodiscard]] Verdict checked_runs(Loaded& loaded);
@@ -92,6 +98,7 @@ private:
     Expectation expectation_;
     Timer timer_;
     std::string checked_against_ = "none";
+    std::string blind_spot_;
     std::list<Loaded> loaded_;  ///< The newest first.
 };
 

@@ -12,26 +12,9 @@
 namespace ktune {
 namespace {
 
-std::uint64_t lane_at(const std::byte* start, std::size_t lane_bytes) {
-    const auto load = [&](auto bits) -> std::uint64_t {
-        std::memcpy(&bits, start, sizeof bits);
-        return bits;
-    };
-    if (lane_bytes == 4) return load(std::uint32_t{});
-    if (lane_bytes == 8) return load(std::uint64_t{});
-    return lane_bytes == 2 ? load(std::uint16_t{}) : load(std::uint8_t{});
-}
-
 std::int64_t sign_extended(std::uint64_t bits, std::size_t lane_bytes) {
     const auto spare = 64 - 8 * lane_bytes;
     return static_cast<std::int64_t>(bits << spare) >> spare;
-}
-
-double lane_number(const Type& type, std::uint64_t bits) {
-    if (type.kind == Type::Kind::unsigned_integer) return static_cast<double>(bits);
-    if (type.kind == Type::Kind::signed_integer) return sign_extended(bits, type.lane_bytes);
-    if (type.lane_bytes == 4) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-    return type.lane_bytes == 8 ? std::bit_cast<double>(bits) : from_half(bits);
 }
 
 /// Ordered as the numbers are. Two integers are as far apart as their keys.
@@ -125,6 +108,23 @@ void pad_with(std::vector<std::byte>& values, std::size_t size_bytes, std::uint6
 }
 
 }  // namespace
+
+std::uint64_t lane_at(const std::byte* start, std::size_t lane_bytes) {
+    const auto load = [&](auto bits) -> std::uint64_t {
+        std::memcpy(&bits, start, sizeof bits);
+        return bits;
+    };
+    if (lane_bytes == 4) return load(std::uint32_t{});
+    if (lane_bytes == 8) return load(std::uint64_t{});
+    return lane_bytes == 2 ? load(std::uint16_t{}) : load(std::uint8_t{});
+}
+
+double lane_number(const Type& type, std::uint64_t bits) {
+    if (type.kind == Type::Kind::unsigned_integer) return static_cast<double>(bits);
+    if (type.kind == Type::Kind::signed_integer) return sign_extended(bits, type.lane_bytes);
+    if (type.lane_bytes == 4) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    return type.lane_bytes == 8 ? std::bit_cast<double>(bits) : from_half(bits);
+}
 
 std::uint64_t poison_bits(Poison poison, std::size_t lane_bytes) {
     const bool first = poison == Poison::first;

@@ -33,12 +33,23 @@ std::string describe_difference(const std::string& name, Check::Compare mode,
         text = fmt::format("{} was not written, or was read first; expected {}", place, want);
     } else if (!sum && tolerance.holes &&
                difference.want == poison_bits(Poison::first, type.lane_bytes)) {
-        text = fmt::format("{} is {}, where the reference writes nothing", place, got);
+        text = fmt::format("{} is {}, but should be left unwritten", place, got);
     } else {
         text = fmt::format("{} is {}, expected {}", place, got, want);
     }
     if (difference.failed > 1) text += fmt::format(" ({} values differ)", difference.failed);
     return text;
+}
+
+std::string kernels_text(const Plan& plan) {
+    std::string names;
+    int count = 0;
+    for (const auto& launch : plan.launches) {
+        const auto name = '"' + launch.kernel + '"';
+        if (names.find(name) == std::string::npos) names += (count++ > 0 ? ", " : "") + name;
+    }
+    if (count == 0) return "no kernel";
+    return (count == 1 ? "kernel " : "kernels ") + names;
 }
 
 std::string find_fault(const std::string& name, const Type& type, const Check& check,

@@ -1,53 +1,53 @@
 #include "tuner/trial/expectation.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "tuner/trial/evidence.hpp"
+#include "tuner/trial/stand_ins.hpp"
 
 namespace ktune {
+namespace {
+
+constexpr const char* stray_advice = ". Is its `size` too small, or is a bounds test missing?";
+
+/// Up to one significant digit.
+double rounded_up(double number) {
+    if (number <= 0) return 0;
+    const double unit = std::pow(10, std::floor(std::log10(number)));
+    return std::ceil(number / unit - 1e-9) * unit;
+}
+
+}  // namespace
 
 Expectation::Expectation(Backend& backend, Workspace& workspace, std::span<const Check> checks)
     : backend_(&backend), workspace_(&workspace), comparer_(backend.make_comparer()) {
-    for (const auto& check : checks) outputs_.push_back({.check = check});
-}
-
-const Buffer& Expectation::buffer_of(const Output& output) const {
-    return workspace_->buffers()[output.check.buffer].buffer();
+    outputs_.reserve(checks.size());
+    for (const auto& check : checks) {
+        outputs_.push_back({.buffer = workspace.buffers()[check.buffer].buffer(), .check = check});
+    }
 }
 
 bool Expectation::is_complete() const {
     return std::ranges::all_of(outputs_, [](const auto& output) { return !!output.values; });
 }
 
-void Expectation::upload(Output& output, std::span<const std::byte> content) {
-    output.values = backend_->allocate(content.size(), buffer_of(output).name);
+void Expectation::upload(ExpectedOutput& output, std::span<const std::byte> content) {
+    output.values = backend_->allocate(content.size(), output.buffer.name);
     output.values->write(0, content);
-}
-
-/// The default `atol` would let anything pass for values that are all tiny, so it shrinks with
-/// them.
-void Expectation::find_scale(Output& output) const {
-    constexpr double tiny = 0.01;
-    constexpr std::int64_t glance = 1024;
-    const auto& type = buffer_of(output).type;
-    if (type.kind != Type::Kind::floating || output.check.count == 0) return;
-    const auto largest_of = [&](std::int64_t count) {
-        const auto values = output.values->map(count * type.size_bytes());
-        return largest_value(type, values.bytes());
-    };
-    if (largest_of(std::min(glance, output.check.count)) >= tiny) return;
-    output.scale = largest_of(output.check.count);
-    if (output.scale) output.scale = *output.scale > 0 ? std::min(*output.scale / tiny, 1.0) : 1;
+    output.measure(workspace_->input_size());
 }
 
 void Expectation::take_file(std::size_t buffer, const Fill& fill) {
     for (auto& output : outputs_) {
         if (output.check.buffer != buffer) continue;
-        const auto content = allocate_on_host(buffer_of(output).size_bytes());
+        const auto content = allocate_on_host(output.buffer.size_bytes());
         fill(content.bytes());
         upload(output, content.bytes());
-        find_scale(output);
+        output.from_file = true;
     }
 }
 
@@ -55,13 +55,13 @@ void Expectation::take_host(HostFunction reference, const Problem& problem) {
     auto copy = workspace_->copy_to_host(problem);
     copy.data.allow = [this](const std::string& name, double atol) {
         for (auto& output : outputs_) {
-            if (buffer_of(output).name == name) output.more_atol += atol;
+            if (output.buffer.name == name) output.more_atol += atol;
         }
     };
     reference(copy.data);
     for (auto& output : outputs_) {
         if (output.values) continue;
-        const auto& buffer = buffer_of(output);
+        const auto& buffer = output.buffer;
         const auto content = copy.data.buffers.at(buffer.name);
         upload(output, content);
         const auto hole = poison_bits(Poison::first, buffer.type.lane_bytes);
@@ -78,46 +78,82 @@ void Expectation::take_runs(Runnable& reference, const StageListener& entered) {
         reference.enqueue();
         backend_->finish();
         entered(Stage::preparing);
-        if (const auto fault = judge_inputs()) throw Error(fault->evidence);
+    };
+    const auto checked_run = [&](Poison poison) {
+        workspace_->set_guards(poison);
+        run(poison);
+        if (const auto fault = judge_inputs()) {
+            throw Error(fault->evidence +
+                        (fault->stray
+                             ? stray_advice
+                             : ". Should it be \"inout\", or is the order of `args` wrong?"));
+        }
     };
     workspace_->bind(reference);
     workspace_->poison(Role::scratch, Poison::first);
-    run(Poison::first);
+    checked_run(Poison::first);
 
-    std::vector<Output*> taken;
+    std::vector<ExpectedOutput*> taken;
+    std::vector<Check> checks;
     for (auto& output : outputs_) {
         if (output.values) continue;
-        const auto& buffer = buffer_of(output);
+        const auto& buffer = output.buffer;
         output.values = backend_->allocate(buffer.size_bytes(), buffer.name);
         output.values->copy_from(workspace_->buffers()[output.check.buffer].memory(),
                                  buffer.size_bytes());
         output.holes = buffer.role == Role::out;
-        find_scale(output);
+        output.measure(workspace_->input_size());
         taken.push_back(&output);
+        checks.push_back(output.check);
     }
 
     // A value that holds the first poison after one run and the second after the other is a hole.
-    run(Poison::second);
-    for (auto* output : taken) {
-        if (const auto fault = judge_output(*output, output->check, Poison::second)) {
-            throw Error("its second run disagrees with its first: " + fault->evidence);
+    checked_run(Poison::second);
+    if (auto fault = judge(checks, Poison::second)) {
+        const auto rounding = explain(*fault, checks, Poison::second, [&] { run(Poison::second); });
+        if (fault->stray_read) {
+            throw Error(fault->evidence + stray_advice);
         }
-        output->holes = output->last.holes > 0;
+        throw Error("its second run disagrees with its first: " + fault->evidence +
+                    (rounding.keys.empty() ? ". Do its work-items race, or does it read an \"out\" "
+                                             "or \"scratch\" buffer before writing it?"
+                                           : ""));
     }
+    for (auto* output : taken) output->holes = output->last.holes > 0;
     if (std::ranges::none_of(taken, [this](auto* output) { return was_written(*output); })) {
         throw Error(
             "it writes nothing, or leaves the outputs as they began. Is the order of `args` right? "
             "A kernel that adds to a buffer needs `clear = true` or the role \"inout\" there");
     }
-    if (std::ranges::none_of(outputs_, [](const auto& output) { return !!output.scale; })) {
+    if (std::ranges::none_of(outputs_,
+                             [](const auto& output) { return output.magnitudes.any_finite; })) {
         throw Error(
             "all its values are NaN or infinite, which checks nothing. Does it read an \"out\" or "
             "\"scratch\" buffer before writing it, or do the inputs need another `range`?");
     }
 }
 
-bool Expectation::was_written(const Output& output) {
-    const auto& buffer = buffer_of(output);
+std::string Expectation::find_blind_spot(Runnable* reference, const StageListener& entered) {
+    StandInContext context{.workspace = workspace_,
+                           .compare = [this](const auto&... given) { return compare(given...); }};
+    if (reference != nullptr) {
+        context.run_reference = [&] {
+            entered(Stage::warming);
+            reference->enqueue();
+            backend_->finish();
+            entered(Stage::preparing);
+        };
+    }
+    std::string first;
+    for (auto& output : outputs_) {
+        auto blind_spot = try_stand_ins(output, context);
+        if (first.empty()) first = std::move(blind_spot);
+    }
+    return first;
+}
+
+bool Expectation::was_written(const ExpectedOutput& output) {
+    const auto& buffer = output.buffer;
     const auto count = output.check.count;
     if (buffer.clear && count > 0) {
         // Zeros may be the right result, but then a Config that does nothing would pass.
@@ -127,11 +163,9 @@ bool Expectation::was_written(const Output& output) {
     if (buffer.role == Role::out) {
         return count == 0 || std::cmp_less(output.last.holes, count * buffer.type.lanes);
     }
-    // So few values may rightly stay as they were, as when a sort finds its keys in order.
-    constexpr std::int64_t few = 8;
-    return count <= few || compare({.type = buffer.type, .same_bits = true}, *output.values,
-                                   workspace_->original(output.check.buffer), count)
-                                   .failed > 0;
+    return count <= few_values || compare({.type = buffer.type, .same_bits = true}, *output.values,
+                                          workspace_->original(output.check.buffer), count)
+                                          .failed > 0;
 }
 
 /// Small buffers are compared on the host, which is sooner than building a kernel for them.
@@ -164,44 +198,106 @@ std::optional<Fault> Expectation::judge_inputs() {
     return fault;
 }
 
-std::optional<Fault> Expectation::judge_output(Output& output, const Check& check, Poison poison) {
-    const auto& buffer = buffer_of(output);
-    const double atol = check.atol * (check.default_atol ? output.scale.value_or(1) : 1);
-    const Tolerance tolerance{.type = buffer.type,
-                              .atol = atol + output.more_atol,
-                              .rtol = check.rtol,
-                              .holes = output.holes,
-                              .poison = poison_bits(poison, buffer.type.lane_bytes)};
+Difference Expectation::compare_output(const ExpectedOutput& output, const Check& check,
+                                       const Tolerance& tolerance) {
     const auto& got = workspace_->buffers()[check.buffer].memory();
     if (check.compare == Check::Compare::each) {
-        output.last = compare(tolerance, got, *output.values, check.count);
-    } else {
-        // The counts may differ, as when each side leaves one partial sum for each of its groups.
-        const auto element_bytes = buffer.type.size_bytes();
-        const auto got_values = got.map(check.count * element_bytes);
-        const auto want_values = output.values->map(output.check.count * element_bytes);
-        output.last = compare_as(check.compare, tolerance, got_values.bytes(), want_values.bytes());
+        return compare(tolerance, got, *output.values, check.count);
     }
+    // The counts may differ, as when each side leaves one partial sum for each of its groups.
+    const auto element_bytes = output.buffer.type.size_bytes();
+    const auto got_values = got.map(check.count * element_bytes);
+    const auto want_values = output.values->map(output.check.count * element_bytes);
+    return compare_as(check.compare, tolerance, got_values.bytes(), want_values.bytes());
+}
+
+ExpectedOutput& Expectation::output_of(const Check& check) {
+    return *std::ranges::find(outputs_, check.buffer,
+                              [](const auto& output) { return output.check.buffer; });
+}
+
+std::optional<Fault> Expectation::judge_output(const Check& check, Poison poison) {
+    auto& output = output_of(check);
+    const auto tolerance = output.tolerance(output.margin(check), poison);
+    output.last = compare_output(output, check, tolerance);
     if (output.last.failed <= check.mismatches) return {};
     constexpr int digest_digits = 3;
-    return Fault{
-        describe_difference(buffer.name, check.compare, tolerance, output.last),
-        describe_difference(buffer.name, check.compare, tolerance, output.last, digest_digits)};
+    const auto& name = output.buffer.name;
+    Fault fault{describe_difference(name, check.compare, tolerance, output.last),
+                describe_difference(name, check.compare, tolerance, output.last, digest_digits)};
+    if (!output.tightened_for.empty()) {
+        fault.evidence += fmt::format(
+            "; the tolerance is atol = {:.2g}, rtol = {:.2g}, since the usual one would let {} "
+            "pass",
+            tolerance.atol, tolerance.rtol, output.tightened_for);
+    }
+    return fault;
 }
 
 std::optional<Fault> Expectation::judge(std::span<const Check> checks, Poison poison) {
     auto fault = judge_inputs();
     for (std::size_t i = 0; i < checks.size() && !fault; ++i) {
-        fault = judge_output(outputs_[i], checks[i], poison);
+        fault = judge_output(checks[i], poison);
     }
     return fault;
+}
+
+Rounding Expectation::find_rounding(std::span<const Check> checks, Poison poison) {
+    Rounding rounding;
+    for (const auto& check : checks) {
+        const auto& output = output_of(check);
+        const auto margin = output.margin(check);
+        const auto widened = [&](double share) {
+            return margin.at_least(output.rounding.times(share));
+        };
+        const auto passes = [&](double share) {
+            return compare_output(output, check, output.tolerance(widened(share), poison)).failed <=
+                   check.mismatches;
+        };
+        if (!passes(1)) return {};
+        if (passes(0)) continue;
+        double share = 1;
+        while (share > 1.0 / 256 && passes(share / 4)) share /= 4;
+        // Twice as much leaves room for other Configs and sizes.
+        const auto enough = widened(2 * share);
+        rounding.keys += fmt::format("{}`atol = {:.1g}, rtol = {:.1g}` on {}",
+                                     rounding.keys.empty() ? "" : " and ", rounded_up(enough.atol),
+                                     rounded_up(enough.rtol), output.buffer.name);
+        rounding.width += share;
+    }
+    return rounding;
+}
+
+Rounding Expectation::explain(Fault& fault, std::span<const Check> checks, Poison poison,
+                              const std::function<void()>& rerun) {
+    // Only a wrong output has a digest.
+    if (fault.digest.empty()) return {};
+    auto rounding = find_rounding(checks, poison);
+    const auto read = workspace_->stray_read(poison, fault.evidence, [&] {
+        rerun();
+        const auto again = judge(checks, poison);
+        fault.stray = fault.stray || (again && again->stray);
+        return again ? again->evidence : "";
+    });
+    if (read) {
+        fault = {
+            .evidence = fmt::format("{}, and that changes the result: {}", *read, fault.evidence),
+            .stray = fault.stray,
+            .stray_read = true};
+        return {};
+    }
+    if (rounding.keys.empty()) return {};
+    fault.evidence +=
+        fmt::format("; that is no more than rounding, and {} would pass", rounding.keys);
+    fault.digest.clear();
+    return rounding;
 }
 
 double Expectation::relative_error() const {
     double largest = 0;
     for (const auto& output : outputs_) {
         if (output.last.error == 0) continue;
-        const auto& type = buffer_of(output).type;
+        const auto& type = output.buffer.type;
         const auto values = output.values->map(output.check.count * type.size_bytes());
         const double scale = largest_value(type, values.bytes()).value_or(0);
         largest = std::max(largest, output.last.error / (scale > 0 ? scale : 1));

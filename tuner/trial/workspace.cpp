@@ -8,6 +8,8 @@
 #include <cstring>
 #include <new>
 
+#include "tuner/trial/evidence.hpp"
+
 namespace ktune {
 namespace {
 
@@ -67,9 +69,20 @@ void Workspace::set_up(const Plan& setup, const StageListener& entered) {
         backend_->finish();
         entered(Stage::preparing);
         if (const auto stray = stray_write()) throw Error(*stray);
+    } catch (const BuildError& error) {
+        throw Error(fmt::format("the [[setup]] of {} does not build: {}", kernels_text(setup),
+                                error.what()));
     } catch (const Error& error) {
         throw Error(fmt::format("the [[setup]] launches failed: {}", error.what()));
     }
+}
+
+std::int64_t Workspace::input_size() const {
+    std::int64_t size = 0;
+    for (const auto& guarded : buffers_) {
+        if (is_input(guarded.buffer().role)) size = std::max(size, guarded.buffer().size);
+    }
+    return size;
 }
 
 void Workspace::bind(Runnable& runnable) {
@@ -93,6 +106,39 @@ void Workspace::poison(Role role, Poison poison) {
         guarded.memory().fill(buffer.size_bytes(), poison_bits(poison, buffer.type.lane_bytes),
                               buffer.type.lane_bytes);
     }
+}
+
+void Workspace::set_guards(Poison pattern) {
+    for (auto& buffer : buffers_) {
+        for (const auto zone : {Zone::before, Zone::after}) buffer.set_pattern(zone, pattern);
+    }
+}
+
+std::optional<std::string> Workspace::stray_read(Poison pattern, const std::string& evidence,
+                                                 const std::function<std::string()>& rerun) {
+    const auto other = pattern == Poison::first ? Poison::second : Poison::first;
+    set_guards(other);
+    if (rerun() == evidence) return {};
+    set_guards(pattern);
+    for (auto& guarded : buffers_) {
+        for (const auto zone : {Zone::after, Zone::before}) {
+            guarded.set_pattern(zone, other);
+            const auto changed = rerun();
+            if (changed == evidence) {
+                guarded.set_pattern(zone, pattern);
+                continue;
+            }
+            // A race changes the result too, but not in step with the zone.
+            if (rerun() != changed) return {};
+            guarded.set_pattern(zone, pattern);
+            if (rerun() != evidence) return {};
+            const auto& buffer = guarded.buffer();
+            return fmt::format("it reads {} of {}, which has {} element{}",
+                               zone == Zone::after ? "past the end" : "before the start",
+                               buffer.name, buffer.size, buffer.size == 1 ? "" : "s");
+        }
+    }
+    return {};
 }
 
 std::optional<std::string> Workspace::stray_write() {

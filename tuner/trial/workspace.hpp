@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "tuner/plan/host.hpp"
@@ -32,6 +35,9 @@ public:
     /// In the Plan's order.
     [[nodiscard]] std::span<GuardedBuffer> buffers() { return buffers_; }
 
+    /// The elements of the longest input.
+    [[nodiscard]] std::int64_t input_size() const;
+
     /// What an `in` or `inout` buffer holds before a run.
     [[nodiscard]] const DeviceMemory& original(std::size_t index) const {
         return *originals_[index];
@@ -45,6 +51,14 @@ public:
     void restore(Role role);
 
     void poison(Role role, Poison poison);
+
+    /// Gives all guard zones that pattern.
+    void set_guards(Poison pattern);
+
+    /// Which guard zone a failed run has read, if its result depends on one. The run had `pattern`
+    /// in all of them, and gave `evidence`. `rerun` runs again, and gives the evidence or nothing.
+    [[nodiscard]] std::optional<std::string> stray_read(Poison pattern, const std::string& evidence,
+                                                        const std::function<std::string()>& rerun);
 
     /// Where a kernel has written outside any buffer, if one has.
     [[nodiscard]] std::optional<std::string> stray_write();

@@ -91,7 +91,9 @@ TEST_CASE("each way of being wrong is caught, named, and leaves nothing for the 
         {10, second + "y[0] is -1, expected 2 (1001 values differ)"},
         {11, "y[0] is 2145756500, expected 2 (1001 values differ)"},
         {12, second + "y[0] was not written, or was read first; expected 2 (1001 values differ)"},
-        {13, "y[1000] is 2008.1017, expected 2002"},
+        {13,
+         "it reads past the end of x, which has 1001 elements, and that changes the result: "
+         "y[1000] is 2008.1017, expected 2002"},
         {14, "x[3] was changed from 4 to 0, but the role of x is \"in\""},
         {15, "seen[1001] was written, but seen has 1001 elements"}};
     for (const auto& [fault, text] : evidence) {
@@ -182,12 +184,17 @@ TEST_CASE("Configs that differ from the default in the same way share a digest")
 }
 
 TEST_CASE("a reference that cannot be trusted is refused") {
-    const std::string head = "the [[reference]] cannot give the expected values: ";
-    CHECK(reference_failure("1") == head + "y[1001] was written, but y has 1001 elements");
+    const std::string head =
+        "the [[reference]] of kernel \"twice\" cannot give the expected values: ";
+    CHECK(reference_failure("1") == head +
+                                        "y[1001] was written, but y has 1001 elements. Is its "
+                                        "`size` too small, or is a bounds test missing?");
     CHECK(reference_failure("5").starts_with(head + "it writes nothing"));
-    CHECK(reference_failure("10") == head +
-                                         "its second run disagrees with its first: y[0] is -1, "
-                                         "expected 2 (1001 values differ)");
+    CHECK(
+        reference_failure("10").starts_with(head +
+                                            "its second run disagrees with its first: y[0] is -1, "
+                                            "expected 2 (1001 values differ). Do its work-items"));
+    CHECK(reference_failure("13").starts_with(head + "it reads past the end of x"));
     CHECK(reference_failure("14").starts_with(head + "x[3] was changed"));
 }
 
@@ -280,7 +287,7 @@ Subject bytes_subject(const std::string& keys, int reference_fault = 0) {
 TEST_CASE("what the reference leaves unwritten must stay so") {
     Checker checker(test_backend(), bytes_subject(""));
     CHECK(verdict_on(checker, 0) == "ok");
-    CHECK(verdict_on(checker, 4) == "wrong: y[1000] is 7, where the reference writes nothing");
+    CHECK(verdict_on(checker, 4) == "wrong: y[1000] is 7, but should be left unwritten");
     CHECK(verdict_on(checker, 1) == "wrong: y[90] was not written, or was read first; expected 90");
 }
 

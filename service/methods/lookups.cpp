@@ -5,6 +5,7 @@
 
 #include "service/methods/methods.hpp"
 #include "service/protocol/environment.hpp"
+#include "tuner/spec/explain/own_build.hpp"
 
 namespace ktune::service {
 namespace {
@@ -34,8 +35,19 @@ void hello_method(const Call& call) {
 }
 
 void get_method(const Call& call) {
-    call.reply.result_text(
-        look_up(call, read_target(call.service.store, call.params, {}, call.checkpoint)).text());
+    const auto target = read_target(call.service.store, call.params, {}, call.checkpoint);
+    const auto answer = look_up(call, target);
+    if (!call.params.flag("build") || !target.kernel->has_spec())
+        return call.reply.result_text(answer.text());
+    const auto& spec = *target.kernel->spec();
+    auto result = answer.json();
+    const auto build =
+        own_build(spec, target.problem, *target.limits(), result.at("config").get<Config>());
+    result["build"] = {{"defines", build.defines},
+                       {"options", build.options},
+                       {"varying", build.varying},
+                       {"obstacle", spec.warning}};
+    call.reply.result(result);
 }
 
 void plan_method(const Call& call) {

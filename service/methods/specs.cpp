@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "service/methods/methods.hpp"
+#include "tuner/spec/explain/outline.hpp"
 
 namespace ktune::service {
 namespace {
@@ -14,13 +15,24 @@ Json describe_kernel(const KnownKernel& kernel) {
               {"description", ""},
               {"problem", Json::array()},
               {"params", params_json(kernel.record().params)},
-              {"usual", Json::array()}};
+              {"usual", Json::array()},
+              {"buffers", Json::array()},
+              {"scalars", Json::array()},
+              {"obstacle", ""}};
     if (!kernel.has_spec()) return json;
     try {
         const auto& spec = *kernel.spec();
         json["description"] = spec.description;
         json["params"] = params_json(spec.params);
         json["usual"] = spec.usual;
+        json["obstacle"] = spec.warning;
+        for (const auto& argument : outline_arguments(spec)) {
+            const bool is_buffer = !argument.role.empty();
+            Json row{{"name", argument.name}, {"type", argument.type}};
+            row[is_buffer ? "size" : "value"] = argument.amount;
+            if (is_buffer) row["role"] = argument.role;
+            json[is_buffer ? "buffers" : "scalars"].push_back(std::move(row));
+        }
         for (const auto& key : spec.problem) {
             json["problem"].push_back({{"name", key.name},
                                        {"default", parse_value(key.default_text)},

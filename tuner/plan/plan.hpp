@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -29,8 +30,10 @@ enum class Role { in, out, inout, scratch };
 [[nodiscard]] Role parse_role(std::string_view word);
 
 struct Program {
-    std::string source;  ///< Whole: its #includes are already inside.
+    std::string source;  ///< Whole: its #includes and its macros are already inside.
     std::string options;
+    /// The macros at the head of `source`, for those who show them or build a copy of their own.
+    std::map<std::string, std::string> defines;
 
     friend bool operator==(const Program&, const Program&) = default;
 };

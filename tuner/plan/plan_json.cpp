@@ -63,7 +63,9 @@ void to_json(Json& json, const Plan& plan) {
     for (const auto* key : {"programs", "buffers", "scalars", "launches"})
         json[key] = Json::array();
     for (const auto& program : plan.programs) {
-        json["programs"].push_back({{"source", program.source}, {"options", program.options}});
+        json["programs"].push_back({{"source", program.source},
+                                    {"options", program.options},
+                                    {"defines", program.defines}});
     }
     for (const auto& buffer : plan.buffers) {
         json["buffers"].push_back({{"name", buffer.name},
@@ -97,7 +99,9 @@ void from_json(const Json& json, Plan& plan) {
     }
     plan = {};
     for (const auto& program : json.at("programs")) {
-        plan.programs.push_back({.source = program.at("source"), .options = program.at("options")});
+        plan.programs.push_back({.source = program.at("source"),
+                                 .options = program.at("options"),
+                                 .defines = program.value("defines", Json::object())});
     }
     for (const auto& buffer : json.at("buffers")) {
         plan.buffers.push_back({.name = buffer.at("name"),

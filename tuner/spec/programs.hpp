@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "tuner/spec/scope.hpp"
 
 namespace ktune {
+
+/// A value as a macro has it: booleans are 1 and 0.
+[[nodiscard]] std::string macro_text(const Value& value);
 
 /// Makes the Programs of one Plan: each source with its macros and the Spec's options. Private to
 /// this room.
@@ -18,12 +22,13 @@ public:
     /// The place of the step's Program in `programs`, to which it is added if it is new.
     [[nodiscard]] std::size_t place_in(std::vector<Program>& programs, const StepEntry& step);
 
+    [[nodiscard]] const std::string& options() const { return options_; }
+
 private:
     /// A Program before its source is copied.
     struct Recipe {
         std::size_t source = 0;
-        std::string preamble;
-        std::string options;
+        std::map<std::string, std::string> defines;
 
         friend bool operator==(const Recipe&, const Recipe&) = default;
     };

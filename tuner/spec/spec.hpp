@@ -37,6 +37,13 @@ struct ProblemKey {
     std::string default_text;
 };
 
+/// A source's own `#define` of a param, a choice or an entry of `[defines]`. It gives way to the
+/// Spec's value.
+struct Override {
+    std::string name;
+    std::string place;
+};
+
 /// The parsed tables of a Spec, private to this room.
 struct SpecBody;
 
@@ -52,6 +59,11 @@ struct Spec {
     std::vector<Problem> usual;  ///< `usual`: the Problems of `tune --all` and `bench`, as written.
     bool check = true;
     bool cold_cache = false;
+    std::vector<Override> overrides;
+    /// Set if a `[[launch]]` has an Override, so that a user's own build would not follow an
+    /// Answer.
+    std::string warning;
+    std::string host;  ///< The key of the host script in `files.texts`, or empty.
     std::shared_ptr<const SpecBody> body;
 };
 

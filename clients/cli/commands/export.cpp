@@ -64,11 +64,24 @@ std::vector<ServedAnswer> served_answers(Daemon& daemon, Json filter, const Resu
     return answers;
 }
 
+/// A header serves a build of the user's own, so it is refused where that would ignore a Config.
+std::string header_text(Daemon& daemon, const Json& filter, const Results& results) {
+    const auto answers = served_answers(daemon, filter, results);
+    const auto listed = daemon.call("kernels", {{"spec", filter.value("spec", Json())}});
+    for (const auto& kernel : listed.at("kernels")) {
+        const std::string name = kernel.at("name");
+        const auto obstacle = kernel.value("obstacle", "");
+        if (!obstacle.empty() && std::ranges::count(answers, name, &ServedAnswer::kernel) != 0)
+            throw InputError(fmt::format("{}: {}", name, obstacle));
+    }
+    return c_header_text(answers);
+}
+
 std::string formatted(Daemon& daemon, const Json& filter, const Results& results,
                       const std::string& format) {
     if (format == "ktune") return export_text(results);
     if (format == "csv") return trials_csv_text(results);
-    if (format == "header") return c_header_text(served_answers(daemon, filter, results));
+    if (format == "header") return header_text(daemon, filter, results);
     if (format == "boost-compute")
         return boost_compute_text(served_answers(daemon, filter, results));
     if (results.sets.empty())

@@ -1,15 +1,17 @@
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/classification.hpp>
 #include <boost/algorithm/string/join.hpp>
-#include <boost/algorithm/string/predicate.hpp>
 #include <nlohmann/json.hpp>
 
 #include "clients/cli/daemon/request.hpp"
 #include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/build_line.hpp"
 #include "clients/cli/terminal/outcome.hpp"
+#include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
+#include "tuner/expr/expr.hpp"
 #include "tuner/plan/json.hpp"
+#include "tuner/spec/explain/own_build.hpp"
 
 namespace ktune::cli {
 namespace {
@@ -46,71 +48,67 @@ Json run_get(const Arguments& arguments) {
         throw InputError("--format and --json each choose the output; give one of them");
     }
     auto daemon = Daemon::start();
-    const auto params = request_params(daemon, arguments);
+    auto params = request_params(daemon, arguments);
+    if (arguments.text("format") == "defines") params["build"] = true;
     if (auto answer = system_answer(daemon, params)) return *answer;
     return daemon.call("get", params);
 }
 
-bool is_identifier(const std::string& word) {
-    return !word.empty() && !boost::is_digit()(word.front()) &&
-           boost::all(word, boost::is_alnum() || boost::is_any_of("_"));
-}
-
-/// In double quotes where it needs any, since a shell and an OpenCL compiler both take those.
-std::string define_word(const std::string& text) {
-    if (shell_word(text) == text) return text;
-    std::string quoted = "\"";
-    for (const char c : text) {
-        if (c == '"' || c == '\\' || c == '$' || c == '`') quoted += '\\';
-        quoted += c;
+void print_defines(const Json& answer) {
+    // A Study has no Spec, and a daemon of an earlier release tells the Config alone.
+    const auto build = answer.value("build", Json::object());
+    if (const auto obstacle = build.value("obstacle", ""); !obstacle.empty())
+        throw InputError(obstacle);
+    for (const auto& name : build.value("varying", std::vector<std::string>())) {
+        tell(fmt::format("warning: {} differs between launches; `ktune plan` shows each value",
+                         name));
     }
-    return quoted + '"';
+    const auto config = answer.at("config").get<Config>();
+    fmt::print("{}\n", build_line(build.value("defines", own_build(config).defines),
+                                  build.value("options", "")));
 }
 
 void print_get(const Json& answer, const Arguments& arguments) {
     const auto format = arguments.text("format");
     if (!format) return print_answer(answer);
-    std::vector<std::string> parts;
+    std::vector<std::string> lines;
     for (const auto& [name, value] : answer.at("config").get<Config>()) {
-        if (!is_identifier(name)) {
+        // With the `_`, a keyword of ktune's expressions passes too.
+        if (name.empty() || !is_name(name + '_')) {
             throw InputError(fmt::format(
                 "the param \"{}\" cannot be a macro or a shell variable; use --json", name));
         }
         const auto text = value.is_bool() ? std::to_string(value.integer()) : value.text();
-        if (format == "env") {
-            parts.push_back(fmt::format("{}={}", name, shell_word(text)));
-            continue;
-        }
-        parts.push_back(fmt::format("-D {}={}", name, define_word(text)));
-        if (value.is_string() && is_identifier(name + '_' + text)) {
-            parts.push_back(fmt::format("-D {}_{}=1", name, text));
-        }
+        lines.push_back(fmt::format("{}={}", name, shell_word(text)));
     }
-    fmt::print("{}\n", boost::join(parts, format == "env" ? "\n" : " "));
+    if (format == "defines") return print_defines(answer);
+    fmt::print("{}\n", boost::join(lines, "\n"));
 }
 
 }  // namespace
 
 Command get_command() {
-    return {.name = "get",
-            .topic = Topic::answers,
-            .summary = "Print the Config that a program would be served",
-            .usage = "KERNEL [NAME=VALUE..]",
-            .least_words = 1,
-            .most_words = any_number,
-            .details =
-                "The Answer's source is pinned, tuned, stale (measured under another driver "
-                "version), nearest (measured at the closest sizes) or default. What your daemon "
-                "does not know is asked of the system's.",
-            .options = {device_option(),
-                        {.name = "format",
-                         .value = "FORMAT",
-                         .help = "print the Config alone, as -D options or as shell variables",
-                         .choices = {"defines", "env"}}},
-            .examples = {"ktune get reduce n=1e6",
-                         "eval \"$(ktune get reduce n=1e6 --format env)\"; echo \"$tpb\""},
-            .run = run_get,
-            .print = print_get};
+    return {
+        .name = "get",
+        .topic = Topic::answers,
+        .summary = "Print the Config that a program would be served",
+        .usage = "KERNEL [NAME=VALUE..]",
+        .least_words = 1,
+        .most_words = any_number,
+        .details =
+            "The Answer's source is pinned, tuned, stale (measured under another driver "
+            "version), nearest (measured at the closest sizes) or default. What your daemon "
+            "does not know is asked of the system's.",
+        .options = {device_option(),
+                    {.name = "format",
+                     .value = "FORMAT",
+                     .help =
+                         "print the build options of the Config, or its params as shell variables",
+                     .choices = {"defines", "env"}}},
+        .examples = {"ktune get reduce n=1e6",
+                     "eval \"$(ktune get reduce n=1e6 --format env)\"; echo \"$tpb\""},
+        .run = run_get,
+        .print = print_get};
 }
 
 }  // namespace ktune::cli

@@ -74,10 +74,21 @@ void print_one_kernel(const Json& kernel) {
     for (const auto& param : kernel.at("params")) {
         params.add({param.at("name"), value_list(param.at("values"))});
     }
-    for (const auto* table : {&problem, &params}) {
+    Table buffers({"buffer", "role", "type", "size"});
+    for (const auto& buffer : kernel.value("buffers", Json()))
+        buffers.add({buffer.at("name"), buffer.at("role"), buffer.at("type"), buffer.at("size")});
+    Table scalars({"scalar", "type", "value"});
+    for (const auto& scalar : kernel.value("scalars", Json()))
+        scalars.add({scalar.at("name"), scalar.at("type"), scalar.at("value")});
+    const auto print = [&](const char* part, const Table& table) {
+        if (kernel.value(part, Json()).empty()) return;
         fmt::print("\n");
-        table->print("  ");
-    }
+        table.print("  ");
+    };
+    print("problem", problem);
+    print("params", params);
+    print("buffers", buffers);
+    print("scalars", scalars);
 }
 
 void print_kernels(const Json& result, const Arguments& arguments) {
@@ -112,7 +123,7 @@ Command kernels_command() {
             .summary = "List the built-in and the registered kernels",
             .usage = "[KERNEL]",
             .most_words = 1,
-            .details = "With a KERNEL, print its Problem and params.",
+            .details = "With a KERNEL, print its Problem, params, buffers and scalars.",
             .examples = {"ktune kernels", "ktune kernels reduce"},
             .run = run_kernels,
             .print = print_kernels};

@@ -2,14 +2,15 @@
 
 #include <nlohmann/json.hpp>
 
-#include <fmt/ranges.h>
 #include "clients/cli/daemon/request.hpp"
 #include "clients/cli/local/worker.hpp"
 #include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/build_line.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "tuner/base/by_kind.hpp"
 #include "tuner/plan/json.hpp"
+#include "tuner/spec/explain/notes.hpp"
 
 namespace ktune::cli {
 namespace {
@@ -24,13 +25,10 @@ Json run_plan(const Arguments& arguments) {
     if (const auto reason = objection(domain, config)) {
         throw InputError(fmt::format("{} is not allowed: {}", to_text(config), *reason));
     }
-    return {{"kernel", spec.name},
-            {"spec", spec.id},
-            {"problem", problem},
-            {"device", device.identity},
-            {"config", config},
-            {"source", arguments.has("set") ? "set" : "default"},
-            {"plan", make_plan(spec, problem, device, config)}};
+    return {{"kernel", spec.name},       {"spec", spec.id},
+            {"problem", problem},        {"device", device.identity},
+            {"config", config},          {"source", arguments.has("set") ? "set" : "default"},
+            {"notes", spec_notes(spec)}, {"plan", make_plan(spec, problem, device, config)}};
 }
 
 std::string constant_text(const ConstantArgument& constant) {
@@ -64,7 +62,8 @@ void print_plan(const Json& result, const Arguments& /*arguments*/) {
     }
     auto shown = plan.programs.size();
     for (const auto& launch : plan.launches) {
-        const auto& options = plan.programs[launch.program].options;
+        const auto& program = plan.programs[launch.program];
+        const auto options = build_line(program.defines, program.options);
         if (std::exchange(shown, launch.program) != launch.program && !options.empty())
             table.add({"options", options});
         std::vector<std::string> words;
@@ -77,6 +76,8 @@ void print_plan(const Json& result, const Arguments& /*arguments*/) {
                                          fmt::join(launch.local, " x "))});
     }
     table.print("  ");
+    for (const auto& note : result.at("notes"))
+        fmt::print("note: {}\n", printable(note.get<std::string>()));
 }
 
 }  // namespace

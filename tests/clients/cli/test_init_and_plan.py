@@ -34,7 +34,7 @@ def test_plan_needs_no_daemon(user):
     spec = write_twice()
     planned = user.json("plan", spec, "n=5", "--set", "dummy=2")
     assert planned["config"] == {"tpb": 4, "dummy": 2}
-    assert planned["plan"]["programs"][0]["options"] == "-D tpb=4"
+    assert planned["plan"]["programs"][0]["defines"] == {"tpb": "4"}
     assert "twice(y, x), global 5, local 1\n" in user.text("plan", spec, "n=5")
     assert user.refusal("plan", spec, "n=5", "--set", "tpb=8") == (
         'dummy=0 tpb=8 is not allowed: it breaks the constraint "tpb <= n" (n=5 tpb=8)'

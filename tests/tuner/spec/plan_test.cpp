@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 #include "tests/support/sample_spec/sample.hpp"
@@ -11,7 +12,7 @@ TEST_CASE("a Plan holds all that a launch needs, and survives its JSON") {
     CHECK(Json(plan.get<Plan>()) == plan);
     plan["programs"][0].erase("source");
     CHECK(plan == Json::parse(R"({"version": 1,
-        "programs": [{"options": "-D dtype=float -D dtype_float=1 -D vpt=4"}],
+        "programs": [{"options": "", "defines": {"dtype": "float", "dtype_float": "1", "vpt": "4"}}],
         "buffers": [{"name": "x", "role": "in", "type": "float", "size": 1025, "clear": false},
                     {"name": "y", "role": "inout", "type": "float", "size": 1025, "clear": false}],
         "scalars": [{"name": "alpha", "type": "float", "value": 0.5}],
@@ -26,8 +27,12 @@ TEST_CASE("only what the source names reaches it") {
     const auto options = [](const std::string& param, const std::string& code) {
         const auto plan =
             sample_plan(axpy_spec({{"[let]", param + "\n[let]"}, {"// Knows", code + " //"}}));
-        return plan.programs[0].options.substr(
-            std::string("-D dtype=float -D dtype_float=1 -D vpt=1").size());
+        std::string added;
+        for (const auto& [name, value] : plan.programs[0].defines) {
+            if (!name.starts_with("dtype") && name != "vpt")
+                added += fmt::format(" -D {}={}", name, value);
+        }
+        return added;
     };
     CHECK(options("a = [true, false]", "int b = a;") == " -D a=1");
     CHECK(options("a = [-0.5]", "int b = a;") == " -D a=-0.5");
@@ -39,7 +44,7 @@ TEST_CASE("only what the source names reaches it") {
     CHECK(options("[defines]\nHALF = 'n // 2'", "int b = HALF;") == " -D HALF=500");
     CHECK(sample_plan(axpy_spec({{"source", "options = ['-w', '-DT={tile}']\nsource"}}))
               .programs[0]
-              .options.ends_with(" -w -DT=128"));
+              .options == "-w -DT=128");
 }
 
 TEST_CASE("a value cannot add build options or lines") {
@@ -48,8 +53,8 @@ TEST_CASE("a value cannot add build options or lines") {
                    axpy_spec({{"[let]", "a = [\"" + value + "\"]\n[let]"}, {"// Knows", "a //"}}))
             .programs[0];
     };
-    CHECK(with("1 -w").options == "-D dtype=float -D dtype_float=1 -D vpt=1");
-    CHECK(with("1 -w").source.starts_with("#define a 1 -w\n#line 1 \"axpy.cl\"\n"));
+    CHECK(with("1 -w").options.empty());
+    CHECK(with("1 -w").source.starts_with("#undef a\n#define a 1 -w\n#undef dtype\n"));
     CHECK(refusal([&] {
               with("1\\n#undef vpt");
           }).ends_with("a macro's value cannot hold a line end, a backslash or a comment"));
@@ -79,7 +84,7 @@ global = 1
     }
     // The first step has no work-items in pass 0.
     CHECK(launches == "0y1000 1y10 0y333 0x333 1y12 ");
-    CHECK(plan.programs.at(1).options.ends_with("-D vpt=7"));
+    CHECK(plan.programs.at(1).defines.at("vpt") == "7");
     CHECK(std::get<ConstantArgument>(plan.launches.at(2).arguments[2]).lanes ==
           std::vector<Value>{0.5});
     CHECK(plan.launches.at(3).global == std::vector<std::size_t>{2, 2});

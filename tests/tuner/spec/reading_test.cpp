@@ -111,9 +111,10 @@ TEST_CASE("a launch is held to its kernel") {
          R"(axpy.toml:26: groups needs local, as in local = ["tpb"]; global lets the driver choose)"},
         {"[\"tpb\"]", "[\"tpb\", 1]",
          "axpy.toml:27: local needs as many dimensions as groups: 1, not 2"},
-        {"// Knows", "\n#define vpt 4 //",
-         "axpy.cl:2: this #define would override the Spec's vpt; remove it, or put it under "
-         "#ifndef vpt"},
+        {"// Knows", "\n#define vpt(a) 4 //",
+         "axpy.cl:2: this macro takes arguments, so it cannot give way to the Spec's vpt; rename "
+         "one of them"},
+        {"// Knows", "R\"cl( //", "axpy.cl: the raw string has no closing )cl\""},
         {"// Knows", "#include \"b.h\" //",
          R"(axpy.cl:1: cannot find "b.h"; add its folder to include = [..] in the Spec)"},
     });

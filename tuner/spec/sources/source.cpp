@@ -1,11 +1,13 @@
 #include "tuner/spec/sources/source.hpp"
 
 #include <fmt/core.h>
+#include <span>
 
 #include <algorithm>
 
 #include "tuner/base/hash.hpp"
 #include "tuner/spec/field.hpp"
+#include "tuner/spec/sources/raw_string.hpp"
 
 namespace ktune {
 namespace {
@@ -28,6 +30,12 @@ MacroTest read_macro_test(std::vector<std::string_view> words) {
     return {};
 }
 
+/// Whether a bracket follows the name of a `#define` with no space between.
+bool takes_arguments(const std::vector<std::string_view>& words) {
+    return words.size() > 3 && words[3] == "(" &&
+           words[3].data() == words[2].data() + words[2].size();
+}
+
 /// The end of the line that starts at `start`, or of the last one that continues it.
 std::size_t logical_line_end(std::string_view text, std::size_t start) {
     auto end = text.find('\n', start);
@@ -44,8 +52,9 @@ public:
     void add_file(const std::string& key, const std::string& text) {
         // The compiler sees one file, so `#pragma once` becomes a guard.
         const auto hash = content_hash(text);
-        const auto code = blank_comments(text);
+        const auto code = blank_comments(at_place(key, [&] { return unwrap_raw_strings(text); }));
         const auto start_of_file = source_.text.size();
+        const auto earlier_macro_lines = source_.macro_lines.size();
         bool once = false;
         bool has_includes = false;
         identity_.add(hash);
@@ -68,7 +77,9 @@ public:
                 at_place(place, [&] { include(bare, place); });
                 has_includes = true;
             } else if (!says_once) {
-                append(bare.substr(0, bare.find_last_not_of(' ') + 1));
+                const auto kept = bare.substr(0, bare.find_last_not_of(' ') + 1);
+                if (!directive.empty()) note_macro_line(words, kept.size());
+                append(kept);
             }
             if (directive.empty()) statements_.append(bare) += '\n';
             if (directive.starts_with("if") || directive.starts_with("el") || directive == "endif")
@@ -82,8 +93,10 @@ public:
         }
         open_.pop_back();
         if (once) {
-            source_.text.insert(start_of_file,
-                                fmt::format("#ifndef ONCE_{0}\n#define ONCE_{0}\n", hash));
+            const auto guard = fmt::format("#ifndef ONCE_{0}\n#define ONCE_{0}\n", hash);
+            source_.text.insert(start_of_file, guard);
+            for (auto& moved : std::span(source_.macro_lines).subspan(earlier_macro_lines))
+                moved.start += guard.size();
             source_.text += "#endif\n";
         }
     }
@@ -102,6 +115,19 @@ private:
                 fmt::format("with its includes the source is over {} MiB", most_source_bytes >> 20),
                 "limit");
         }
+    }
+
+    /// Comes before the directive is appended.
+    void note_macro_line(std::vector<std::string_view> words, std::size_t size) {
+        using Kind = MacroLine::Kind;
+        const auto note = [&](Kind kind, std::string_view name) {
+            source_.macro_lines.push_back({kind, std::string(name), source_.text.size(), size});
+        };
+        if (words[1] == "define" && words.size() >= 3 && !takes_arguments(words))
+            note(Kind::definition, words[2]);
+        if (words[1] != "pragma") return;
+        std::erase_if(words, [](auto word) { return word == "(" || word == ")"; });
+        if (words.size() == 4 && words[2] == "unroll") note(Kind::unroll, words[3]);
     }
 
     void mark_line(std::size_t line) {
@@ -140,7 +166,8 @@ private:
         if (directive == "define" && words.size() >= 3) {
             const auto text =
                 words.size() == 3 ? "" : std::string(words[3].begin(), words.back().end());
-            source_.definitions.push_back({std::string(words[2]), text, place, tests_});
+            source_.definitions.push_back(
+                {std::string(words[2]), text, place, tests_, takes_arguments(words)});
         } else if (directive.starts_with("if")) {
             if (tests_.size() == deepest_condition)
                 throw SpecError(place, "#if is nested too deeply", "limit");
@@ -177,7 +204,8 @@ KernelSource read_source(FileSet& files, const std::vector<std::string>& keys,
     return joiner.finish();
 }
 
-const Definition* find_override(const KernelSource& source, const std::set<std::string>& macros) {
+std::vector<Definition> find_overrides(const KernelSource& source,
+                                       const std::set<std::string>& macros) {
     const auto surely_fails = [&](const MacroTest& test) {
         if (macros.contains(test.name)) return !test.defined;
         // A driver may define a name with one of these beginnings, and a string param defines
@@ -189,12 +217,34 @@ const Definition* find_override(const KernelSource& source, const std::set<std::
             std::ranges::count(source.definitions, test.name, &Definition::name) != 0;
         return test.defined && !may_be_defined;
     };
+    std::vector<Definition> overrides;
     for (const auto& definition : source.definitions) {
         if (macros.contains(definition.name) &&
             std::ranges::none_of(definition.under, surely_fails))
-            return &definition;
+            overrides.push_back(definition);
     }
-    return nullptr;
+    return overrides;
+}
+
+std::string with_macros(const KernelSource& source,
+                        const std::map<std::string, std::string>& macros) {
+    std::string text;
+    // A driver may have a macro of the same name, as PoCL has for each built-in function.
+    for (const auto& [name, value] : macros)
+        text += fmt::format("#undef {0}\n#define {0} {1}\n", name, value);
+    std::size_t copied = 0;
+    for (const auto& line : source.macro_lines) {
+        const auto macro = macros.find(line.name);
+        const bool defines = line.kind == MacroLine::Kind::definition;
+        if (macro == macros.end() || (!defines && macro->second != "0")) continue;
+        text.append(source.text, copied, line.start - copied);
+        // The definition is repeated and not dropped, since an `#undef` may stand before it.
+        if (defines) text += fmt::format("#define {} {}", line.name, macro->second);
+        const auto old = std::string_view(source.text).substr(line.start, line.size);
+        text.append(std::ranges::count(old, '\n'), '\n');
+        copied = line.start + line.size;
+    }
+    return text.append(source.text, copied);
 }
 
 }  // namespace ktune

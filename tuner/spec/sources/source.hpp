@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -21,6 +23,17 @@ struct Definition {
     std::string text;
     std::string place;
     std::vector<MacroTest> under;
+    bool takes_arguments = false;
+};
+
+/// A directive that depends on a macro, should the Spec have one of that name.
+struct MacroLine {
+    enum class Kind { definition, unroll };
+
+    Kind kind = Kind::definition;  ///< `#define NAME ..` or `#pragma unroll NAME`
+    std::string name;
+    std::size_t start = 0;  ///< In KernelSource::text.
+    std::size_t size = 0;
 };
 
 /// The OpenCL C of one program. Its includes are inlined, because the daemon opens no path, and
@@ -32,6 +45,7 @@ struct KernelSource {
     std::set<std::string, std::less<>> names;  ///< Every token outside comments.
     std::vector<Definition> definitions;
     std::vector<KernelSignature> kernels;
+    std::vector<MacroLine> macro_lines;  ///< In order.
 };
 
 /// Joins the files of `keys` in order. An include is sought beside its file, then beside the Spec,
@@ -39,8 +53,14 @@ struct KernelSource {
 [[nodiscard]] KernelSource read_source(FileSet& files, const std::vector<std::string>& keys,
                                        const std::vector<std::string>& folders);
 
-/// The first `#define` that would replace one of `macros`, or null.
-[[nodiscard]] const Definition* find_override(const KernelSource& source,
-                                              const std::set<std::string>& macros);
+/// The `#define`s that would replace one of `macros` if those were given with `-D`.
+[[nodiscard]] std::vector<Definition> find_overrides(const KernelSource& source,
+                                                     const std::set<std::string>& macros);
+
+/// The text to build: `macros` are defined ahead of it, where the driver's own headers do not meet
+/// them. The source's own `#define`s of them take their values, and a `#pragma unroll` of one that
+/// is 0 is dropped. Every line keeps its number.
+[[nodiscard]] std::string with_macros(const KernelSource& source,
+                                      const std::map<std::string, std::string>& macros);
 
 }  // namespace ktune

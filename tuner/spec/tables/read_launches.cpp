@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <set>
 
 #include <algorithm>
 #include <map>
@@ -32,6 +33,20 @@ void read_option(SpecReading& reading, const Field& field) {
         reading.body.options.push_back(reading.names.read(inside, with_config));
         start = close + 1;
     }
+}
+
+std::string override_warning(const std::vector<Override>& overrides) {
+    constexpr std::size_t most_named = 8;
+    if (overrides.empty()) return "";
+    std::string lines;
+    for (std::size_t i = 0; i < std::min(overrides.size(), most_named); ++i) {
+        lines += fmt::format("{0}{1} under #ifndef {2}", i == 0 ? "" : ", ", overrides[i].place,
+                             overrides[i].name);
+    }
+    if (overrides.size() > most_named)
+        lines +=
+            fmt::format(", and {} more that `ktune plan` lists", overrides.size() - most_named);
+    return "the source's own #define would win over a -D in your build; put " + lines;
 }
 
 /// What a step takes from its launch, and a launch from the top of the Spec.
@@ -112,7 +127,7 @@ private:
             .macros = std::move(inherited.macros),
         };
         require_kernel(kernel, reading_.body.sources[step.source]);
-        refuse_override(step);
+        note_overrides(step);
         step.arguments = read_launch_arguments(reading_, table, step, may_read);
         read_shape(table, step, may_read);
         return step;
@@ -148,14 +163,18 @@ private:
                                suggest(field.text(), known)));
     }
 
-    void refuse_override(const StepEntry& step) const {
+    void note_overrides(const StepEntry& step) {
         std::set<std::string> defined;
         for (const auto& macro : step.macros) defined.insert(macro.name);
-        if (const auto* definition = find_override(reading_.body.sources[step.source], defined)) {
-            throw SpecError(definition->place,
-                            fmt::format("this #define would override the Spec's {0}; remove it, or "
-                                        "put it under #ifndef {0}",
-                                        definition->name));
+        for (const auto& own : find_overrides(reading_.body.sources[step.source], defined)) {
+            if (own.takes_arguments) {
+                throw SpecError(own.place,
+                                fmt::format("this macro takes arguments, so it cannot give "
+                                            "way to the Spec's {}; rename one of them",
+                                            own.name));
+            }
+            if (override_places_.insert(own.place).second)
+                reading_.spec.overrides.push_back({own.name, own.place});
         }
     }
 
@@ -187,6 +206,7 @@ private:
     Inherited top_;
     std::vector<std::string> folders_;
     std::map<std::vector<std::string>, std::size_t> source_places_;
+    std::set<std::string> override_places_;
     std::size_t steps_read_ = 0;
     std::size_t joined_bytes_ = 0;
 };
@@ -197,8 +217,9 @@ void read_launch_tables(SpecReading& reading) {
     for (const auto& option : reading.root.list_at("options", most_options))
         read_option(reading, option);
     LaunchReader reader(reading);
-    reading.body.setups = reader.read_all("setup");
     reading.body.launches = reader.read_all("launch");
+    reading.spec.warning = override_warning(reading.spec.overrides);
+    reading.body.setups = reader.read_all("setup");
     reading.body.references = reader.read_all("reference");
     if (reading.body.launches.empty())
         reading.root.fail("the Spec has no [[launch]]; add one, with kernel, args and global");

@@ -242,6 +242,27 @@ std::optional<Fault> Expectation::judge(std::span<const Check> checks, Poison po
     return fault;
 }
 
+/// Whether these are pixels that were computed in floats, of which a few have landed on the other
+/// side of a half. In a mask, or in a kernel of integers, a step of one is a real fault.
+bool Expectation::is_off_by_a_step(const Check& check, Poison poison) {
+    constexpr double least_levels = 16;
+    const auto& output = output_of(check);
+    const auto& type = output.buffer.type;
+    const bool has_floats = std::ranges::any_of(workspace_->buffers(), [](const auto& guarded) {
+        return guarded.buffer().type.kind == Type::Kind::floating;
+    });
+    if (!has_floats || type.kind == Type::Kind::floating || type.lane_bytes > 2 ||
+        check.compare != Check::Compare::each) {
+        return false;
+    }
+    const auto failed = [&](const Margin& margin) {
+        return compare_output(output, check, output.tolerance(margin, poison)).failed;
+    };
+    return 100 * failed({}) <= check.count && failed({.atol = 1}) <= check.mismatches &&
+           largest_value(type, read_sample(*output.values, type, output.check.count)) >=
+               least_levels;
+}
+
 Rounding Expectation::find_rounding(std::span<const Check> checks, Poison poison) {
     Rounding rounding;
     for (const auto& check : checks) {
@@ -254,12 +275,15 @@ Rounding Expectation::find_rounding(std::span<const Check> checks, Poison poison
             return compare_output(output, check, output.tolerance(widened(share), poison)).failed <=
                    check.mismatches;
         };
-        if (!passes(1)) return {};
         if (passes(0)) continue;
         double share = 1;
-        while (share > 1.0 / 256 && passes(share / 4)) share /= 4;
-        // Twice as much leaves room for other Configs and sizes.
-        const auto enough = widened(2 * share);
+        Margin enough{.atol = 1, .rtol = margin.rtol};
+        if (!is_off_by_a_step(check, poison)) {
+            if (!passes(share)) return {};
+            while (share > 1.0 / 256 && passes(share / 4)) share /= 4;
+            // Twice as much leaves room for other Configs and sizes.
+            enough = widened(2 * share);
+        }
         rounding.keys += fmt::format("{}`atol = {:.1g}, rtol = {:.1g}` on {}",
                                      rounding.keys.empty() ? "" : " and ", rounded_up(enough.atol),
                                      rounded_up(enough.rtol), output.buffer.name);

@@ -69,6 +69,7 @@ private:
     [[nodiscard]] std::optional<Fault> judge_inputs();
     [[nodiscard]] std::optional<Fault> judge_output(const Check& check, Poison poison);
     [[nodiscard]] ExpectedOutput& output_of(const Check& check);
+    [[nodiscard]] bool is_off_by_a_step(const Check& check, Poison poison);
     [[nodiscard]] Rounding find_rounding(std::span<const Check> checks, Poison poison);
     [[nodiscard]] bool was_written(const ExpectedOutput& output);
 

@@ -68,10 +68,11 @@ const std::string large = "range = [900, 1000]";
 }  // namespace
 
 TEST_CASE("the default tolerance tightens until a small update is seen") {
+    // The last is large enough to be sampled, and compared on the device.
     const std::string state = "role = 'inout', " + large;
     for (const auto& shape :
          {Shape{.shape = 0, .x = large, .y = state}, Shape{.shape = 1, .x = large},
-          Shape{.shape = 1, .x = large, .reference = true, .n = 50'021}}) {
+          Shape{.shape = 1, .x = large, .reference = true, .n = 2'100'001}}) {
         auto checker = checker_of(shape);
         CHECK(checker.blind_spot().empty());
         CHECK(verdict_on(checker, 3) == "ok");
@@ -155,6 +156,30 @@ TEST_CASE("a Config that is off by rounding alone is told a tolerance that passe
                                .y = "role = 'out', " + keys.substr(1, keys.rfind('`') - 1)});
     CHECK(verdict_on(advised, 1) == "ok");
     CHECK(verdict_on(advised, 2) != "ok");
+}
+
+TEST_CASE("a few pixels that are one step off are put down to rounding") {
+    Checker checker(test_backend(), faulty_subject(R"(
+        kernel void pixels(global uchar* y, global const float* x, int fault) {
+            const int i = get_global_id(0);
+            y[i] = 200 * x[i] + (fault == 3 ? 1 : i == 9 ? fault : 0);
+        }
+    )",
+                                                   R"toml(
+        [buffers]
+        x = { role = "in", type = "float", size = "n" }
+        y = { role = "out", type = "uchar", size = "n" }
+        [[launch]]
+        kernel = "pixels"
+        args = ["y", "x", "int(fault)"]
+        global = ["n"]
+    )toml"));
+    CHECK(checker.check({{"fault", 1}}).rounding.keys == "`atol = 1, rtol = 0` on y");
+    for (const int fault : {2, 3}) {
+        const auto verdict = checker.check({{"fault", fault}});
+        CHECK(verdict.status == Status::wrong);
+        CHECK(verdict.rounding.keys.empty());
+    }
 }
 
 TEST_CASE("a read outside a buffer is named if it changes the result") {

@@ -18,10 +18,13 @@ std::filesystem::path program_beside(const std::string& name) {
     return path;
 }
 
-ProgramOutput run_to_end(const std::vector<std::string>& words) {
+ProgramOutput run_to_end(const std::vector<std::string>& words,
+                         const std::map<std::string, std::optional<std::string>>& environment) {
     // A file, since a pipe would not end while a process that the program leaves behind holds it.
     const Descriptor file(memfd_create("output", MFD_CLOEXEC));
-    const int status = Child(words, {.output = file.get(), .errors = file.get()}).wait();
+    const int status =
+        Child(words, {.output = file.get(), .errors = file.get(), .environment = environment})
+            .wait();
 
     std::string text(lseek(file.get(), 0, SEEK_END), '\0');
     if (pread(file.get(), text.data(), text.size(), 0) < 0) text.clear();

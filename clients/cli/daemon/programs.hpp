@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,7 +18,8 @@ struct ProgramOutput {
 };
 
 /// Runs a program to its end, with no input and no shell. A bare name is looked for in `PATH`.
-/// Throws Error if it cannot be started.
-ProgramOutput run_to_end(const std::vector<std::string>& words);
+/// Throws Error if it cannot be started. `environment` holds changes to ours, as ChildOptions does.
+ProgramOutput run_to_end(const std::vector<std::string>& words,
+                         const std::map<std::string, std::optional<std::string>>& environment = {});
 
 }  // namespace ktune::cli

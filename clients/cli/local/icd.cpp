@@ -103,6 +103,13 @@ std::vector<Finding> examine_drivers() {
     for (const auto* node : {"/dev/kfd", "/dev/dri/renderD128"}) {
         if (auto finding = examine_device_node(node, "render")) findings.push_back(*finding);
     }
+    if (access("/proc/driver/nvidia/version", F_OK) == 0 && access("/dev/nvidia-uvm", F_OK) != 0) {
+        findings.push_back({"warning",
+                            "NVIDIA's driver is loaded, but /dev/nvidia-uvm is missing, and a "
+                            "daemon under systemd may not make it",
+                            "run `nvidia-modprobe -c 0 -u`; with that program installed, "
+                            "ktuned.service does so as it starts"});
+    }
     return findings;
 }
 

@@ -27,8 +27,10 @@ std::filesystem::path users_folder() {
 }
 
 std::filesystem::path xdg_folder(const char* variable, const char* usual) {
-    const auto folder = path_variable(variable);
-    return (folder ? *folder : users_folder() / usual) / "ktune";
+    // The XDG rules have a relative path ignored. It would give each working folder its own daemon.
+    const char* value = secure_getenv(variable);
+    const std::filesystem::path folder = value == nullptr ? "" : value;
+    return (folder.is_absolute() ? folder : users_folder() / usual) / "ktune";
 }
 
 Home xdg_home() {

@@ -87,6 +87,21 @@ Json parse_request(std::string_view line) {
     }
 }
 
+/// An id as the reply gives it. A number that no integer holds is copied from the request, since
+/// parsing has rounded it.
+std::string id_text(const Json& id, std::string_view line) {
+    if (id.is_number_unsigned()) return std::to_string(id.get<std::uint64_t>());
+    constexpr std::string_view key = R"("id")";
+    for (auto at = id.is_number_float() ? line.find(key) : line.npos; at != line.npos;
+         at = line.find(key, at + 1)) {
+        const auto start = std::min(line.find_first_not_of(" \t\r:", at + key.size()), line.size());
+        const auto token =
+            line.substr(start, line.find_first_not_of("+-.0123456789Ee", start) - start);
+        if (Json::parse(token, nullptr, false) == id) return std::string(token);
+    }
+    return id.dump();
+}
+
 const Method& find_method(const std::string& name) {
     const auto* found = std::ranges::find(methods, name, &Method::name);
     if (found != methods.end()) return *found;
@@ -118,9 +133,9 @@ void Request::read(std::string_view line, const std::shared_ptr<Peer>& peer) {
             "batches are not served; send one request a line, without waiting for replies");
     if (!message.is_object()) refuse_request("a request is a JSON object");
     const auto id = message.find("id");
-    if (id != message.end()) {
-        auto text =
-            id->is_number_unsigned() ? std::to_string(id->get<std::uint64_t>()) : id->dump();
+    const bool has_id = id != message.end();
+    if (has_id) {
+        auto text = id_text(*id, line);
         if (id->is_structured() || id->is_boolean() || text.size() > longest_request_id) {
             refuse_request("\"id\" must be a number or a short string");
         }
@@ -134,7 +149,10 @@ void Request::read(std::string_view line, const std::shared_ptr<Peer>& peer) {
     const auto name = message.find("method");
     if (name == message.end() || !name->is_string())
         refuse_request("a request needs a \"method\" string");
-    if (id == message.end()) reply_ = Reply(peer, "");
+    auto& params = message["params"];
+    if (!params.is_null() && !params.is_structured())
+        refuse_request("\"params\" must be an object");
+    if (!has_id) reply_ = Reply(peer, "");
 
     method_ = &find_method(name->get_ref<std::string&>());
     if ((method_->traits & changes_state) != 0 && !peer->trusted) {
@@ -145,7 +163,6 @@ void Request::read(std::string_view line, const std::shared_ptr<Peer>& peer) {
                 method_->name),
             "forbidden");
     }
-    auto& params = message["params"];
     if (params.is_null() || (params.is_array() && params.empty())) params = Json::object();
     if (!params.is_object()) RequestFields::refuse("params", "an object");
     content_ = std::make_unique<Json>(std::move(params));

@@ -45,8 +45,9 @@ void set_driver_variables(const std::filesystem::path& cache) {
           std::pair{"MESA_SHADER_CACHE_DIR", "mesa"}}) {
         setenv(variable, (cache / folder).c_str(), overrule ? 1 : 0);
     }
+    // The other drivers make their folders, but Intel's turns its cache off if there is none.
     std::error_code ignored;
-    std::filesystem::create_directories(cache, ignored);
+    std::filesystem::create_directories(cache / "intel", ignored);
     // NVIDIA's context then starts in under half the time, and one queue is all that is used.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", 0);
 }

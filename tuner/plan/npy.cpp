@@ -52,6 +52,12 @@ Type parse_npy_dtype(std::string_view field) {
     const auto dtype = field.substr(0, std::min(field.find_first_of("'\""), std::size_t{16}));
     const auto code = skip_any(dtype, "<>|=");
     if (code == "b1") return {.kind = Type::Kind::unsigned_integer, .lane_bytes = 1};
+    if (code == "c8" || code == "c16") {
+        const bool single = code == "c8";
+        throw InputError(fmt::format("it holds complex numbers; for {}, save array.view(numpy.{})",
+                                     single ? "float2" : "double2",
+                                     single ? "float32" : "float64"));
+    }
     if (code.size() != 2 || npy_kinds.find(code[0]) == std::string_view::npos ||
         std::string_view("1248").find(code[1]) == std::string_view::npos || code == "f1") {
         throw InputError(fmt::format(

@@ -29,7 +29,9 @@ def _users_folder() -> Path:
 def user_home() -> Home:
     state = path_variable("KTUNE_HOME")
     if state is None:
-        xdg = path_variable("XDG_STATE_HOME") or _users_folder() / ".local/state"
+        xdg = Path(os.environ.get("XDG_STATE_HOME", ""))
+        if not xdg.is_absolute():
+            xdg = _users_folder() / ".local/state"
         state = xdg / "ktune" / os.uname().nodename
     return Home(path_variable("KTUNE_SOCKET") or state / "ktuned.sock", state / "snapshot.jsonl")
 

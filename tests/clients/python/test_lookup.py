@@ -166,11 +166,14 @@ def test_a_snapshot_with_a_bom_and_crlf_reads_as_a_clean_one(daemon, crown):
     assert look() == (64, "tuned")
 
 
-@pytest.mark.parametrize("xdg", [None, "state/" + "long" * 30])
+@pytest.mark.parametrize("xdg", [None, "relative", "state/" + "long" * 30])
 def test_it_finds_the_daemon_that_ktune_starts(tmp_path, monkeypatch, daemon_in, crown, xdg):
     monkeypatch.delenv("KTUNE_HOME")
     monkeypatch.setenv("HOME", str(tmp_path))
-    if xdg:
+    if xdg == "relative":
+        monkeypatch.setenv("XDG_STATE_HOME", xdg)
+        xdg = None
+    elif xdg:
         monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / xdg))
     daemon = daemon_in(tmp_path / (xdg or ".local/state") / "ktune" / os.uname().nodename)
     crown(64, any_size=True)

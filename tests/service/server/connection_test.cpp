@@ -56,7 +56,8 @@ TEST_CASE("a malformed request gets its error, and the connection goes on") {
         {"{\"id\":1,\"method\":\"hello\"}\n", -32600, "invalid_request"},
         {"{\"jsonrpc\":\"2.0\",\"id\":{},\"method\":\"hello\"}\n", -32600, "invalid_request"},
         {request_line(1, "gett"), -32601, "unknown_method"},
-        {request_line(1, "get", 7), -32602, "bad_input"},
+        {request_line(1, "get", 7), -32600, "invalid_request"},
+        {request_line(1, "get", Json::array({7})), -32602, "bad_input"},
         {request_line(1, "get", {{"kernel", 7}}), -32602, "bad_input"},
         {request_line(1, "get", {{"kernel", "redcue"}}), -32602, "unknown_kernel"},
         {request_line(1, "get", {{"kernel", "reduce"}, {"device", 99}}), -32602, "unknown_device"},
@@ -81,6 +82,18 @@ TEST_CASE("a malformed request gets its error, and the connection goes on") {
     }
     channel.write("\r\n\n{\"jsonrpc\":\"2.0\",\"method\":\"pause\",\"extra\":1}\r\n", no_deadline);
     CHECK(channel.call("status", Json::object()).at("paused") == true);
+}
+
+TEST_CASE("an id comes back as it was sent, however many digits it has") {
+    TestHome home;
+    home.start();
+    auto channel = home.connect();
+    for (const std::string id : {"123456789012345678901234567890", "-7", "1.50", R"("id")"}) {
+        channel.write(
+            R"({"params":{"id":2.5},"jsonrpc":"2.0","method":"hello","id" : )" + id + "}\n",
+            no_deadline);
+        CHECK(channel.read_line(no_deadline).find(R"("id":)" + id + ',') != std::string::npos);
+    }
 }
 
 TEST_CASE("pipelined requests are answered in order, also after the client has shut its side") {

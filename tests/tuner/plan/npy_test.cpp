@@ -43,7 +43,9 @@ TEST_CASE("a .npy file that cannot be used says why") {
     CHECK(refused(npy_bytes(">f4", "(1,)", 4)) ==
           start + "it is big-endian; save array.astype(\"<f4\")");
     CHECK(refused(npy_bytes("<c8", "(1,)", 8)) ==
-          start + "its dtype \"<c8\" has no OpenCL type; save integers or floats of up to 64 bits");
+          start + "it holds complex numbers; for float2, save array.view(numpy.float32)");
+    CHECK(refused(npy_bytes("<U1", "(1,)", 4)) ==
+          start + "its dtype \"<U1\" has no OpenCL type; save integers or floats of up to 64 bits");
     CHECK(refused(npy_bytes("<f4", "(2, 2)", 16, "True")) ==
           start + "it is in Fortran order; save numpy.ascontiguousarray(array)");
     CHECK(refused(npy_bytes("<f4", "(4294967296, 4294967296)", 0)) ==

@@ -105,6 +105,7 @@ void TrialWorker::ready() {
             checked_against_ = prepared.checked_against;
             fixed_data_ = prepared.fixed_data;
             blind_spot_ = prepared.blind_spot;
+            host_clock_ = prepared.host_clock;
             prepared_ = true;
             conclude(attempts, Status::ok);
         } catch (const WorkerLost& lost) {

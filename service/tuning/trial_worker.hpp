@@ -41,6 +41,7 @@ public:
     [[nodiscard]] bool fixed_data() const { return fixed_data_; }
     /// See worker::Prepared.
     [[nodiscard]] const std::string& blind_spot() const { return blind_spot_; }
+    [[nodiscard]] bool host_clock() const { return host_clock_; }
 
     /// Builds, checks and times. `best_us` is the best time so far, or 0.
     [[nodiscard]] ReportedTrial trial(const Config& config, double best_us);
@@ -95,6 +96,7 @@ private:
     std::string checked_against_;
     std::string blind_spot_;
     bool fixed_data_ = false;
+    bool host_clock_ = false;
     bool prepared_ = false;
 
     std::string stage_;  ///< The last of the last request.

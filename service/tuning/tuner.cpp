@@ -28,6 +28,11 @@ TuningResult run_steps(tuning::Tuning& tuning) {
         result.race.exact_only = true;
         tuning.notes.push_back("The winner is served for this exact size only: " + *reason + ".");
     }
+    if (tuning.worker.host_clock()) {
+        tuning.notes.emplace_back(
+            "This driver has no working timer, so the times are by the host's clock. They include "
+            "launching and waiting, which hides small differences.");
+    }
     tuning.worker.release();
     result.notes = tuning.notes;
     result.spent = tuning.worker.spent;

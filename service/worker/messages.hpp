@@ -45,8 +45,10 @@ struct Prepared {
     bool fixed_data = false;  ///< Some buffer comes from a file, so no other size can be tried.
     /// Which wrong result would pass the check, and how to mend that; or empty.
     std::string blind_spot;
+    bool host_clock = false;  ///< The device has no working timer.
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Prepared, checked_against, fixed_data, blind_spot)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Prepared, checked_against, fixed_data, blind_spot,
+                                                host_clock)
 
 /// A Config that fails is an Outcome, not an error.
 struct Outcome {

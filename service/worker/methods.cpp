@@ -144,9 +144,10 @@ Json Methods::prepare(const Json& request) {
     checker_.reset();
     auto subject = subject_of(request);
     plain_ = subject.reference != nullptr ? find_builtin(subject.spec.name)->plain : nullptr;
+    const bool host_clock = backend().times_by_host();  // While the device has memory to spare.
     checker_.emplace(backend(), std::move(subject), entered_);
-    return Prepared{checker_->checked_against(), checker_->has_fixed_data(),
-                    checker_->blind_spot()};
+    return Prepared{checker_->checked_against(), checker_->has_fixed_data(), checker_->blind_spot(),
+                    host_clock};
 }
 
 Json Methods::measure(const Config& config) {

@@ -10,6 +10,7 @@
 #include <tuple>
 #include "tuner/opencl/devices.hpp"
 #include "tuner/opencl/launcher.hpp"
+#include "tuner/opencl/timing.hpp"
 
 namespace ktune {
 namespace {
@@ -82,29 +83,10 @@ private:
     std::string name_;
 };
 
-/// The events of the first and the last command of some runs.
-struct EventSpan final : TimedRuns {
-    Handle<cl_event> first;
-    Handle<cl_event> last;
-
-    [[nodiscard]] double elapsed_us() const override {
-        const auto read = [](const Handle<cl_event>& event, cl_profiling_info moment) {
-            cl_ulong time_ns = 0;
-            require_success(
-                clGetEventProfilingInfo(event.get(), moment, sizeof time_ns, &time_ns, nullptr),
-                "running on the device");
-            return time_ns;
-        };
-        const auto start_ns = read(first, CL_PROFILING_COMMAND_START);
-        const auto end_ns = std::max(read(last, CL_PROFILING_COMMAND_END), start_ns + 1);
-        return static_cast<double>(end_ns - start_ns) / 1000;
-    }
-};
-
 class OpenClRunnable final : public Runnable {
 public:
-    OpenClRunnable(cl_command_queue queue, Launcher launcher)
-        : queue_(queue), launcher_(std::move(launcher)) {}
+    OpenClRunnable(cl_command_queue queue, Launcher launcher, bool times_by_host)
+        : queue_(queue), launcher_(std::move(launcher)), times_by_host_(times_by_host) {}
 
     [[nodiscard]] const Plan& plan() const override { return launcher_.plan(); }
 
@@ -115,17 +97,14 @@ public:
     void enqueue() override { launcher_.enqueue(queue_); }
 
     [[nodiscard]] std::unique_ptr<TimedRuns> enqueue_timed(int runs) override {
-        auto span = std::make_unique<EventSpan>();
-        for (int run = 1; run <= runs; ++run) {
-            launcher_.enqueue(queue_, {}, run == runs ? &span->last : nullptr,
-                              run == 1 ? &span->first : nullptr);
-        }
-        return span;
+        return times_by_host_ ? time_by_host(queue_, launcher_, runs)
+                              : time_by_events(queue_, launcher_, runs);
     }
 
 private:
     cl_command_queue queue_;
     Launcher launcher_;
+    bool times_by_host_;
 };
 
 }  // namespace
@@ -140,6 +119,7 @@ OpenClBackend::OpenClBackend(cl_device_id id, ProgramCache cache)
 OpenClBackend::OpenClBackend(cl_device_id id, Device device, ProgramCache cache)
     : id_(id),
       device_(std::move(device)),
+      is_simulator_(describe_device(id).identity.platform == "Oclgrind"),
       cache_(std::move(cache)),
       context_(
           create_handle("opening the device", clCreateContext, nullptr, 1, &id_, nullptr, nullptr)),
@@ -168,11 +148,17 @@ std::unique_ptr<Runnable> OpenClBackend::load(Plan plan) {
     for (const auto& program : plan.programs) {
         programs.push_back(owned.emplace_back(build(program)).get());
     }
-    return std::make_unique<OpenClRunnable>(queue(), Launcher(std::move(plan), programs));
+    return std::make_unique<OpenClRunnable>(queue(), Launcher(std::move(plan), programs),
+                                            times_by_host());
 }
 
 void OpenClBackend::build_ahead(const Program& program) {
     std::ignore = build_program(context(), id_, program, cache_);
+}
+
+bool OpenClBackend::times_by_host() {
+    if (!times_by_host_) times_by_host_ = !is_simulator() && !has_working_timer(context(), queue());
+    return *times_by_host_;
 }
 
 std::int64_t OpenClBackend::memory_cache_bytes() const {

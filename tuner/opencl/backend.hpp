@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <list>
+#include <optional>
 #include <string>
 
 #include "tuner/opencl/handle.hpp"
@@ -27,9 +28,8 @@ public:
     [[nodiscard]] Handle<cl_program> build(const Program& program);
 
     [[nodiscard]] const Device& device() const override { return device_; }
-    [[nodiscard]] bool is_simulator() const override {
-        return device_.identity.platform == "Oclgrind";
-    }
+    [[nodiscard]] bool is_simulator() const override { return is_simulator_; }
+    [[nodiscard]] bool times_by_host() override;
     [[nodiscard]] std::int64_t memory_cache_bytes() const override;
     [[nodiscard]] std::unique_ptr<DeviceMemory> allocate(std::size_t size_bytes,
                                                          const std::string& name) override;
@@ -43,9 +43,11 @@ public:
 private:
     cl_device_id id_;
     Device device_;
+    bool is_simulator_;
     ProgramCache cache_;
     Handle<cl_context> context_;
     Handle<cl_command_queue> queue_;
+    std::optional<bool> times_by_host_;  ///< Found out when it is first asked for.
     std::list<std::pair<Program, Handle<cl_program>>> recent_;  ///< The newest first.
 };
 

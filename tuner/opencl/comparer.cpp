@@ -27,6 +27,15 @@ void set_arguments(cl_kernel kernel, cl_uint place, Values... values) {
      ...);
 }
 
+/// A kernel's limit may lie below its device's.
+std::size_t largest_group(cl_kernel kernel, cl_device_id device) {
+    std::size_t items = 0;
+    require_success(clGetKernelWorkGroupInfo(kernel, device, CL_KERNEL_WORK_GROUP_SIZE,
+                                             sizeof items, &items, nullptr),
+                    "comparing buffers");
+    return items;
+}
+
 /// Compares with compare.cl, which computes in double where the device can.
 class OpenClComparer final : public DeviceComparer {
 public:
@@ -66,12 +75,12 @@ Difference OpenClComparer::compare(const Tolerance& tolerance, const DeviceMemor
     const auto& type = tolerance.type;
     const bool cpu = device.type == "cpu";
     const cl_uint run = cpu ? 4096 : 1;
-    const std::size_t local = cpu ? 1 : std::min<std::int64_t>(256, device.max_work_group_size);
+    auto* kernel = kernel_for(type);
+    const auto local = cpu ? 1 : std::min<std::size_t>(256, largest_group(kernel, backend_->id()));
     const std::size_t global = local * 8 * device.identity.compute_units;
     const cl_uint flags =
         (tolerance.same_bits ? 1 : 0) | (tolerance.holes ? 2 : 0) | (type.lanes == 3 ? 4 : 0);
 
-    auto* kernel = kernel_for(type);
     set_arguments(kernel, 0, handle_of(got), handle_of(want));
     set_arguments(kernel, 4, run, flags, cl_ulong{tolerance.poison},
                   cl_ulong{poison_bits(Poison::first, type.lane_bytes)});

@@ -58,8 +58,7 @@ public:
                                                              std::size_t size_bytes) = 0;
 };
 
-/// Runs that the device times by its own clock, from the start of the first command to the end of
-/// the last.
+/// Runs that are timed from the start of the first command to the end of the last.
 class TimedRuns {
 public:
     virtual ~TimedRuns() = default;
@@ -105,6 +104,9 @@ public:
 
     /// A simulator runs kernels slowly, and finds stray accesses by itself.
     [[nodiscard]] virtual bool is_simulator() const = 0;
+
+    /// Whether the device's own timer is of no use, so that runs are timed by the host's clock.
+    [[nodiscard]] virtual bool times_by_host() { return false; }
 
     /// The size that the driver reports for the cache of global memory, or 0.
     [[nodiscard]] virtual std::int64_t memory_cache_bytes() const = 0;

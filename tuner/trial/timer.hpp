@@ -19,8 +19,8 @@ struct Timing {
 /// A plainly slower one gets no more, and a close one the most.
 [[nodiscard]] int more_samples(std::vector<double> samples_us, double best_us);
 
-/// Times runs by the device's own events, from the start of the first command to the end of the
-/// last. Each Runnable is bound to the Workspace, and has run before.
+/// Times runs by the Backend's clock, from the start of the first command to the end of the last.
+/// Each Runnable is bound to the Workspace, and has run before.
 class Timer {
 public:
     /// With `cold`, the device's caches are overwritten ahead of each run.

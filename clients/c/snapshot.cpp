@@ -157,18 +157,20 @@ std::optional<DeviceIdentity> Snapshot::device_meant(const std::vector<Json>& li
                                                      const Json& asked) const {
     if (asked.is_object()) return identity_of(asked);
     std::vector<DeviceIdentity> present;
+    std::vector<std::string> boards;
     for (const auto& row : devices_) {
         if (asked.is_null() ? row.value("default", false) : row.at("index") == asked) {
             return identity_of(row);
         }
         present.push_back(identity_of(row));
+        boards.push_back(row.value("board", ""));
     }
     if (!asked.is_string()) return std::nullopt;
     std::vector<DeviceIdentity> stored;
     stored.reserve(lines.size());
     for (const auto& line : lines) stored.push_back(identity_of(line.at("device")));
     const auto match =
-        match_device(asked, present, stored, std::ranges::any_of(lines, has_no_spec));
+        match_device(asked, present, stored, std::ranges::any_of(lines, has_no_spec), boards);
     if (match.absent != nullptr) return *match.absent;
     const auto row = static_cast<std::size_t>(match.row.value_or(-1));
     return row < present.size() ? std::optional(present[row]) : std::nullopt;

@@ -36,16 +36,18 @@ Json study_parameters(const ServedAnswer& answer) {
 
 }  // namespace
 
-std::string boost_compute_text(const std::vector<ServedAnswer>& answers) {
+std::string boost_compute_text(
+    const std::vector<ServedAnswer>& answers,
+    const std::function<std::string(const std::string& device)>& padded) {
     auto cache = Json::object();
     // A key holds no size. A Study measured Boost.Compute's own code, so it goes before any sum,
     // and the largest sum goes before the others.
     std::map<std::string, double> weights;
-    std::set<std::string> devices;
+    std::set<std::pair<std::string, std::int64_t>> devices;
     for (const auto& answer : answers) {
         const bool is_study = answer.kernel.starts_with("__boost_");
         if (!is_study && (answer.kernel != "reduce" || answer.problem.at("op") != "sum")) continue;
-        devices.insert(answer.device);
+        devices.emplace(answer.device, answer.compute_units);
         const auto key =
             is_study ? answer.kernel : "__boost_reduce_on_gpu_" + answer.problem.at("dtype").text();
         const double weight =
@@ -62,7 +64,8 @@ std::string boost_compute_text(const std::vector<ServedAnswer>& answers) {
     if (devices.size() > 1) {
         throw InputError("Boost.Compute's cache is for one device; choose one with --device");
     }
-    cache["header"] = {{"device", *devices.begin()}, {"version", boost_compute_version}};
+    cache["header"] = {{"device", padded(devices.begin()->first)},
+                       {"version", boost_compute_version}};
     return to_json_text(cache, 4) + '\n';
 }
 

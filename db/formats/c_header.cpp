@@ -20,6 +20,9 @@ constexpr auto header_opening =
  * Each ktune_KERNEL_lookup() takes a device's name (CL_DEVICE_NAME) and a Problem. It gives the
  * Answer for that device and those choices at the closest sizes, or NULL if there is none: use
  * your default then. An Answer with `exact_only` serves its own sizes alone.
+ *
+ * Some drivers give different cards one name. ktune_KERNEL_lookup_on() also takes the device's
+ * CL_DEVICE_MAX_COMPUTE_UNITS, which tells those apart; 0 stands for any number.
  */
 #ifndef KTUNE_ANSWERS_{0}
 #define KTUNE_ANSWERS_{0}
@@ -49,9 +52,10 @@ typedef struct {{
     const char* device;
     double time_us; /* 0 for a pin */
     int exact_only;
-{problem}{config}}} ktune_{name}_answer;
+{problem}{config}    long long compute_units; /* 0 where it is not known */
+}} ktune_{name}_answer;
 
-static inline const ktune_{name}_answer* ktune_{name}_lookup(const char* ktune_device{arguments}) {{
+static inline const ktune_{name}_answer* ktune_{name}_lookup_on(const char* ktune_device, long long ktune_units{arguments}) {{
     static const ktune_{name}_answer ktune_all[] = {{
 {rows}    }};
     const ktune_{name}_answer *ktune_row, *ktune_best = NULL;
@@ -59,6 +63,7 @@ static inline const ktune_{name}_answer* ktune_{name}_lookup(const char* ktune_d
     for (ktune_row = ktune_all; ktune_row < ktune_all + {count}; ++ktune_row) {{
         const double ktune_distance = 1.0{distance};
         if (!ktune_answers_same_device(ktune_row->device, ktune_device)) continue;
+        if (ktune_units && ktune_row->compute_units && ktune_row->compute_units != ktune_units) continue;
 {tests}        if (ktune_row->exact_only && ktune_distance != 1.0) continue;
         if (ktune_best == NULL || ktune_distance < ktune_least) {{
             ktune_best = ktune_row;
@@ -66,6 +71,10 @@ static inline const ktune_{name}_answer* ktune_{name}_lookup(const char* ktune_d
         }}
     }}
     return ktune_best;
+}}
+
+static inline const ktune_{name}_answer* ktune_{name}_lookup(const char* ktune_device{arguments}) {{
+    return ktune_{name}_lookup_on(ktune_device, 0{passed});
 }}
 )";
 
@@ -160,15 +169,17 @@ std::string c_kernel_text(const std::string& name, const std::vector<ServedAnswe
     std::string rows;
     for (const auto& answer : answers) {
         rows +=
-            fmt::format("        {{{}, {}, {:d}{}{}}},\n", c_string(answer.device), answer.time_us,
-                        answer.exact_only, c_initializer(problem, answer.problem),
-                        c_initializer(config, answer.config));
+            fmt::format("        {{{}, {}, {:d}{}{}, {}}},\n", c_string(answer.device),
+                        answer.time_us, answer.exact_only, c_initializer(problem, answer.problem),
+                        c_initializer(config, answer.config), answer.compute_units);
     }
     std::string arguments;
+    std::string passed;
     std::string distance;
     std::string tests;
     for (const auto& field : problem) {
         arguments += ", " + field.declaration();
+        passed += ", " + field.identifier;
         const auto both = fmt::format("ktune_row->problem.{0}, {0}", field.identifier);
         if (field.kind == CField::Kind::text) {
             tests += fmt::format("        if (strcmp({}) != 0) continue;\n", both);
@@ -184,7 +195,7 @@ std::string c_kernel_text(const std::string& name, const std::vector<ServedAnswe
         header_kernel, fmt::arg("name", name), fmt::arg("problem", c_struct(problem, "problem")),
         fmt::arg("config", c_struct(config, "config")), fmt::arg("arguments", arguments),
         fmt::arg("rows", rows), fmt::arg("count", answers.size()), fmt::arg("distance", distance),
-        fmt::arg("tests", tests));
+        fmt::arg("tests", tests), fmt::arg("passed", passed));
 }
 
 /// Answers share a table if they share their kernel and the names in their Problem and Config.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -12,6 +14,7 @@ namespace ktune {
 struct ServedAnswer {
     std::string kernel;
     std::string device;  ///< Its name.
+    std::int64_t compute_units = 0;
     Problem problem;
     std::set<std::string> sizes;  ///< The names in the Problem that are not choices.
     Config config;
@@ -25,6 +28,10 @@ struct ServedAnswer {
 
 /// Boost.Compute's offline parameter cache for one device, from the Studies that are named for its
 /// keys and from the built-in `reduce`. Throws InputError if there are none, or several devices.
-[[nodiscard]] std::string boost_compute_text(const std::vector<ServedAnswer>& answers);
+/// Boost.Compute ignores a file unless it has the name with the driver's padding, which `padded`
+/// adds.
+[[nodiscard]] std::string boost_compute_text(
+    const std::vector<ServedAnswer>& answers,
+    const std::function<std::string(const std::string& device)>& padded);
 
 }  // namespace ktune

@@ -70,8 +70,7 @@ std::vector<const Answers::DeviceResults*> Answers::of_model(const KnownKernel& 
     for (const auto& results : results_of(kernel)) {
         if (!same_model(results.device, identity)) continue;
         results.judge_by(kernel, limits);
-        found.insert(results.device.driver == identity.driver ? found.begin() : found.end(),
-                     &results);
+        found.insert(results.device == identity ? found.begin() : found.end(), &results);
     }
     return found;
 }
@@ -101,7 +100,7 @@ Answer Answers::answer(const KnownKernel& kernel, const DeviceIdentity& identity
             lock.lock();
         }
         if (!find_nearest(*results, asked, allowed, answer)) continue;
-        answer.miss |= results->device.driver != identity.driver;
+        answer.miss |= results->device != identity;
         return answer;
     }
     lock.unlock();
@@ -168,7 +167,7 @@ bool Answers::find_exact(const std::vector<const DeviceResults*>& all,
         if (!winner || answer.source == Source::tuned) continue;
         if (answer.measured && answer.measured->date_us > winner->date_us) continue;
         if (!allowed_now(winner->config, winner_round)) continue;
-        answer.miss = results->device.driver != identity.driver;
+        answer.miss = results->device != identity;
         answer.source = answer.miss ? Source::stale : Source::tuned;
         if (answer.miss) answer.other_driver = results->device.driver;
         answer.config = winner->config;

@@ -19,7 +19,7 @@ double unlikeness(const Target& target, const StoredProblem& other) {
     const auto& device = target.identity;
     double sum = other.hash == target.kernel->record().hash ? 0 : 0.5;
     if (same_model(other.device, device)) {
-        sum += other.device.driver == device.driver ? 0 : 0.1;
+        sum += other.device == device ? 0 : 0.1;
     } else {
         sum += other.device.vendor == device.vendor && other.device.platform == device.platform ? 2
                                                                                                 : 4;

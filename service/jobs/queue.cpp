@@ -14,9 +14,7 @@ constexpr std::size_t most_buckets = 8192;
 }  // namespace
 
 DeviceSlot slot_of(const JobOrder& order) {
-    DeviceSlot slot{order.device, order.twin};
-    slot.first.driver.clear();
-    return slot;
+    return {model_of(order.device), order.twin};
 }
 
 void Queue::restore(JobPointer job) {

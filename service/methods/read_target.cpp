@@ -24,7 +24,8 @@ void aim_at_row(Target& target, std::size_t index) {
 
 void aim_at_text(Target& target, const std::string& text, const std::vector<DeviceIdentity>& own) {
     const bool labelled = target.kernel && !target.kernel->has_spec();
-    const auto match = match_device(text, target.devices->identities(), own, labelled);
+    const auto match =
+        match_device(text, target.devices->identities(), own, labelled, target.devices->boards());
     if (match.row) return aim_at_row(target, target.devices->checked_index(*match.row));
     if (match.absent != nullptr) return aim_at_identity(target, *match.absent);
     if (!labelled) target.devices->refuse(text);

@@ -31,6 +31,12 @@ std::string make_of(std::string vendor) {
     return vendor.substr(0, vendor.find_first_of(" ,("));
 }
 
+std::string board_of(const cl::Device& device) {
+    std::string board;
+    device.getInfo(CL_DEVICE_BOARD_NAME_AMD, &board);  // Other drivers refuse the query.
+    return without_padding(board);
+}
+
 std::string device_type_word(cl_device_type type) {
     if ((type & CL_DEVICE_TYPE_GPU) != 0) return "gpu";
     return (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "accelerator";
@@ -56,11 +62,12 @@ Device describe_device(cl_device_id id) {
     require_success(clGetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof(void*), &platform, nullptr),
                     "describing the device");
     const cl::Device source(id, true);
+    const auto name = source.getInfo<CL_DEVICE_NAME>();
     Device device;
     device.identity = {
         .platform = without_padding(cl::Platform(platform).getInfo<CL_PLATFORM_NAME>()),
         .vendor = without_padding(source.getInfo<CL_DEVICE_VENDOR>()),
-        .name = without_padding(source.getInfo<CL_DEVICE_NAME>()),
+        .name = without_padding(name),
         .compute_units = source.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
         .driver = without_padding(source.getInfo<CL_DRIVER_VERSION>())};
     device.type = device_type_word(source.getInfo<CL_DEVICE_TYPE>());
@@ -75,6 +82,10 @@ Device describe_device(cl_device_id id) {
     device.fp64 = source.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0;
     std::istringstream extensions(source.getInfo<CL_DEVICE_EXTENSIONS>());
     device.extensions.assign(std::istream_iterator<std::string>(extensions), {});
+    device.board = board_of(source);
+    if (const auto given = name.substr(0, name.find('\0')); given != device.identity.name) {
+        device.padded_name = given;
+    }
     return device;
 }
 

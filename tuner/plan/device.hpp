@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <compare>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace ktune {
@@ -32,14 +35,57 @@ struct Device {
     std::int64_t max_alloc_size = 0;
     bool fp64 = false;
     std::vector<std::string> extensions;
+    /// The card, where the driver tells it apart from the name. ROCm's name is an instruction set.
+    std::string board;
+    /// CL_DEVICE_NAME as the driver gives it, if that has padding. Other tools compare it whole.
+    std::string padded_name;
 
     friend bool operator==(const Device&, const Device&) = default;
 };
 
-/// Whether two identities differ in the driver's version at most.
+/// Mesa ends a name with a list, as in `AMD Radeon RX 6600 (radeonsi, navi23, LLVM 19.1.7,
+/// DRM 3.61, 6.12.9-amd64)`. This keeps those of its parts that describe the chip, in lower case.
+[[nodiscard]] inline std::string without_mesa_versions(const std::string& name) {
+    const auto open = name.rfind('(');
+    if (open == std::string::npos || !name.ends_with(')')) return name;
+    auto kept = name.substr(0, open + 1);
+    for (auto start = open + 1; start < name.size();) {
+        const auto end = std::min(name.find(", ", start), name.size() - 1);
+        const auto part = std::string_view(name).substr(start, end - start);
+        start = end + 2;
+        const bool is_version = part.find('.') != std::string_view::npos;
+        if (is_version || part == "radeonsi" || part == "ACO") continue;
+        if (!kept.ends_with('(')) kept += ", ";
+        for (const unsigned char letter : part) kept += static_cast<char>(std::tolower(letter));
+    }
+    return kept + ')';
+}
+
+/// The identity without what an upgrade of the driver changes: its version, and the parts of names
+/// that are known to follow it. `_model` in clients/python/ktuned/_devices.py is the same rule.
+[[nodiscard]] inline DeviceIdentity model_of(DeviceIdentity identity) {
+    auto& name = identity.name;
+    const auto rename = [&](std::string_view old_start, std::string_view start) {
+        if (name.starts_with(old_start)) name.replace(0, old_start.size(), start);
+    };
+    if (identity.platform == "Portable Computing Language") {
+        rename("pthread-", "cpu-");
+        rename("basic-", "cpu-minimal-");
+    } else if (identity.platform == "NVIDIA CUDA" || identity.platform == "CUDA") {
+        rename("NVIDIA ", "");
+    } else if (identity.platform == "rusticl" || identity.platform == "Clover") {
+        name = without_mesa_versions(name);
+        if (identity.vendor == "Mesa/X.org") identity.vendor = "Mesa";
+    }
+    identity.driver.clear();
+    return identity;
+}
+
+/// Whether two identities are of one model of device, under whatever driver. Two of one model that
+/// are not equal count as under different drivers, even where only the names differ.
 [[nodiscard]] inline bool same_model(const DeviceIdentity& a, const DeviceIdentity& b) {
-    return a.name == b.name && a.compute_units == b.compute_units && a.vendor == b.vendor &&
-           a.platform == b.platform;
+    if (a.compute_units != b.compute_units || a.platform != b.platform) return false;
+    return (a.name == b.name && a.vendor == b.vendor) || model_of(a) == model_of(b);
 }
 
 }  // namespace ktune

@@ -30,10 +30,12 @@ std::size_t DeviceList::checked_index(std::int64_t index) const {
 }
 
 std::optional<std::size_t> DeviceList::index_of_model(const DeviceIdentity& identity) const {
+    std::optional<std::size_t> alike;
     for (std::size_t index = 0; index < present.size(); ++index) {
-        if (same_model(present[index].identity, identity)) return index;
+        if (present[index].identity == identity) return index;
+        if (!alike && same_model(present[index].identity, identity)) alike = index;
     }
-    return std::nullopt;
+    return alike;
 }
 
 const Device* DeviceList::limits(const DeviceIdentity& identity) const {
@@ -41,7 +43,7 @@ const Device* DeviceList::limits(const DeviceIdentity& identity) const {
     for (const auto* devices : {&present, &stored}) {
         for (const auto& device : *devices) {
             if (!same_model(device.identity, identity)) continue;
-            if (device.identity.driver == identity.driver) return &device;
+            if (device.identity == identity) return &device;
             if (alike == nullptr) alike = &device;
         }
     }
@@ -53,6 +55,13 @@ std::vector<DeviceIdentity> DeviceList::identities() const {
     identities.reserve(present.size());
     for (const auto& device : present) identities.push_back(device.identity);
     return identities;
+}
+
+std::vector<std::string> DeviceList::boards() const {
+    std::vector<std::string> boards;
+    boards.reserve(present.size());
+    for (const auto& device : present) boards.push_back(device.board);
+    return boards;
 }
 
 std::size_t DeviceList::twin(std::size_t index) const {

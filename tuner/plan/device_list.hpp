@@ -23,7 +23,7 @@ struct DeviceList {
     /// Throws InputError (`unknown_device`) unless there is such a row.
     [[nodiscard]] std::size_t checked_index(std::int64_t index) const;
 
-    /// The first present device of the same model, under whatever driver.
+    /// That device if it is present, or else the first of its model under another driver.
     [[nodiscard]] std::optional<std::size_t> index_of_model(const DeviceIdentity& identity) const;
 
     /// The limits of that device, or else of its model under another driver, or else null.
@@ -31,6 +31,7 @@ struct DeviceList {
 
     /// Of the present devices.
     [[nodiscard]] std::vector<DeviceIdentity> identities() const;
+    [[nodiscard]] std::vector<std::string> boards() const;
 
     /// How many identical devices come before this one.
     [[nodiscard]] std::size_t twin(std::size_t index) const;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "tuner/base/error.hpp"
 #include "tuner/base/word.hpp"
@@ -36,6 +37,16 @@ inline const DeviceIdentity* match_device_name(std::span<const DeviceIdentity> d
     return first;
 }
 
+/// The row of the present device whose board `text` names, by the same rule.
+inline std::optional<std::int64_t> match_board(std::span<const DeviceIdentity> present,
+                                               std::span<const std::string> boards,
+                                               const std::string& text) {
+    std::vector<DeviceIdentity> renamed(present.begin(), present.begin() + boards.size());
+    for (std::size_t row = 0; row < boards.size(); ++row) renamed[row].name = boards[row];
+    const auto* found = match_device_name(renamed, text);
+    return found == nullptr ? std::nullopt : std::optional<std::int64_t>(found - renamed.data());
+}
+
 /// A device that is here, or one that only stored results know, or neither.
 struct DeviceMatch {
     std::optional<std::int64_t> row;  ///< It may lie past the last device.
@@ -44,9 +55,11 @@ struct DeviceMatch {
 
 /// The device that `text` names: a label among `stored`, a row, or a name. `stored` are the devices
 /// that a kernel has results on. With `stored_first`, as for a Study, their names go first.
+/// `boards` are those of `present`, and count only where no name fits.
 inline DeviceMatch match_device(const std::string& text, std::span<const DeviceIdentity> present,
                                 std::span<const DeviceIdentity> stored = {},
-                                bool stored_first = false) {
+                                bool stored_first = false,
+                                std::span<const std::string> boards = {}) {
     const auto label = std::ranges::find(stored, DeviceIdentity{.name = text});
     if (label != stored.end()) return {.absent = &*label};
     if (const auto row = device_row_in(text)) return {row};
@@ -54,8 +67,9 @@ inline DeviceMatch match_device(const std::string& text, std::span<const DeviceI
         if (const auto* here = match_device_name(present, text)) return {here - present.data()};
     }
     const auto* known = match_device_name(stored, text);
+    if (known == nullptr) return {match_board(present, boards, text)};
     for (const auto& here : present) {
-        if (known != nullptr && same_model(here, *known)) return {&here - present.data()};
+        if (same_model(here, *known)) return {&here - present.data()};
     }
     return {.absent = known};
 }

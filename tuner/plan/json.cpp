@@ -100,6 +100,8 @@ void to_json(Json& json, const Device& device) {
     json["max_alloc_size"] = device.max_alloc_size;
     json["fp64"] = device.fp64;
     json["extensions"] = device.extensions;
+    if (!device.board.empty()) json["board"] = device.board;
+    if (!device.padded_name.empty()) json["padded_name"] = device.padded_name;
 }
 
 void from_json(const Json& json, Device& device) {
@@ -113,6 +115,8 @@ void from_json(const Json& json, Device& device) {
     json.at("max_alloc_size").get_to(device.max_alloc_size);
     json.at("fp64").get_to(device.fp64);
     json.at("extensions").get_to(device.extensions);
+    device.board = json.value("board", "");
+    device.padded_name = json.value("padded_name", "");
 }
 
 void to_json(Json& json, const DataFile& file) {

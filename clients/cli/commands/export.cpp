@@ -41,6 +41,21 @@ const ResultSet& only_set(const Results& results, const std::string& format) {
                     format, results.sets.size(), listed));
 }
 
+/// A device's name with the driver's padding, which other tools compare too.
+std::string unchanged_name(Daemon& daemon, const Results& results, const std::string& name) {
+    auto devices = results.devices;
+    try {
+        const auto listed = daemon.call("devices", Json::object());
+        const auto present = listed.at("devices").get<std::vector<Device>>();
+        devices.insert(devices.begin(), present.begin(), present.end());
+    } catch (const RpcError& error) {
+        if (error.kind != "no_devices") throw;
+    }
+    const auto device = std::ranges::find_if(
+        devices, [&](const Device& each) { return each.identity.name == name; });
+    return device == devices.end() || device->padded_name.empty() ? name : device->padded_name;
+}
+
 std::vector<ServedAnswer> served_answers(Daemon& daemon, Json filter, const Results& results) {
     std::vector<ServedAnswer> answers;
     filter["unconstrained"] = true;  // A header cannot test constraints.
@@ -48,6 +63,7 @@ std::vector<ServedAnswer> served_answers(Daemon& daemon, Json filter, const Resu
     for (const auto& row : listed.at("answers")) {
         ServedAnswer answer{.kernel = row.at("kernel"),
                             .device = row.at("device").at("name"),
+                            .compute_units = row.at("device").at("compute_units"),
                             .problem = row.at("problem").get<Problem>(),
                             .sizes = row.at("sizes"),
                             .config = row.at("config").get<Config>(),
@@ -82,12 +98,16 @@ std::string formatted(Daemon& daemon, const Json& filter, const Results& results
     if (format == "ktune") return export_text(results);
     if (format == "csv") return trials_csv_text(results);
     if (format == "header") return header_text(daemon, filter, results);
-    if (format == "boost-compute")
-        return boost_compute_text(served_answers(daemon, filter, results));
+    if (format == "boost-compute") {
+        return boost_compute_text(
+            served_answers(daemon, filter, results),
+            [&](const std::string& name) { return unchanged_name(daemon, results, name); });
+    }
     if (results.sets.empty())
         throw InputError("there is no Trial to export; `ktune list` shows what is tuned");
-    const auto& set = only_set(results, format);
+    auto set = only_set(results, format);
     if (format == "t4") return t4_text(set);
+    set.device.name = unchanged_name(daemon, results, set.device.name);
     const auto spec = exported_spec(results, set.kernel);
     return kernel_tuner_text(results, set, size_names(spec ? &*spec : nullptr, set.problem));
 }

@@ -35,7 +35,8 @@ Device Worker::choose_device(const Arguments& arguments) {
     const DeviceList devices{.present = call({{"method", "devices"}})};
     auto index = devices.default_index();
     if (const auto asked = arguments.text("device")) {
-        const auto row = match_device(*asked, devices.identities()).row;
+        const auto row =
+            match_device(*asked, devices.identities(), {}, false, devices.boards()).row;
         if (!row) devices.refuse(*asked);
         index = devices.checked_index(*row);
     }

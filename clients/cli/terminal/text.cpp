@@ -74,7 +74,9 @@ std::string subject_text(const Json& answer) {
 }
 
 std::string device_text(const Json& device) {
-    return printable(device.at("name").get<std::string>());
+    const auto name = device.at("name").get<std::string>();
+    const auto board = device.value("board", name);
+    return printable(board == name ? name : fmt::format("{} ({})", name, board));
 }
 
 std::string counts_text(const Json& counts) {

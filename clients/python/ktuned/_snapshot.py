@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ._answer import Answer, no_answer
+from ._devices import identity, is_one_model, named_devices
 from ._errors import Error
 from ._values import Json, Value, word
 
@@ -78,18 +79,21 @@ class Snapshot:
                 return device
         if not isinstance(asked, str) or re.fullmatch(r"\d\d?", asked):
             return _only([row for row in self._devices if row["index"] == int(asked)])
-        if not (any(map(_has_no_spec, lines)) and _named(stored, asked)):
-            stored = self._devices if _named(self._devices, asked) else stored
-        named = _named(stored, asked)
-        if len({_identity(device)[:-1] for device in named}) != 1:
+        if not (any(map(_has_no_spec, lines)) and named_devices(stored, asked)):
+            stored = self._devices if named_devices(self._devices, asked) else stored
+        if not (named := named_devices(stored, asked)):
+            boards = [row | {"name": row.get("board", "")} for row in self._devices]
+            named = named_devices(boards, asked)
+            return self._devices[boards.index(named[0])] if is_one_model(named) else None
+        if not is_one_model(named):
             return None
-        here = (row for row in self._devices if _identity(row)[:-1] == _identity(named[0])[:-1])
-        return next(here, named[0])
+        here = (row for row in self._devices if is_one_model([row, named[0]]))
+        return named[0] if stored is self._devices else next(here, named[0])
 
     def _on_device(self, lines: list[Json], asked: Any) -> Json | None:
         if device := self._device_meant(lines, asked):
             for line in lines:
-                if _identity(line["device"]) == _identity(device):
+                if identity(line["device"]) == identity(device):
                     return line
         return _only(list(filter(_has_no_spec, lines))) if asked is None else None
 
@@ -108,18 +112,6 @@ def _only(rows: Sequence[Json]) -> Json | None:
 
 def _has_no_spec(line: Json) -> bool:
     return not line["device"].get("platform") or line["answer"].get("checked_against") == "client"
-
-
-def _named(devices: list[Json], text: str) -> list[Json]:
-    """The first device with just that name, or else all whose names contain it."""
-    exact = [device for device in devices if device["name"] == text]
-    return exact[:1] or [device for device in devices if text.lower() in device["name"].lower()]
-
-
-def _identity(device: Json) -> tuple[object, ...]:
-    """The driver comes last, so the rest is the model."""
-    texts = (device.get(field, "") for field in ("platform", "vendor", "name", "driver"))
-    return (device.get("compute_units", 0), *texts)
 
 
 def _as_size(value: Value) -> Value:

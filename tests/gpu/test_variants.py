@@ -1,0 +1,183 @@
+"""The built-ins' variants that only NVIDIA's compiler takes, or that count on its scheduling."""
+
+import itertools
+import json
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+# Each case's size is drawn from the octave below one of these. The last has more groups than a
+# card holds at once, which a look-back must survive.
+SIZES = [2**13, 2**15, 2**17, 2**19, 2**21, 2**23]
+DTYPES = {"float": "f4", "double": "f8", "int": "i4", "uint": "u4", "ulong": "u8"}
+
+
+def small(generator, n, dtype):
+    """Whole numbers, whose sums are exact in any order."""
+    return generator.integers(-3, 4, n).astype(DTYPES[dtype])
+
+
+def reduce_case(generator, n, dtype):
+    x, op = small(generator, n, dtype), str(generator.choice(["sum", "sum", "min", "max"]))
+    x[generator.choice(n, 2, replace=False)] = -99, 77
+    return {"n": n, "op": op}, {"x": x}, lambda _: {"result": getattr(np, op)(x.astype("f8"))}
+
+
+def dot_case(generator, n, dtype):
+    x, y = small(generator, n, dtype), small(generator, n, dtype)
+    return {"n": n}, {"x": x, "y": y}, lambda _: {"result": (x.astype("f8") * y).sum()}
+
+
+def random_case(_generator, n, _dtype):
+    """The numbers themselves are held to the reference by the tuning below."""
+    return {"n": n}, {}, lambda got: {"result": max(got["values"].max(), 0.5)}
+
+
+def scan_case(generator, n, dtype):
+    x, mode = small(generator, n, dtype), str(generator.choice(["inclusive", "exclusive"]))
+    sums = np.cumsum(x, dtype="f8") - (x if mode == "exclusive" else 0)
+    return {"n": n, "mode": mode}, {"x": x}, lambda _: {"y": sums}
+
+
+def sort_case(generator, n, dtype):
+    keys = generator.integers(0, np.iinfo(DTYPES[dtype]).max, n, DTYPES[dtype], endpoint=True)
+    keys[generator.random(n) < 0.3] = keys[0]  # Many lanes of a warp then share a digit.
+    return {"n": n}, {"keys": keys}, lambda _: {"sorted": np.sort(keys)}
+
+
+def spmv_case(generator, n, dtype):
+    rows = n // 4
+    lengths = generator.integers(0, 8, rows)
+    lengths[rows // 3] = 3000
+    row_of = np.repeat(np.arange(rows), lengths)
+    columns = generator.integers(0, rows, len(row_of), "i4")
+    values, x, y = (small(generator, size, dtype) for size in (len(row_of), rows, rows))
+    offsets = np.concatenate([[0], np.cumsum(lengths)]).astype("i4")
+    inputs = {"row_offsets": offsets, "columns": columns, "values": values, "x": x, "y": y}
+    want = y + np.bincount(row_of, values * x[columns], rows)
+    return {"rows": rows, "cols": rows, "nnz": len(row_of)}, inputs, lambda _: {"y": want}
+
+
+KERNELS = {
+    "reduce": (reduce_case, ["float", "double", "int"]),
+    "dot": (dot_case, ["float", "double"]),
+    "random": (random_case, ["float", "double"]),
+    "scan": (scan_case, ["float", "double", "int"]),
+    "sort": (sort_case, ["uint", "ulong"]),
+    "spmv_csr": (spmv_case, ["float", "double"]),
+}
+
+
+class Variant(NamedTuple):
+    kernel: str
+    values: dict
+    launch: str  # A small Problem may not reach the variant, so the Plan must launch this.
+
+    def __str__(self):
+        return "-".join([self.kernel, *self.values.values()])
+
+
+VARIANTS = [
+    Variant("reduce", {"finish": "last_group"}, "fold_at_once"),
+    Variant("dot", {"finish": "last_group"}, "dot_product_at_once"),
+    Variant("random", {"finish": "last_group"}, "generate_at_once"),
+    Variant("scan", {"method": "look_back"}, "clear_states"),
+    # This shuffles within warps in PTX, as the sorts do.
+    Variant("scan", {"method": "two_pass"}, "sum_spans"),
+    Variant("sort", {"method": "look_back", "match": "ballot"}, "count_all"),
+    Variant("sort", {"method": "look_back", "match": "masks"}, "count_all"),
+    Variant("sort", {"method": "counted", "match": "ballot"}, "count_tiles"),
+    Variant("spmv_csr", {"load": "streaming", "method": "balanced"}, "multiply_tiles"),
+    Variant("spmv_csr", {"load": "streaming", "method": "by_row"}, "multiply_rows"),
+]
+
+
+def draw_config(owner, card, variant, problem, generator):
+    """A Config of the Space that runs the variant. The daemon judges each draw."""
+    target = {"kernel": variant.kernel, "problem": problem, "device": card["index"]}
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(str(owner.home / "ktuned.sock"))
+        replies = connection.makefile()
+
+        def call(method, **more):
+            request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": target | more}
+            connection.sendall(json.dumps(request).encode() + b"\n")
+            return json.loads(replies.readline())
+
+        shown = call("show")
+        assert "result" in shown, shown
+        params, config = shown["result"]["params"], shown["result"]["default_config"]
+        config |= variant.values
+        free = [param for param in params if param["name"] not in variant.values]
+        # Most Configs break a constraint, so this walks from the default, one param at a time.
+        found = None
+        for _ in range(150):
+            param = free[generator.integers(len(free))]
+            value = param["values"][generator.integers(len(param["values"]))]
+            reply = call("plan", config=config | {param["name"]: value})
+            if "result" in reply:
+                config = reply["result"]["config"]
+                if variant.launch in (
+                    each["kernel"] for each in reply["result"]["plan"]["launches"]
+                ):
+                    found = config
+    assert found, (
+        f"no Config launches {variant.launch} at {problem}; the last reply: {reply!s:.300}"
+    )
+    return found
+
+
+def run_case(owner, card, folder, variant, case):
+    generator = np.random.default_rng([VARIANTS.index(variant), case])
+    make, dtypes = KERNELS[variant.kernel]
+    n, dtype = int(generator.integers(SIZES[case] // 2, SIZES[case])), dtypes[case % len(dtypes)]
+    problem, inputs, expected = make(generator, n, dtype)
+    problem["dtype"] = dtype
+    words = ["run", variant.kernel, *(f"{name}={value}" for name, value in problem.items())]
+    for name, value in draw_config(owner, card, variant, problem, generator).items():
+        words += ["--set", f"{name}={value}"]
+    line = "ktune " + " ".join(words)
+    for name, array in inputs.items():
+        np.save(folder / name, array)
+        words += ["--in", f"{name}={folder / name}.npy"]
+    process = owner.start(*words, "--device", card["index"], "--out", folder / "out", cwd=folder)
+    _, errors = process.communicate()
+    assert process.returncode == 0, f"{line}\n{errors}"
+    got = {path.stem: np.load(path) for path in (folder / "out").iterdir()}
+    for name, want in expected(got).items():
+        assert_array_equal(got[name], want, f"{name} of `{line}`, with the inputs in {folder}")
+
+
+@pytest.fixture(scope="module")
+def outcomes(owner, card, tmp_path_factory):
+    """Making a context and compiling take most of the time, so the cases run side by side."""
+    with ThreadPoolExecutor(12) as pool:
+        return {
+            (str(variant), case): pool.submit(
+                run_case, owner, card, tmp_path_factory.mktemp(str(variant)), variant, case
+            )
+            for variant, case in itertools.product(VARIANTS, range(len(SIZES)))
+        }
+
+
+@pytest.mark.parametrize("case", range(len(SIZES)))
+@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+def test_a_variant_gives_what_numpy_gives(outcomes, variant, case):
+    outcomes[str(variant), case].result()
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_every_trial_passes_and_is_timed_by_the_card(owner, card, kernel):
+    """A Trial also runs a Plan many times on the same scratch, which starts out as poison."""
+    target = [kernel, "m=40" if kernel == "spmv_csr" else "n=1000003", "--device", card["index"]]
+    result = owner.json("tune", *target, "--budget", 10, "--strategy", "random", "--seed", 1)
+    trials = owner.json("show", *target)["trials"]
+    assert [trial for trial in trials if trial["status"] != "ok"] == []
+    variant = next(each for each in VARIANTS if each.kernel == kernel)
+    assert any(variant.values.items() <= trial["config"].items() for trial in trials)
+    assert not result["exact_only"], result["notes"]
+    assert not any("host's clock" in note for note in result["notes"])

@@ -64,6 +64,19 @@ void Rows::bind(std::string_view value) {
 
 Sqlite::Sqlite(std::filesystem::path path)
     : path_(std::move(path)), handle_(nullptr, sqlite3_close_v2) {
+    connect();
+    // WAL's index is a file, which even a reader has to make. Where the disk has no room for it,
+    // a connection that keeps the database to itself can hold the index in memory.
+    sqlite3_exec(handle_.get(), "PRAGMA schema_version", nullptr, nullptr, nullptr);
+    const int code = sqlite3_extended_errcode(handle_.get());
+    if (code == SQLITE_IOERR_SHMOPEN || code == SQLITE_IOERR_SHMSIZE) {
+        connect();
+        execute("PRAGMA locking_mode = EXCLUSIVE");
+    }
+}
+
+void Sqlite::connect() {
+    handle_.reset();
     sqlite3* handle = nullptr;
     const int code =
         sqlite3_open_v2(path_.c_str(), &handle,
@@ -99,6 +112,8 @@ void Sqlite::check(int code) {
         message += "; the file is corrupt and is left as it is: restore a backup, or move it away";
     } else if (code == SQLITE_FULL) {
         message += "; free some space, or raise max_database_mb in the settings";
+    } else if (code == SQLITE_IOERR) {
+        message += "; is the disk full?";
     } else if (code == SQLITE_READONLY || code == SQLITE_CANTOPEN) {
         message += "; the daemon's user must be able to write the file and its folder";
     }

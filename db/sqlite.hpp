@@ -96,6 +96,7 @@ private:
     friend class Rows;
     friend class Transaction;
 
+    void connect();
     [[nodiscard]] std::int64_t changes() const;
     void check(int code);
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <atomic>
 #include <cstdint>
 #include <filesystem>
 #include <vector>
+
+#include "service/protocol/generation.hpp"
 
 namespace ktune {
 
@@ -16,7 +16,6 @@ public:
     explicit Generation(std::filesystem::path path) : path_(std::move(path)) {}
     Generation(const Generation&) = delete;
     Generation& operator=(const Generation&) = delete;
-    ~Generation();
 
     /// Differs from all earlier values once an Answer may have changed. Makes no system call.
     [[nodiscard]] std::uint64_t read() const {
@@ -27,17 +26,22 @@ public:
 
     void raise() { ++noticed_; }
 
-    /// Maps the file if it has appeared, or if the home was deleted and made again.
-    void follow_file();
+    /// Attaches the shared counter that the file names. Where that cannot be had, as in a
+    /// container, it raises the generation if the file has changed. Returns whether the file holds
+    /// a counter.
+    bool follow_file();
 
-    [[nodiscard]] bool mapped() const { return !mappings_.empty(); }
+    [[nodiscard]] bool mapped() const { return counter_ != nullptr; }
 
 private:
+    [[nodiscard]] const std::uint64_t* shared_counter(const GenerationRecord& record);
+
     std::filesystem::path path_;
     std::atomic<const std::uint64_t*> counter_ = nullptr;
     std::atomic<std::uint64_t> noticed_ = 0;
-    std::vector<void*> mappings_;  ///< Earlier ones stay, as a thread may be reading them.
-    ino_t inode_ = 0;
+    std::vector<AttachedGeneration>
+        attached_;  ///< Earlier ones stay, as a thread may be reading them.
+    GenerationRecord followed_;
 };
 
 }  // namespace ktune

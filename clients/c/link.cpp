@@ -39,10 +39,7 @@ void Link::revive() {
 void Link::poll() {
     if (std::chrono::steady_clock::now() < quiet_until_) return;
     revive();
-    if (connected() && !generation_.mapped()) {
-        generation_.follow_file();
-        generation_.raise();
-    }
+    if (connected() && !generation_.mapped() && !generation_.follow_file()) generation_.raise();
 }
 
 template <class Step>

@@ -1,8 +1,8 @@
 #include "service/answers/store.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/vfs.h>
+#include <utility>
 
 #include <chrono>
 #include <fstream>
@@ -34,7 +34,7 @@ Store::Store(Home home, Log& log)
     : home_(std::move(home)),
       log_(log),
       boot_(boot_id()),
-      generation_(open(home_.generation().c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0644)),
+      generation_(home_, log),
       database_(open_home_database(home_)),
       snapshot_(home_.snapshot()),
       devices_(std::make_shared<const DeviceList>()) {
@@ -46,7 +46,7 @@ Store::Store(Home home, Log& log)
         log_.warning(fmt::format("{}. Look-ups are served, but Jobs will fail.", error.what()));
     }
     load();
-    raise_generation();
+    generation_.raise();
 }
 
 std::int64_t Store::now_us() {
@@ -139,7 +139,9 @@ void Store::set_devices(std::vector<Device> present, std::string failure,
     } catch (const Error& error) {
         log_.warning(fmt::format("cannot store the devices: {}", error.what()));
     }
-    announce();
+    // No winner has changed, so an old snapshot is better than none.
+    if (!write_snapshot({})) snapshot_retry_.request();
+    generation_.raise();
 }
 
 void Store::add_trial(const ResultKey& key, Trial trial) {
@@ -176,22 +178,25 @@ void Store::set_launch(const ResultKey& key, const Config* config) {
 }
 
 void Store::announce(const SnapshotFile::Changes& changes) {
-    try {
-        snapshot_.replace(*answers(), *catalog(), *devices(), changes);
-    } catch (const std::exception& error) {
-        log_.warning(fmt::format("cannot write the snapshot: {}", error.what()));
+    if (!write_snapshot(changes)) {
+        // The old one may hold a winner that has just been found wrong.
+        std::error_code ignored;
+        remove(home_.snapshot(), ignored);
+        snapshot_retry_.request();
     }
-    raise_generation();
+    generation_.raise();
 }
 
-void Store::raise_generation() {
-    std::uint64_t count = 0;
-    const bool read = pread(generation_.get(), &count, sizeof count, 0) >= 0;
-    ++count;
-    if (!read || pwrite(generation_.get(), &count, sizeof count, 0) != sizeof count) {
-        log_.warning(fmt::format("cannot write {}, so running programs may keep old Answers",
-                                 home_.generation().string()));
+bool Store::write_snapshot(const SnapshotFile::Changes& changes) {
+    try {
+        snapshot_.replace(*answers(), *catalog(), *devices(), changes);
+        if (std::exchange(snapshot_fails_, false)) log_.info("the snapshot is written again");
+    } catch (const std::exception& error) {
+        if (!std::exchange(snapshot_fails_, true)) {
+            log_.warning(fmt::format("the snapshot has to wait: {}", error.what()));
+        }
     }
+    return !snapshot_fails_;
 }
 
 }  // namespace ktune::service

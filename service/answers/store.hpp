@@ -9,10 +9,11 @@
 #include "db/problems.hpp"
 #include "service/answers/answers.hpp"
 #include "service/answers/catalog.hpp"
+#include "service/answers/generation_counter.hpp"
 #include "service/answers/snapshot.hpp"
 #include "service/home/log.hpp"
+#include "service/home/retry.hpp"
 #include "service/protocol/location.hpp"
-#include "tuner/base/descriptor.hpp"
 #include "tuner/plan/device_list.hpp"
 
 namespace ktune::service {
@@ -26,6 +27,8 @@ public:
     [[nodiscard]] std::shared_ptr<const Catalog> catalog() const { return catalog_; }
     [[nodiscard]] std::shared_ptr<const Answers> answers() const { return answers_.load(); }
     [[nodiscard]] std::shared_ptr<const DeviceList> devices() const { return devices_; }
+
+    [[nodiscard]] GenerationCounter& generation() { return generation_; }
 
     /// Microseconds since the Unix epoch, and later at each call.
     [[nodiscard]] std::int64_t now_us();
@@ -60,12 +63,13 @@ public:
 private:
     void load();
     void announce(const SnapshotFile::Changes& changes = {});
-    void raise_generation();
+    /// Returns whether it succeeded.
+    bool write_snapshot(const SnapshotFile::Changes& changes);
 
     Home home_;
     Log& log_;
     std::string boot_;
-    Descriptor generation_;
+    GenerationCounter generation_;
     std::mutex mutex_;
     Sqlite database_;
     const Catalog builtins_;
@@ -74,6 +78,11 @@ private:
     std::atomic<std::shared_ptr<const Catalog>> catalog_;
     std::atomic<std::shared_ptr<Answers>> answers_;
     std::atomic<std::shared_ptr<const DeviceList>> devices_;
+    bool snapshot_fails_ = false;
+    Retry snapshot_retry_{[this] {
+        const std::scoped_lock lock(mutex_);
+        return snapshot_.written() || write_snapshot({});
+    }};
 };
 
 }  // namespace ktune::service

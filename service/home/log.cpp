@@ -26,7 +26,7 @@ bool writes_to_journal() {
 Log::Log(std::filesystem::path file, std::int64_t most_bytes)
     : file_(std::move(file)), most_bytes_(most_bytes), journal_(writes_to_journal()) {}
 
-void Log::write(int priority, std::string_view message) {
+void Log::write(int priority, std::string_view message, bool makes_file) {
     std::string text(message.substr(0, longest_log_message));
     std::ranges::replace_if(
         text, [](unsigned char byte) { return byte < ' '; }, ' ');
@@ -41,6 +41,7 @@ void Log::write(int priority, std::string_view message) {
     // A log that cannot be written is no reason to stop serving.
     std::error_code error;
     const auto size_bytes = file_size(file_, error);
+    if (error && !makes_file) return;
     if (!error && std::cmp_greater(size_bytes + line.size(), most_bytes_.load())) {
         rename(file_, file_.string() + ".1", error);
     }

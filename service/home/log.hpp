@@ -17,10 +17,13 @@ public:
     void info(std::string_view message) { write(6, message); }
     void warning(std::string_view message) { write(4, message); }
 
+    /// Does not make the file again if it has gone.
+    void last_warning(std::string_view message) { write(4, message, false); }
+
     void limit(std::int64_t most_bytes) { most_bytes_ = most_bytes; }
 
 private:
-    void write(int priority, std::string_view message);
+    void write(int priority, std::string_view message, bool makes_file = true);
 
     std::filesystem::path file_;
     std::atomic<std::int64_t> most_bytes_;

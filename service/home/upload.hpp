@@ -2,9 +2,13 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
+#include <mutex>
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "tuner/base/descriptor.hpp"
 #include "tuner/base/error.hpp"
@@ -38,7 +42,24 @@ private:
 /// Throws InputError unless `hash` is that of a file in the data folder.
 [[nodiscard]] DataFile uploaded_file(const std::filesystem::path& folder, const std::string& hash);
 
-/// Removes files that are not `wanted` and were uploaded over a day ago.
+/// The files of the data folder that are neither `wanted` nor on their way in to this process.
+[[nodiscard]] std::vector<std::filesystem::path> unused_uploads(
+    const std::filesystem::path& folder, const std::set<std::string>& wanted);
+
+/// For a daemon that starts. Removes unfinished files, and the unused ones that are over a day old:
+/// the client of a newer one may be about to name it.
 void sweep_uploads(const std::filesystem::path& folder, const std::set<std::string>& wanted);
+
+/// The files that clients have uploaded, and may name for as long as they are connected. Any thread
+/// may use it.
+class FreshUploads {
+public:
+    void add(const std::string& hash, const std::weak_ptr<void>& client);
+    [[nodiscard]] std::set<std::string> hashes() const;
+
+private:
+    mutable std::mutex mutex_;
+    std::vector<std::pair<std::string, std::weak_ptr<void>>> uploads_;
+};
 
 }  // namespace ktune::service

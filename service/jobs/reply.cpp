@@ -1,5 +1,6 @@
 #include "service/jobs/reply.hpp"
 
+#include <new>
 #include <nlohmann/json.hpp>
 
 #include "tuner/spec/spec.hpp"
@@ -37,6 +38,7 @@ void Reply::send(const char* field, const std::string& json) const {
 
 Json describe_error(const std::exception& error) {
     auto code = ErrorCode::failed;
+    std::string message = error.what();
     Json data{{"kind", "failed"}};
     if (const auto* rpc = dynamic_cast<const RpcError*>(&error)) {
         code = rpc->code;
@@ -44,6 +46,13 @@ Json describe_error(const std::exception& error) {
     } else if (const auto* ours = dynamic_cast<const Error*>(&error)) {
         if (dynamic_cast<const InputError*>(ours) != nullptr) code = ErrorCode::bad_input;
         data["kind"] = ours->kind();
+    } else if (dynamic_cast<const Json::parse_error*>(&error) != nullptr) {
+        // Requests and imported files have been parsed by now, so this text came from the database.
+        message =
+            "a result in the database is damaged; `ktune doctor` names its kernel, and the fix";
+        data["kind"] = "storage";
+    } else if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr) {
+        message = "the daemon has run out of memory";
     } else if (dynamic_cast<const Json::exception*>(&error) != nullptr) {
         code = ErrorCode::bad_input;
         data["kind"] = "bad_input";
@@ -52,7 +61,7 @@ Json describe_error(const std::exception& error) {
         data["path"] = missing->path;
         data["is_data"] = missing->is_data;
     }
-    return {{"code", code}, {"message", error.what()}, {"data", data}};
+    return {{"code", code}, {"message", message}, {"data", data}};
 }
 
 }  // namespace ktune::service

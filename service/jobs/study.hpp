@@ -26,6 +26,7 @@ public:
     /// Carries on from the Target's stored Trials.
     Study(Store& store, Target target, Space space, StudyOptions options);
 
+    [[nodiscard]] const Target& target() const { return target_; }
     [[nodiscard]] std::size_t stored() const { return stored_; }
 
     /// These give the results of the methods of the same names.

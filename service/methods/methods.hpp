@@ -54,6 +54,10 @@ void resume_method(const Call& call);
 void export_method(const Call& call);
 void import_method(const Call& call);
 
+// upkeep.cpp
+void prune_method(const Call& call);
+void examine_method(const Call& call);
+
 // studies.cpp
 void study_open_method(const Call& call);
 void study_ask_method(const Call& call);

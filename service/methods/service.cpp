@@ -22,20 +22,28 @@ Service::Service(Home place, std::filesystem::path worker_program)
       scheduler(*this, scanner),
       studies(store.now_us() / 1000) {
     auto wanted = store.with_database(all_stored_inputs);
-    const auto catalog = store.catalog();
-    for (const auto& version : catalog->versions()) {
-        for (const auto& file : version.second->record().files.data)
-            wanted.insert(file.second.hash);
-    }
-    for (const auto& job : scheduler.jobs()) {
-        for (const auto& input : job->order.inputs) wanted.insert(input.second);
-    }
+    wanted.merge(data_in_use());
     sweep_uploads(home.data(), wanted);
     import_from_settings(*this);
 }
 
 Service::~Service() {
     for (const auto& study : studies.all()) leave_study(*study, log);
+}
+
+std::set<std::string> Service::data_in_use(const std::set<std::string>& without) const {
+    // A client registers its data before it leaves, so in this order none is overlooked.
+    auto hashes = fresh_uploads.hashes();
+    for (const auto& job : scheduler.jobs()) {
+        if (job->ended()) continue;
+        for (const auto& input : job->order.inputs) hashes.insert(input.second);
+    }
+    const auto catalog = store.catalog();
+    for (const auto& [id, version] : catalog->versions()) {
+        if (without.contains(id)) continue;
+        for (const auto& file : version->record().files.data) hashes.insert(file.second.hash);
+    }
+    return hashes;
 }
 
 void Service::leave_studies(const std::set<std::int64_t>& numbers) {

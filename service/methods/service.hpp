@@ -4,7 +4,10 @@
 #include <atomic>
 #include <chrono>
 #include <functional>
+#include <set>
+#include <string>
 
+#include "service/home/upload.hpp"
 #include "service/jobs/context.hpp"
 #include "service/jobs/scanner.hpp"
 #include "service/jobs/scheduler.hpp"
@@ -20,6 +23,12 @@ struct Service : Context {
     /// Keeps what a client that has gone had told these Studies.
     void leave_studies(const std::set<std::int64_t>& numbers);
 
+    /// The hashes of the data that Jobs, clients and versions need, less the versions with these
+    /// ids. What stored results need is not among them.
+    [[nodiscard]] std::set<std::string> data_in_use(
+        const std::set<std::string>& without = {}) const;
+
+    FreshUploads fresh_uploads;
     Scanner scanner;
     Scheduler scheduler;
     Studies studies;

@@ -97,6 +97,7 @@ void upload_method(const Call& call) {
                            megabytes(call.service.settings()->max_upload_mb));
         if (call.params.flag("last")) {
             result["hash"] = upload->finish();
+            call.service.fresh_uploads.add(result["hash"], call.peer);
             upload.reset();
         }
     } catch (...) {

@@ -64,7 +64,13 @@ Instance::Instance(const Home& home, bool system) {
 }
 
 Instance::~Instance() {
-    if (!own_socket_.empty()) unlink(own_socket_.c_str());
+    // Once the home has been deleted, the socket there may be another daemon's.
+    struct stat own {};
+    struct stat there {};
+    if (fstat(own_socket_file_.get(), &own) == 0 && lstat(own_socket_.c_str(), &there) == 0 &&
+        own.st_dev == there.st_dev && own.st_ino == there.st_ino) {
+        unlink(own_socket_.c_str());
+    }
 }
 
 void Instance::lock(const Home& home) {
@@ -112,6 +118,7 @@ void Instance::listen_at(const std::filesystem::path& socket, bool system) {
     if (bind(listener_.get(), address.get(), address.size()) != 0)
         fail_instance("make the socket", socket);
     own_socket_ = socket;
+    own_socket_file_ = Descriptor(open(socket.c_str(), O_PATH | O_CLOEXEC));
     if (chmod(socket.c_str(), system ? 0666 : 0600) != 0 ||
         listen(listener_.get(), SOMAXCONN) != 0) {
         fail_instance("listen at", socket);

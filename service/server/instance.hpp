@@ -30,6 +30,7 @@ private:
     Descriptor lock_;
     Descriptor listener_;
     std::filesystem::path own_socket_;
+    Descriptor own_socket_file_;  ///< While this is open, no other file gets its inode.
 };
 
 }  // namespace ktune::service

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "service/methods/methods.hpp"
+#include "tuner/base/json/outline.hpp"
 #include "tuner/base/suggest.hpp"
 
 namespace ktune::service {
@@ -44,6 +45,8 @@ constexpr std::array methods{
     Method{"resume", resume_method, quick | changes_state},
     Method{"pin", pin_method, changes_state | uses_devices},
     Method{"forget", forget_method, changes_state | uses_devices},
+    Method{"prune", prune_method, changes_state},
+    Method{"examine", examine_method, changes_state},
     Method{"stop", stop_method, quick | changes_state},
     Method{"study.open", study_open_method, changes_state | uses_devices},
     Method{"study.ask", study_ask_method, changes_state},
@@ -53,31 +56,30 @@ constexpr std::array methods{
 
 constexpr std::size_t longest_request_id = 256;
 
+/// Enough for a request of the greatest length that is full of a Study's values.
+constexpr std::size_t largest_request_tree_bytes = 96 << 20;
+
 [[noreturn]] void refuse_request(const std::string& message) {
     throw RpcError(ErrorCode::invalid_request, "invalid_request", message);
 }
 
-/// Copying or printing a value recurses, so depth is refused before any value is made.
-void require_shallow(std::string_view line) {
-    int depth = 0;
-    bool in_string = false;
-    for (std::size_t i = 0; i < line.size(); ++i) {
-        const char letter = line[i];
-        if (letter == '"') {
-            in_string = !in_string;
-        } else if (in_string) {
-            i += letter == '\\';
-        } else if (letter == ']' || letter == '}') {
-            --depth;
-        } else if ((letter == '[' || letter == '{') && ++depth > max_request_depth) {
-            throw InputError(fmt::format("a request may nest {} deep at most", max_request_depth),
-                             "limit");
-        }
+/// Copying or printing a value recurses, and a value takes many times the memory of its text. So
+/// both are limited before any value is made.
+void require_modest(std::string_view line) {
+    const auto outline = outline_json(line);
+    if (outline.depth > max_request_depth) {
+        throw InputError(fmt::format("a request may nest {} deep at most", max_request_depth),
+                         "limit");
+    }
+    if (outline.tree_bytes > largest_request_tree_bytes) {
+        throw InputError(
+            "a request may hold about 3 million numbers, or a million lists, objects and strings",
+            "limit");
     }
 }
 
 Json parse_request(std::string_view line) {
-    require_shallow(line);
+    require_modest(line);
     try {
         return Json::parse(line);
     } catch (const Json::exception& error) {

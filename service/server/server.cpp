@@ -9,11 +9,13 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "service/methods/import_file.hpp"
 #include "service/protocol/spinner.hpp"
 #include "service/server/connection.hpp"
+#include "service/server/home_watch.hpp"
 #include "service/server/instance.hpp"
 #include "service/server/trust.hpp"
 
@@ -167,6 +169,15 @@ private:
     std::array<char, 4096> driver_events_{};
 };
 
+/// Ends as under `kill -9`, which loses nothing that was stored. An orderly end would write into a
+/// folder that is being deleted, or that is another daemon's by now.
+[[noreturn]] void abandon_home(Service& service, const std::filesystem::path& lost) {
+    service.log.last_warning(
+        fmt::format("stopping, since {} was deleted or replaced", lost.string()));
+    service.store.generation().raise();
+    std::_Exit(1);
+}
+
 }  // namespace
 
 void serve(const ServerOptions& options, const std::function<void()>& ready) {
@@ -176,6 +187,10 @@ void serve(const ServerOptions& options, const std::function<void()>& ready) {
     // Server.
     std::optional<Service> service(std::in_place, options.home, options.worker_program);
     Server server(loop, *service, instance.take_listener(), options.system);
+    const HomeWatch watch(
+        loop, options.home,
+        {.lost = [&](const std::filesystem::path& file) { abandon_home(*service, file); },
+         .touched = [&] { service->store.generation().mend(); }});
     service->log.info(
         fmt::format("ktuned {} serves {}", KTUNE_VERSION, options.home.socket.string()));
     sd_notify(0, "READY=1");

@@ -51,3 +51,6 @@ class Connection:
             outcome = {"time_us": time_us} if time_us else {"status": "wrong"}
             self.call("study.tell", study=study, trial=asked["trial"], **outcome)
         return self.call("study.close", study=study)
+
+    def close(self):
+        self.stream.close()

@@ -51,6 +51,21 @@ void examine_daemon(Daemon& daemon, std::vector<Finding>& findings) {
     }
 }
 
+void examine_storage(Daemon& daemon, std::vector<Finding>& findings) {
+    try {
+        const auto problems = daemon.call("examine").at("problems");
+        if (problems.empty()) {
+            findings.push_back(
+                {"ok", "the daemon can write its home and its cache, and its database is sound"});
+        }
+        for (const auto& problem : problems) {
+            findings.push_back({"problem", problem.at("text"), problem.at("fix")});
+        }
+    } catch (const RpcError& error) {
+        if (error.kind != "forbidden" && error.kind != "unknown_method") throw;
+    }
+}
+
 void examine_devices(Daemon& daemon, std::vector<Finding>& findings) {
     try {
         const auto listed = daemon.call("devices", {{"refresh", true}});
@@ -79,6 +94,7 @@ Json run_doctor(const Arguments& /*arguments*/) {
             auto daemon = Daemon::find(homes.front().socket);
             if (!daemon) daemon = Daemon::start();
             examine_daemon(*daemon, findings);
+            examine_storage(*daemon, findings);
             examine_devices(*daemon, findings);
         } catch (const std::exception& error) {
             findings.push_back(
@@ -114,7 +130,8 @@ Command doctor_command() {
             .summary = "Look for the usual troubles, and print the fix",
             .details =
                 "It checks the drivers and their ICD files, ktune's programs, the socket's "
-                "permissions, and the daemon's version and devices. The exit status is 1 if "
+                "permissions, and the daemon's version, disk space, database and devices. The exit "
+                "status is 1 if "
                 "it finds a problem that stands in the way of tuning.",
             .examples = {"ktune doctor"},
             .run = run_doctor,

@@ -75,14 +75,14 @@ std::optional<std::int64_t> Arguments::whole(const std::string& option, std::int
 std::optional<double> Arguments::seconds(const std::string& option) const {
     const auto word = text(option);
     if (!word) return std::nullopt;
-    const std::map<std::string, double> units{{"", 1},   {"ms", 1e-3}, {"s", 1},
-                                              {"m", 60}, {"min", 60},  {"h", 3600}};
+    const std::map<std::string, double> units{{"", 1},     {"ms", 1e-3}, {"s", 1},    {"m", 60},
+                                              {"min", 60}, {"h", 3600},  {"d", 86400}};
     const auto digits = word->find_last_of("0123456789") + 1;
     const auto number = parse_value(word->substr(0, digits));
     const auto unit = units.find(word->substr(digits));
     if (unit == units.end() || number.is_string() || number.number() <= 0) {
-        throw InputError(fmt::format("--{} takes a time such as 500ms, 30s, 5m or 2h, not \"{}\"",
-                                     option, *word));
+        throw InputError(fmt::format(
+            "--{} takes a time such as 500ms, 30s, 5m, 2h or 90d, not \"{}\"", option, *word));
     }
     return number.number() * unit->second;
 }

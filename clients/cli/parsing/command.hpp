@@ -35,7 +35,8 @@ struct Arguments {
     [[nodiscard]] std::optional<std::int64_t> whole(const std::string& option,
                                                     std::int64_t least = 0) const;
 
-    /// `500ms`, `30s`, `5m` or `2h`; a bare number is seconds. Throws InputError unless positive.
+    /// `500ms`, `30s`, `5m`, `2h` or `90d`; a bare number is seconds. Throws InputError unless
+    /// positive.
     [[nodiscard]] std::optional<double> seconds(const std::string& option) const;
 };
 

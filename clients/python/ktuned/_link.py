@@ -1,8 +1,8 @@
 """Look-ups in one home: from its daemon while that answers, else from its snapshot."""
 
-import mmap
 import os
 import time
+import weakref
 from collections.abc import Hashable
 
 from ._answer import Answer, no_answer
@@ -17,6 +17,21 @@ _QUIET_SPELL_S = 2.0
 _COUNTER_BYTES = 8
 
 
+class _Counter:
+    """The daemon's generation counter. To map its file would be fatal if that were truncated."""
+
+    def __init__(self, path: str) -> None:
+        self._file = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        weakref.finalize(self, os.close, self._file)
+
+    def read(self) -> bytes | None:
+        try:
+            count = os.pread(self._file, _COUNTER_BYTES, 0)
+        except OSError:
+            return None
+        return count if len(count) == _COUNTER_BYTES else None
+
+
 class Link:
     def __init__(self, home: Home, timeout_s: float) -> None:
         self.home = home
@@ -25,7 +40,7 @@ class Link:
         self._timeout_s = timeout_s
         self._channel: Channel | None = None
         self._silent: Channel | None = None
-        self._counter: mmap.mmap | None = None
+        self._counter: _Counter | None = None
         self._connections = 0
         self._quiet_until = 0.0
         self._trouble = f"no daemon answers at {home.socket}"
@@ -41,7 +56,7 @@ class Link:
             self._revive()
         if self._channel is None:
             return self._snapshot_stamp()
-        return self._connections, self._counter[:] if self._counter else time.monotonic()
+        return self._connections, (self._counter and self._counter.read()) or time.monotonic()
 
     def ask(self, params: Json) -> Answer:
         if self._channel is not None:
@@ -76,12 +91,8 @@ class Link:
         self._channel = Channel(self.home.socket)
         self._connections += 1
         try:
-            file = os.open(f"{self.home.socket}.generation", os.O_RDONLY | os.O_NONBLOCK)
-            try:
-                self._counter = mmap.mmap(file, _COUNTER_BYTES, access=mmap.ACCESS_READ)
-            finally:
-                os.close(file)
-        except (OSError, ValueError):
+            self._counter = _Counter(f"{self.home.socket}.generation")
+        except OSError:
             self._counter = None
         return self._channel
 

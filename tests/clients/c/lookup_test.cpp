@@ -8,6 +8,7 @@
 #include <array>
 #include <csignal>
 
+#include "clients/c/generation.hpp"
 #include "tests/clients/c/fixtures.hpp"
 
 namespace ktune {
@@ -151,6 +152,56 @@ TEST_CASE("a client notices a daemon that starts later, and one whose home was m
     CHECK(client.get("reduce").error().empty());
     pin_reduce(home, 4096, 64);
     CHECK(tpb_of(query) == 64);
+}
+
+TEST_CASE("a program outlives a truncated generation file, and goes on seeing each change") {
+    ClientHome home;
+    home.start();
+    pin_reduce(home, 4096, 32);
+    const Client client;
+    const auto query = client.prepare("reduce", {{"n", 4096}});
+    REQUIRE(tpb_of(query) == 32);
+    home.stop();
+    resize_file(home.home.generation(), 0);
+    CHECK(succeeds(in_child([&] { return tpb_of(query) == 32; })));
+
+    home.start();
+    pin_reduce(home, 4096, 64);
+    CHECK(tpb_of(query) == 64);
+    resize_file(home.home.generation(), 0);
+    wait_until("the daemon has mended it", [&] { return file_size(home.home.generation()) >= 8; });
+}
+
+TEST_CASE("a program follows the next daemon after the home is deleted") {
+    ClientHome home;
+    auto& first = home.start();
+    pin_reduce(home, 4096, 32);
+    const Client client;
+    const auto query = client.prepare("reduce", {{"n", 4096}});
+    REQUIRE(tpb_of(query) == 32);
+    SUBCASE("under its daemon") {}
+    SUBCASE("once its daemon is dead") {
+        kill(first.pid(), SIGKILL);
+    }
+    remove_all(home.home.state);
+    first.wait();
+    home.folder.write(home.home.settings, "tune_on_miss = false");
+    home.start();
+    pin_reduce(home, 4096, 64);
+    CHECK(tpb_of(query) == 64);
+}
+
+TEST_CASE("a program that cannot attach the shared counter sees changes through the file") {
+    TestFolder folder;
+    Generation generation(folder.write("counter", "00000001"));
+    CHECK(generation.follow_file());
+    CHECK_FALSE(generation.mapped());
+    const auto before = generation.read();
+    generation.follow_file();
+    CHECK(generation.read() == before);
+    folder.write("counter", "00000002");
+    generation.follow_file();
+    CHECK(generation.read() > before);
 }
 
 TEST_CASE("a daemon under SIGSTOP is waited for once, and its snapshot answers meanwhile") {

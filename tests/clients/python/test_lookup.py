@@ -26,6 +26,17 @@ def test_with_nothing_there_the_answer_is_the_defaults_and_says_why(home):
     assert not home.folder.exists()
 
 
+def test_a_truncated_generation_file_neither_ends_the_program_nor_hides_a_change(daemon, crown):
+    crown(32)
+    assert look() == (32, "tuned")
+    daemon.stop()
+    os.truncate(f"{daemon.socket}.generation", 0)
+    assert look() == (32, "tuned")
+    daemon.start()
+    crown(64)
+    assert look() == (64, "tuned")
+
+
 def test_a_refusal_gives_the_defaults_and_the_daemons_reason(daemon):
     answer = ktuned.get("redcue", defaults={"tpb": 128})
     assert (answer, answer.error.kind) == ({"tpb": 128}, "unknown_kernel")

@@ -106,6 +106,9 @@ Settings read_settings(const std::filesystem::path& path) {
     reader.number("max_queued_jobs", settings.max_queued_jobs, 1, 1e6);
     reader.number("max_background_jobs", settings.max_background_jobs, 1, 1000);
     reader.number("max_studies", settings.max_studies, 1, 1e6);
+    reader.exact("python", settings.python, "a program's name or path in quotes");
+    if (settings.python.find('/') != std::string::npos)
+        settings.python = path.parent_path() / settings.python;
     reader.exact("trusted_group", settings.trusted_group, "a group's name in quotes");
     reader.paths("imports", settings.imports);
     reader.refuse_unknown_keys();

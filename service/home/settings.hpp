@@ -32,6 +32,7 @@ struct Settings {
     std::int64_t max_background_jobs = 64;
     std::int64_t max_studies = 256;
 
+    std::string python = "python3";
     std::string trusted_group = "ktune";
     std::vector<std::filesystem::path> imports;
 

@@ -106,6 +106,7 @@ TuningRequest JobRun::request(std::int64_t started_us) {
     if (order.budget_s) request.budget_s = std::max(*order.budget_s - job_.elapsed_s(), 1e-3);
     request.timeout_s = order.timeout_s;
     request.build_timeout_s = order.build_timeout_s.value_or(context_.settings()->build_timeout_s);
+    request.python = context_.settings()->python;
     request.background = order.background;
     return request;
 }

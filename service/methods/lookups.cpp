@@ -31,6 +31,7 @@ void hello_method(const Call& call) {
                        {"protocol", protocol_version},
                        {"pid", getpid()},
                        {"trusted", call.peer->trusted},
+                       {"python", call.service.settings()->python},
                        {"environment", device_environment()}});
 }
 

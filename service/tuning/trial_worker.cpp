@@ -90,18 +90,19 @@ void TrialWorker::prepare(const Problem& problem, const Config& default_config) 
 
 void TrialWorker::ready() {
     const auto subject = "making the inputs and the expected values";
+    const double limit_s = reference_limit_ratio * request_.timeout_s.value_or(default_run_limit_s);
     Attempts attempts;
     while (!process_ || !prepared_) {
         try {
             open();
-            const worker::Prepared prepared =
-                call({{"method", "prepare"},
-                      {"files", request_.spec->files},
-                      {"problem", problem_},
-                      {"inputs", request_.inputs},
-                      {"default", default_config_}},
-                     reference_limit_ratio * request_.timeout_s.value_or(default_run_limit_s),
-                     default_config_);
+            const worker::Prepared prepared = call({{"method", "prepare"},
+                                                    {"files", request_.spec->files},
+                                                    {"problem", problem_},
+                                                    {"inputs", request_.inputs},
+                                                    {"default", default_config_},
+                                                    {"python", request_.python},
+                                                    {"script_limit_s", limit_s}},
+                                                   limit_s, default_config_);
             checked_against_ = prepared.checked_against;
             fixed_data_ = prepared.fixed_data;
             blind_spot_ = prepared.blind_spot;

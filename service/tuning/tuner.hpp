@@ -43,6 +43,7 @@ struct TuningRequest {
     std::optional<double> budget_s;
     std::optional<double> timeout_s;  ///< The longest that one run of a Config may take.
     double build_timeout_s = 180;     ///< The longest that one build may take.
+    std::string python = "python3";   ///< What runs the Spec's host script.
     bool background = false;          ///< Low priority, and no builders.
 };
 

@@ -28,6 +28,7 @@
 ///            left for the Trial to find. A process that only builds holds no buffers.
 ///   prepare  files, problem, inputs, default -> Prepared. Makes the buffers, inputs and expected
 ///            values, after releasing those of the last `prepare`. `default` is the default Config.
+///            It and `run` may have `python` and `script_limit_s`, for the Spec's host script.
 ///   release  cache_bytes -> null. Frees the buffers and the programs, and trims the cache.
 ///   trial    config, best_us (0: none yet) -> Outcome. Builds, checks and times.
 ///   check    config -> Outcome. Builds and checks.

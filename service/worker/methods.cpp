@@ -34,6 +34,8 @@ Subject subject_of(const Json& request) {
         subject.inputs = inputs.get<Inputs>();
     }
     if (request.contains("default")) subject.default_config = request["default"].get<Config>();
+    subject.script.python = request.value("python", subject.script.python);
+    subject.script.limit_s = request.value("script_limit_s", subject.script.limit_s);
     if (const auto* builtin = builtin_of(subject.spec)) subject.reference = builtin->reference;
     return subject;
 }

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <array>
 #include <csignal>
@@ -117,6 +118,19 @@ bool Child::ends_within(std::chrono::duration<double> limit) const {
 int Child::kill() {
     if (pid_ != 0) ::kill(pid_, SIGKILL);
     return wait();
+}
+
+Descriptor connect_pair(Descriptor& ours) {
+    std::array<int, 2> ends{};
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
+        throw Error(fmt::format("cannot start a process: {}", std::strerror(errno)));
+    ours = Descriptor(ends[0]);
+    return Descriptor(ends[1]);
+}
+
+std::string ending_text(int status) {
+    if (!WIFSIGNALED(status)) return fmt::format("ended with status {}", WEXITSTATUS(status));
+    return fmt::format("died of signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)));
 }
 
 }  // namespace ktune

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "tuner/base/descriptor.hpp"
+
 namespace ktune {
 
 struct ChildOptions {
@@ -45,5 +47,11 @@ private:
     int status_ = 0;
     bool contained_;
 };
+
+/// Makes `ours` one end of a new connection, and returns the other, for a Child's stream.
+[[nodiscard]] Descriptor connect_pair(Descriptor& ours);
+
+/// "ended with status 1" or "died of signal 9 (Killed)", for what Child::wait returns.
+[[nodiscard]] std::string ending_text(int status);
 
 }  // namespace ktune

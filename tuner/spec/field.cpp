@@ -149,7 +149,7 @@ void Field::allow(const std::vector<std::string>& names) const {
     for (const auto& entry : entries()) {
         if (std::ranges::count(names, entry.key) != 0) continue;
         refuse_stray_key(*this, entry,
-                         {"constraints", "usual", "options", "include", "check", "cache"});
+                         {"constraints", "usual", "options", "include", "check", "cache", "host"});
         entry.fail(fmt::format("unknown key \"{}\"{}", entry.key, suggest(entry.key, names)));
     }
 }

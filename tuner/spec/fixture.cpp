@@ -71,7 +71,11 @@ bool lacks_reference(const Spec& spec, const Inputs& inputs) {
     const auto is_open = [&](const BufferEntry& entry) {
         return is_output(entry.role) && !(entry.expect && inputs.empty());
     };
-    return spec.check && spec.body->references.empty() &&
+    // Only a worker runs a host script, so here its text must tell.
+    const bool scripted =
+        !spec.host.empty() &&
+        ('\n' + spec.files.texts.at(spec.host)).find("\ndef reference(") != std::string::npos;
+    return spec.check && spec.body->references.empty() && !scripted &&
            std::ranges::any_of(spec.body->buffers, is_open);
 }
 

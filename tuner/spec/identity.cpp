@@ -116,6 +116,8 @@ std::string kernel_hash(const Spec& spec) {
         declared.push_back(
             described({"scalar", scalar.name, describe(scalar.type), describe(scalar.lanes)}));
     for (const auto& buffer : body.buffers) declared.push_back(describe(buffer));
+    if (!spec.host.empty())
+        declared.push_back(described({"host", content_hash(spec.files.texts.at(spec.host))}));
     return content_hash(described(
         {std::string(identity_version), flag_code(spec.check), flag_code(spec.cold_cache),
          described_in_any_order(declared), describe(body.options), describe(body, body.setups),

@@ -44,15 +44,22 @@ void read_usual(const Field& root, Spec& spec) {
     }
 }
 
+std::string read_host(const Field& field, FileSet& files) {
+    auto key = file_key("", field.text());
+    at_place(field.place, [&] { return &files.required_text(key); });
+    return key;
+}
+
 Spec read_spec(FileSet& files) {
     const auto main = files.read().main;
     const auto* text = files.text(main);
     if (text == nullptr)
         throw InputError(fmt::format("the Spec's files lack {} itself", main), "bad_spec");
     const auto root = parse_toml(*text, main);
-    root.allow({"name", "description", "source", "include", "options", "constraints", "usual",
-                "check", "cache", "problem", "params", "let", "defines", "scalars", "buffers",
-                "setup", "launch", "reference", "metrics"});
+    root.allow({"name",        "description", "source",    "include", "options",
+                "constraints", "usual",       "check",     "cache",   "problem",
+                "params",      "let",         "defines",   "scalars", "buffers",
+                "setup",       "launch",      "reference", "metrics", "host"});
 
     const auto body = std::make_shared<SpecBody>();
     Spec spec{.name = read_spec_name(root.at("name", "\"my_kernel\"")), .body = body};
@@ -60,6 +67,7 @@ Spec read_spec(FileSet& files) {
     if (const auto* check = root.find("check")) spec.check = check->flag();
     if (const auto* cache = root.find("cache"))
         spec.cold_cache = cache->one_of({"warm", "cold"}) == 1;
+    if (const auto* host = root.find("host")) spec.host = read_host(*host, files);
 
     SpecNames names(root, *body);
     SpecReading reading{root, files, names, spec, *body};

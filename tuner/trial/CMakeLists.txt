@@ -1,1 +1,3 @@
 ktune_room(ktune_trial ktune_spec PkgConfig::xxhash)
+ktune_add_folders(ktune_trial script)
+ktune_embed(ktune_trial script_texts script/runner.py)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tuner/trial/evidence.hpp"
+#include "tuner/trial/script/script_checks.hpp"
 
 namespace ktune {
 namespace {
@@ -52,14 +53,19 @@ Checker::Checker(Backend& backend, Subject subject, StageListener entered)
       default_plan_(with_room(
           make_plan(subject_.spec, subject_.problem, backend.device(), *subject_.default_config),
           backend.device(), subject_.spec.check)),
-      fixture_(make_fixture(subject_.spec, subject_.problem, backend.device(),
-                            *subject_.default_config, subject_.inputs)),
+      script_(HostScript::start(subject_.spec, subject_.problem, default_plan_, subject_.script)),
+      fixture_(
+          HostScript::with_inputs(script_.get(),
+                                  make_fixture(subject_.spec, subject_.problem, backend.device(),
+                                               *subject_.default_config, subject_.inputs),
+                                  subject_.inputs)),
       workspace_(backend, default_plan_, fixture_, entered_),
       expectation_(
           backend, workspace_,
           make_checks(subject_.spec, subject_.problem, backend.device(), *subject_.default_config)),
       timer_(backend, workspace_, subject_.spec.cold_cache, entered_) {
     if (subject_.spec.check) expect();
+    if (script_ && !script_->has("check")) script_.reset();
 }
 
 void Checker::expect() {
@@ -67,10 +73,12 @@ void Checker::expect() {
     for (std::size_t i = 0; i < fixture_.expects.size(); ++i) {
         if (fixture_.expects[i]) expectation_.take_file(i, fixture_.expects[i]);
     }
+    if (!expectation_.is_complete()) checked_against_ = "reference";
+    if (script_) consult_script(*script_, expectation_, workspace_, subject_.problem);
     const bool launched = !fixture_.reference.launches.empty();
     std::unique_ptr<Runnable> reference;
     if (!expectation_.is_complete()) {
-        checked_against_ = launched || subject_.reference != nullptr ? "reference" : "default";
+        if (!launched && subject_.reference == nullptr) checked_against_ = "default";
         if (!launched && subject_.reference != nullptr) {
             expectation_.take_host(subject_.reference, subject_.problem);
         } else {
@@ -79,7 +87,10 @@ void Checker::expect() {
     }
     // The inputs and tolerances of a built-in are chosen, and tested, to tell wrong from right.
     if (subject_.reference != nullptr) return;
-    blind_spot_ = expectation_.find_blind_spot(launched ? reference.get() : nullptr, entered_);
+    blind_spot_ =
+        script_ && script_->has("check")
+            ? script_blind_spot(*script_, expectation_, workspace_)
+            : expectation_.find_blind_spot(launched ? reference.get() : nullptr, entered_);
 }
 
 /// Takes the expected values from the `[[reference]]`, or else from the default Config.
@@ -95,6 +106,8 @@ std::unique_ptr<Runnable> Checker::run_reference(bool launched) {
         auto reference = backend_->load(plan);
         expectation_.take_runs(*reference, entered_);
         return reference;
+    } catch (const ScriptError&) {
+        throw;
     } catch (const BuildError& error) {
         throw Error(fmt::format("{} does not build: {}", source, error.what()));
     } catch (const Error& error) {
@@ -127,6 +140,8 @@ Checker::Loaded& Checker::load(const Config& config) {
 Verdict Checker::attempt(const Config& config, const std::function<Verdict(Loaded&)>& work) {
     try {
         return work(load(config));
+    } catch (const ScriptError&) {
+        throw;
     } catch (const Error& error) {
         auto verdict = failure_verdict(*backend_, error);
         // The launches ahead of the one that failed have run, and nothing has judged them.

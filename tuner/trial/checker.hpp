@@ -9,6 +9,7 @@
 #include <memory>
 #include "tuner/spec/spec.hpp"
 #include "tuner/trial/expectation.hpp"
+#include "tuner/trial/script/host_script.hpp"
 #include "tuner/trial/timer.hpp"
 
 namespace ktune {
@@ -30,6 +31,7 @@ struct Subject {
     Inputs inputs;
     std::optional<Config> default_config;  ///< Worked out if it is not given.
     HostFunction reference = nullptr;      ///< A built-in's host code.
+    ScriptSettings script;
 };
 
 /// Fills in the default Config. Throws InputError for a Problem that does not fit the device.
@@ -93,6 +95,7 @@ private:
     Subject subject_;
     StageListener entered_;
     Plan default_plan_;
+    std::unique_ptr<HostScript> script_;  ///< Kept only while it has a `check` to run.
     Fixture fixture_;
     Workspace workspace_;
     Expectation expectation_;

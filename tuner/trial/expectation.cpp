@@ -41,13 +41,14 @@ void Expectation::upload(ExpectedOutput& output, std::span<const std::byte> cont
     output.measure(workspace_->input_size());
 }
 
-void Expectation::take_file(std::size_t buffer, const Fill& fill) {
+void Expectation::take_file(std::size_t buffer, const Fill& fill, bool holes) {
     for (auto& output : outputs_) {
-        if (output.check.buffer != buffer) continue;
+        if (output.check.buffer != buffer || output.values) continue;
         const auto content = allocate_on_host(output.buffer.size_bytes());
         fill(content.bytes());
         upload(output, content.bytes());
         output.from_file = true;
+        output.holes = holes;
     }
 }
 
@@ -114,6 +115,7 @@ void Expectation::take_runs(Runnable& reference, const StageListener& entered) {
         if (fault->stray_read) {
             throw Error(fault->evidence + stray_advice);
         }
+        if (own_judge_) throw Error(fault->evidence);
         throw Error("its second run disagrees with its first: " + fault->evidence +
                     (rounding.keys.empty() ? ". Do its work-items race, or does it read an \"out\" "
                                              "or \"scratch\" buffer before writing it?"
@@ -220,6 +222,7 @@ std::optional<Fault> Expectation::judge_output(const Check& check, Poison poison
     auto& output = output_of(check);
     const auto tolerance = output.tolerance(output.margin(check), poison);
     output.last = compare_output(output, check, tolerance);
+    if (own_judge_) return own_judge_(output, check);
     if (output.last.failed <= check.mismatches) return {};
     constexpr int digest_digits = 3;
     const auto& name = output.buffer.name;
@@ -296,7 +299,7 @@ Rounding Expectation::explain(Fault& fault, std::span<const Check> checks, Poiso
                               const std::function<void()>& rerun) {
     // Only a wrong output has a digest.
     if (fault.digest.empty()) return {};
-    auto rounding = find_rounding(checks, poison);
+    auto rounding = own_judge_ ? Rounding() : find_rounding(checks, poison);
     const auto read = workspace_->stray_read(poison, fault.evidence, [&] {
         rerun();
         const auto again = judge(checks, poison);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <memory>
@@ -27,6 +28,9 @@ struct Rounding {
     double width = 0;  ///< Larger for a wider tolerance.
 };
 
+/// The Check is the judged Config's own.
+using OutputJudge = std::function<std::optional<Fault>(const ExpectedOutput&, const Check&)>;
+
 /// What the outputs of a Workspace must hold after a run, kept on the device.
 class Expectation {
 public:
@@ -35,7 +39,13 @@ public:
 
     [[nodiscard]] bool is_complete() const;
 
-    void take_file(std::size_t buffer, const Fill& fill);
+    [[nodiscard]] std::span<const ExpectedOutput> outputs() const { return outputs_; }
+
+    /// Takes values that were made apart from any Config, unless the buffer has some.
+    void take_file(std::size_t buffer, const Fill& fill, bool holes = false);
+
+    /// From now on `judge` decides on each output, in place of its tolerance.
+    void leave_outputs_to(OutputJudge judge) { own_judge_ = std::move(judge); }
 
     /// Takes from host code the buffers that have no expected values yet. Passes on what it throws.
     void take_host(HostFunction reference, const Problem& problem);
@@ -77,6 +87,7 @@ private:
     Workspace* workspace_;
     std::unique_ptr<DeviceComparer> comparer_;
     std::vector<ExpectedOutput> outputs_;  ///< In the order of the Checks.
+    OutputJudge own_judge_;
 };
 
 }  // namespace ktune

@@ -9,10 +9,12 @@ SingleRun run_alone(Backend& backend, Subject subject, const Config& config,
     const auto& device = backend.device();
     subject = with_default_config(std::move(subject), device);
     const auto plan = make_plan(subject.spec, subject.problem, device, config);
-    Workspace workspace(backend, plan,
-                        make_fixture(subject.spec, subject.problem, device, *subject.default_config,
-                                     subject.inputs),
-                        entered);
+    const auto fixture = HostScript::with_inputs(
+        HostScript::start(subject.spec, subject.problem, plan, subject.script).get(),
+        make_fixture(subject.spec, subject.problem, device, *subject.default_config,
+                     subject.inputs),
+        subject.inputs);
+    Workspace workspace(backend, plan, fixture, entered);
     // A built-in's host code refuses data that would lead its kernels outside their buffers.
     if (subject.reference != nullptr && !subject.inputs.empty()) {
         subject.reference(workspace.copy_to_host(subject.problem).data);

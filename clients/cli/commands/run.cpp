@@ -35,6 +35,10 @@ Json served_answer(const std::string& kernel, const Spec& spec, const Problem& p
     return daemon.call("get", params);
 }
 
+std::string script_python(const Spec& spec) {
+    return spec.host.empty() ? "" : Daemon::start().call("hello").value("python", "python3");
+}
+
 Json run_run(const Arguments& arguments) {
     const auto& kernel = arguments.words.front();
     const auto spec = find_spec(kernel);
@@ -42,7 +46,8 @@ Json run_run(const Arguments& arguments) {
     const auto problem = canonical_problem(spec, read_problem(arguments), inputs);
     const auto changes = read_values(arguments.all("set"));
 
-    Worker worker(arguments.seconds("timeout").value_or(60));
+    const double limit_s = arguments.seconds("timeout").value_or(60);
+    Worker worker(limit_s);
     const auto device = worker.open(arguments);
     require_fit(spec, problem, device);
     const auto answer = served_answer(kernel, spec, problem, device);
@@ -56,6 +61,8 @@ Json run_run(const Arguments& arguments) {
                                       {"problem", problem},
                                       {"inputs", inputs},
                                       {"config", config},
+                                      {"python", script_python(spec)},
+                                      {"script_limit_s", limit_s},
                                       {"out", output_folder(arguments)}});
     if (outcome.at("status") != "ok") {
         throw Error(fmt::format("{} with {} is {}: {}", spec.name, to_text(config),

@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstring>
 #include <nlohmann/json.hpp>
 #include <system_error>
 #include "tuner/base/json/text.hpp"
@@ -25,14 +24,6 @@ constexpr double housekeeping_limit_s = 1800;
 
 [[noreturn]] void fail_start() {
     throw Error("cannot start a worker: " + std::generic_category().message(errno));
-}
-
-/// Makes `ours` one end of a new connection, and returns the other.
-Descriptor connect_pair(Descriptor& ours) {
-    std::array<int, 2> ends{};
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_start();
-    ours = Descriptor(ends[0]);
-    return Descriptor(ends[1]);
 }
 
 [[noreturn]] void throw_reported(const Json& error) {
@@ -153,11 +144,7 @@ void WorkerProcess::read_printed() {
 void WorkerProcess::report_death() {
     const int status = child_->kill();
     read_printed();
-    auto message = WIFSIGNALED(status)
-                       ? fmt::format("the worker died of signal {} ({})", WTERMSIG(status),
-                                     strsignal(WTERMSIG(status)))
-                       : fmt::format("the worker ended with status {}", WEXITSTATUS(status));
-    message += during(stage_);
+    const auto message = "the worker " + ending_text(status) + during(stage_);
     // The cut may have split a character, and a kernel can print any bytes.
     std::erase_if(printed_, [](char byte) { return static_cast<signed char>(byte) <= 0; });
     printed_.erase(printed_.find_last_not_of(" \n") + 1);

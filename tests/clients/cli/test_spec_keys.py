@@ -1,6 +1,7 @@
 """Every key that docs/spec.md documents, through `ktune tune`."""
 
 import re
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -214,6 +215,23 @@ def test_the_keys_that_say_what_is_right(user):
     assert passing(keys=LENIENCY.split("|")) == set(range(7))
     assert passing(top="check = false") == set(range(7))
     assert passing(end=REFERENCE) == {3}
+
+
+@covers(top="host")
+def test_a_host_script_gives_the_expected_values(user):
+    (user.home / "ktuned.toml").write_text(f'python = "{sys.executable}"')
+    write("k.cl", "kernel void k(global int* y, int given) { y[0] = given; }")
+    write("k.py", "def reference(problem):\n    return {'y': 6 * 7}")
+    spec = """
+name = "k"
+source = "k.cl"
+host = "k.py"
+params = { value = [41, 42] }
+buffers = { y = { role = "out", type = "int", size = 1 } }
+launch = [{ kernel = "k", args = ["y", "int(value)"], global = [1] }]
+"""
+    write("k.toml", spec)
+    assert statuses(user, "value") == {41: "wrong", 42: "ok"}
 
 
 def test_the_tested_keys_are_the_documented_ones():

@@ -15,6 +15,10 @@ constexpr std::size_t most_toml_bytes = 1 << 20;
 constexpr std::size_t most_text_bytes = 8 << 20;
 constexpr std::size_t most_spec_files = 256;
 
+[[noreturn]] void refuse_absent(const std::string& key) {
+    throw InputError(fmt::format("there is no file {}; a path starts from the Spec's folder", key));
+}
+
 }  // namespace
 
 FileSet::FileSet(const std::filesystem::path& toml)
@@ -46,13 +50,19 @@ const std::string* FileSet::text(const std::string& key) {
     return &(read_.texts[key] = plain_text(*raw));
 }
 
+const std::string& FileSet::required_text(const std::string& key) {
+    const auto* found = text(key);
+    if (found == nullptr) refuse_absent(key);
+    return *found;
+}
+
 DataFile FileSet::data(const std::string& key) {
     if (const auto known = read_.data.find(key); known != read_.data.end()) return known->second;
     if (given_ == nullptr) return read_.data[key] = hash_file(folder_ / key);
     if (const auto found = given_->data.find(key); found != given_->data.end())
         return read_.data[key] = found->second;
     ask_for(key, true);
-    throw InputError(fmt::format("there is no file {}; a path starts from the Spec's folder", key));
+    refuse_absent(key);
 }
 
 std::optional<std::string> FileSet::raw_text(const std::string& key) const {

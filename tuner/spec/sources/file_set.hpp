@@ -21,7 +21,8 @@ public:
     /// UTF-8 with plain line ends and no byte order mark. Null if there is no such file.
     [[nodiscard]] const std::string* text(const std::string& key);
 
-    /// Throws InputError if there is no such file.
+    /// These two throw InputError if there is no such file.
+    [[nodiscard]] const std::string& required_text(const std::string& key);
     [[nodiscard]] DataFile data(const std::string& key);
 
     [[nodiscard]] const SpecFiles& read() const { return read_; }

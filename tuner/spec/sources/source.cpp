@@ -194,13 +194,7 @@ private:
 KernelSource read_source(FileSet& files, const std::vector<std::string>& keys,
                          const std::vector<std::string>& folders) {
     SourceJoiner joiner(files, folders);
-    for (const auto& key : keys) {
-        const auto* text = files.text(key);
-        if (text == nullptr)
-            throw InputError(
-                fmt::format("there is no file {}; a path starts from the Spec's folder", key));
-        joiner.add_file(key, *text);
-    }
+    for (const auto& key : keys) joiner.add_file(key, files.required_text(key));
     return joiner.finish();
 }
 

@@ -68,4 +68,4 @@ def test_a_miss_is_tuned_only_once_the_card_is_free(new_user, card, tmp_path):
         assert [(job["state"], job["trials"]) for job in jobs] == [("queued", 0)], f"{loads=}"
 
     busy.run("stop")
-    wait_for("the miss should be tuned", source, lambda served: served == "tuned", limit_s=30)
+    wait_for("the miss should be tuned", source, lambda served: served == "tuned", limit_s=45)

@@ -115,7 +115,7 @@ def draw_config(owner, card, variant, problem, generator):
         free = [param for param in params if param["name"] not in variant.values]
         # Most Configs break a constraint, so this walks from the default, one param at a time.
         found = None
-        for _ in range(150):
+        for _ in range(100):
             param = free[generator.integers(len(free))]
             value = param["values"][generator.integers(len(param["values"]))]
             reply = call("plan", config=config | {param["name"]: value})

@@ -1,25 +1,19 @@
 #include "clients/cpp/bound_plan.hpp"
 
 #include <fmt/core.h>
+#include <functional>
 
 #include <algorithm>
 
 #include "service/protocol/location.hpp"
 #include "tuner/base/suggest.hpp"
+#include "tuner/opencl/images.hpp"
 #include "tuner/opencl/program_cache.hpp"
 
 namespace ktune {
 namespace {
 
 constexpr std::int64_t program_cache_bytes = std::int64_t{1} << 30;
-
-template <class Info, class Get, class Object>
-Info object_info(Get get, Object object, cl_uint name, std::string_view action) {
-    Info info{};
-    // NOLINTNEXTLINE(bugprone-sizeof-expression): some of the facts are handles.
-    require_success(get(object, name, sizeof info, &info, nullptr), action);
-    return info;
-}
 
 template <class Info>
 Info queue_info(cl_command_queue queue, cl_uint name) {
@@ -33,6 +27,13 @@ Info memory_info(cl_mem memory, cl_uint name) {
 
 std::vector<std::byte> scalar_bytes(const Scalar& scalar, const Given& given) try {
     const auto& type = scalar.type;
+    if (const auto* bytes = std::get_if<std::vector<std::byte>>(&given)) {
+        if (bytes->size() == type.size_bytes()) return *bytes;
+        throw InputError(fmt::format("it takes {} bytes ({}), not {}", type.size_bytes(),
+                                     to_text(type), bytes->size()));
+    }
+    if (type.layout)
+        throw InputError(fmt::format("it takes a struct of {} bytes", type.size_bytes()));
     if (const auto* lanes = std::get_if<std::vector<double>>(&given)) {
         return to_bytes(type, {lanes->begin(), lanes->end()});
     }
@@ -49,6 +50,12 @@ std::vector<std::byte> scalar_bytes(const Scalar& scalar, const Given& given) tr
     return to_bytes({Type::Kind::signed_integer, type.lane_bytes, type.lanes}, {*number});
 } catch (const InputError& error) {
     throw InputError(fmt::format("scalar \"{}\": {}", scalar.name, error.what()));
+}
+
+/// Whether an image can stand for the one that is wanted.
+bool covers(const ImageShape& given, const ImageShape& wanted) {
+    return given.channels == wanted.channels && given.channel_type == wanted.channel_type &&
+           std::ranges::equal(given.extent, wanted.extent, std::greater_equal());
 }
 
 }  // namespace
@@ -111,6 +118,13 @@ void BoundPlan::set_buffer(std::size_t index, cl_mem memory) {
             throw InputError(fmt::format("buffer \"{}\" is of another context than the queue",
                                          launcher_->plan().buffers[index].name));
         }
+        bound.image = describe_image(memory);
+        if (const auto& buffer = launcher_->plan().buffers[index];
+            bound.image.has_value() != buffer.image.has_value()) {
+            throw InputError(
+                fmt::format("\"{}\" takes {}", buffer.name,
+                            buffer.image ? "an image, not a buffer" : "a buffer, not an image"));
+        }
         bound.size_bytes = memory_info<std::size_t>(memory, CL_MEM_SIZE);
         clRetainMemObject(memory);
         bound.handle.reset(memory);
@@ -122,6 +136,13 @@ void BoundPlan::set_buffer(std::size_t index, cl_mem memory) {
 void BoundPlan::require_buffers() const {
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
         const auto& buffer = launcher_->plan().buffers[i];
+        if (buffer.role != Role::scratch && buffer.image) {
+            const auto& given = buffers_[i].image;
+            if (given && covers(*given, *buffer.image)) continue;
+            throw InputError(fmt::format("image \"{}\" is {}, but the Problem needs {}",
+                                         buffer.name, given ? to_text(*given) : "not set",
+                                         to_text(*buffer.image)));
+        }
         if (buffer.role == Role::scratch || buffers_[i].size_bytes >= buffer.size_bytes()) continue;
         const auto state =
             buffers_[i].handle ? fmt::format("has {} bytes", buffers_[i].size_bytes) : "is not set";

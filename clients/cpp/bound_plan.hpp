@@ -14,7 +14,8 @@
 namespace ktune {
 
 /// What a caller gives for a buffer or a scalar.
-using Given = std::variant<cl_mem, std::int64_t, std::uint64_t, double, std::vector<double>>;
+using Given = std::variant<cl_mem, std::int64_t, std::uint64_t, double, std::vector<double>,
+                           std::vector<std::byte>>;
 
 /// A Plan on the caller's queue, with the caller's arguments, which outlast a change of Plan.
 class BoundPlan {
@@ -39,6 +40,7 @@ private:
     struct BoundBuffer {
         Handle<cl_mem> handle;
         std::size_t size_bytes = 0;
+        std::optional<ImageShape> image;
     };
 
     [[nodiscard]] cl_program built(const Program& program);

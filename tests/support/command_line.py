@@ -1,6 +1,7 @@
 """A pytest plug-in for tests that use `ktune` as a person or a script does."""
 
 import json
+import operator
 import os
 import subprocess
 import tempfile
@@ -103,3 +104,17 @@ def write_twice(folder=Path(), dummies=3):
     (folder / "twice.cl").write_text(SOURCE)
     (folder / "twice.toml").write_text(SPEC % dummies)
     return folder / "twice.toml"
+
+
+def write_spec(source, tables):
+    """Writes k.cl, and k.toml with a name and that source."""
+    Path("k.cl").write_text(source)
+    Path("k.toml").write_text(f'name = "k"\nsource = "k.cl"\n{tables}')
+
+
+def trials_by(user, *params):
+    """Tunes k.toml, and gives "ok" or else the evidence for the params' values in each Trial."""
+    user.run("tune", "k.toml", "--strategy", "exhaustive", "--budget", 99)
+    values = operator.itemgetter(*params)
+    trials = user.json("show", "k.toml")["trials"]
+    return {values(each["config"]): each.get("evidence", each["status"]) for each in trials}

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <tuple>
 #include "tuner/opencl/devices.hpp"
+#include "tuner/opencl/images.hpp"
 #include "tuner/opencl/launcher.hpp"
 #include "tuner/opencl/timing.hpp"
 
@@ -83,6 +84,69 @@ private:
     std::string name_;
 };
 
+/// An image, which all but kernels reach through a buffer that holds its pixels row after row.
+class OpenClImage final : public DeviceMemory {
+public:
+    OpenClImage(cl_command_queue queue, Handle<cl_mem> image, const ImageShape& shape,
+                std::unique_ptr<DeviceMemory> pixels)
+        : queue_(queue),
+          image_(std::move(image)),
+          region_(image_region(shape)),
+          pixels_(std::move(pixels)) {}
+
+    [[nodiscard]] cl_mem get() const { return image_.get(); }
+
+    /// The buffer, brought up to date.
+    DeviceMemory& pixels() const {
+        require_success(
+            clEnqueueCopyImageToBuffer(queue_, get(), handle_of(*pixels_), image_origin.data(),
+                                       region_.data(), 0, 0, nullptr, nullptr),
+            "reading an image");
+        return *pixels_;
+    }
+
+    void fill(std::size_t size_bytes, std::uint64_t lane, std::size_t lane_bytes) override {
+        pixels().fill(size_bytes, lane, lane_bytes);
+        store();
+    }
+
+    void copy_from(const DeviceMemory& source, std::size_t size_bytes) override {
+        pixels().copy_from(source, size_bytes);
+        store();
+    }
+
+    void write(std::size_t offset_bytes, std::span<const std::byte> content) override {
+        pixels().write(offset_bytes, content);
+        store();
+    }
+
+    void read(std::size_t offset_bytes, std::span<std::byte> content) const override {
+        pixels().read(offset_bytes, content);
+    }
+
+    [[nodiscard]] HostBytes map(std::size_t size_bytes) const override {
+        return pixels().map(size_bytes);
+    }
+
+    [[nodiscard]] std::unique_ptr<DeviceMemory> part(std::size_t /*offset_bytes*/,
+                                                     std::size_t /*size_bytes*/) override {
+        throw Error("an image has no parts");
+    }
+
+private:
+    void store() {
+        require_success(
+            clEnqueueCopyBufferToImage(queue_, handle_of(*pixels_), get(), 0, image_origin.data(),
+                                       region_.data(), 0, nullptr, nullptr),
+            "writing an image");
+    }
+
+    cl_command_queue queue_;
+    Handle<cl_mem> image_;
+    std::array<std::size_t, 3> region_;
+    std::unique_ptr<DeviceMemory> pixels_;
+};
+
 class OpenClRunnable final : public Runnable {
 public:
     OpenClRunnable(cl_command_queue queue, Launcher launcher, bool times_by_host)
@@ -91,7 +155,8 @@ public:
     [[nodiscard]] const Plan& plan() const override { return launcher_.plan(); }
 
     void bind(std::size_t buffer, DeviceMemory& memory) override {
-        launcher_.set_buffer(buffer, handle_of(memory));
+        const auto* image = dynamic_cast<const OpenClImage*>(&memory);
+        launcher_.set_buffer(buffer, image != nullptr ? image->get() : handle_of(memory));
     }
 
     void enqueue() override { launcher_.enqueue(queue_); }
@@ -110,7 +175,8 @@ private:
 }  // namespace
 
 cl_mem handle_of(const DeviceMemory& memory) {
-    return dynamic_cast<const OpenClMemory&>(memory).get();
+    const auto* image = dynamic_cast<const OpenClImage*>(&memory);
+    return dynamic_cast<const OpenClMemory&>(image != nullptr ? image->pixels() : memory).get();
 }
 
 OpenClBackend::OpenClBackend(cl_device_id id, ProgramCache cache)
@@ -173,6 +239,12 @@ std::unique_ptr<DeviceMemory> OpenClBackend::allocate(std::size_t size_bytes,
                                 clCreateBuffer, context(), CL_MEM_READ_WRITE,
                                 std::max<std::size_t>(size_bytes, 1), nullptr);
     return std::make_unique<OpenClMemory>(queue(), std::move(buffer), name);
+}
+
+std::unique_ptr<DeviceMemory> OpenClBackend::allocate_image(const Buffer& buffer) {
+    auto image = create_image(context(), buffer);
+    return std::make_unique<OpenClImage>(queue(), std::move(image), *buffer.image,
+                                         allocate(buffer.size_bytes(), buffer.name));
 }
 
 void OpenClBackend::finish() {

@@ -33,6 +33,7 @@ public:
     [[nodiscard]] std::int64_t memory_cache_bytes() const override;
     [[nodiscard]] std::unique_ptr<DeviceMemory> allocate(std::size_t size_bytes,
                                                          const std::string& name) override;
+    [[nodiscard]] std::unique_ptr<DeviceMemory> allocate_image(const Buffer& buffer) override;
     [[nodiscard]] std::unique_ptr<Runnable> load(Plan plan) override;
     void build_ahead(const Program& program) override;
     void forget_programs() override { recent_.clear(); }
@@ -51,7 +52,8 @@ private:
     std::list<std::pair<Program, Handle<cl_program>>> recent_;  ///< The newest first.
 };
 
-/// The buffer behind memory that an OpenClBackend made.
+/// The buffer behind memory that an OpenClBackend made. For an image it is a copy of the
+/// pixels, which is only to be read.
 [[nodiscard]] cl_mem handle_of(const DeviceMemory& memory);
 
 }  // namespace ktune

@@ -86,6 +86,14 @@ Device describe_device(cl_device_id id) {
     if (const auto given = name.substr(0, name.find('\0')); given != device.identity.name) {
         device.padded_name = given;
     }
+    device.max_image_sides = {};
+    if (source.getInfo<CL_DEVICE_IMAGE_SUPPORT>() == CL_TRUE) {
+        device.max_image_sides[0] = std::min(source.getInfo<CL_DEVICE_IMAGE2D_MAX_WIDTH>(),
+                                             source.getInfo<CL_DEVICE_IMAGE2D_MAX_HEIGHT>());
+        device.max_image_sides[1] = std::min({source.getInfo<CL_DEVICE_IMAGE3D_MAX_WIDTH>(),
+                                              source.getInfo<CL_DEVICE_IMAGE3D_MAX_HEIGHT>(),
+                                              source.getInfo<CL_DEVICE_IMAGE3D_MAX_DEPTH>()});
+    }
     return device;
 }
 

@@ -1,11 +1,15 @@
 #include "tuner/opencl/launcher.hpp"
 
 #include <fmt/format.h>
+#include <numeric>
+#include <optional>
+#include <string_view>
 
 #include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
 #include "tuner/base/by_kind.hpp"
+#include "tuner/opencl/images.hpp"
 
 namespace ktune {
 namespace {
@@ -16,6 +20,52 @@ bool is_out_of_order(cl_command_queue queue) {
         clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, nullptr),
         "reading the queue's properties");
     return (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+}
+
+/// What the driver says that a kernel takes, if it says: "an image", "a sampler" or nothing
+/// special.
+std::optional<std::string_view> declared_kind(cl_kernel kernel, cl_uint index) {
+    cl_kernel_arg_access_qualifier access = 0;
+    if (clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_ACCESS_QUALIFIER, sizeof access, &access,
+                           nullptr) != CL_SUCCESS)
+        return std::nullopt;
+    if (access != CL_KERNEL_ARG_ACCESS_NONE) return "an image";
+    std::array<char, 256> type{};
+    clGetKernelArgInfo(kernel, index, CL_KERNEL_ARG_TYPE_NAME, type.size(), type.data(), nullptr);
+    const std::string_view name = type.data();
+    if (name == "sampler_t") return "a sampler";
+    if (name.starts_with("image") && name.ends_with("d_t")) return "an image";
+    // A typedef of a sampler has its own name.
+    return name.ends_with('*') || find_type(name) ? std::optional<std::string_view>("")
+                                                  : std::nullopt;
+}
+
+/// A driver may take any eight bytes for an image or a sampler, and crash on them.
+void require_kind(const Plan& plan, const Launch& launch, cl_kernel kernel, cl_uint index) {
+    const auto& argument = launch.arguments[index];
+    const auto* buffer = std::get_if<BufferArgument>(&argument);
+    std::string_view given = std::holds_alternative<SamplerArgument>(argument) ? "a sampler" : "";
+    if (buffer != nullptr && plan.buffers.at(buffer->index).image) given = "an image";
+    const auto declared = declared_kind(kernel, index);
+    if (!declared || *declared == given) return;
+    throw Error(fmt::format("argument {} of kernel \"{}\" is {}, but its `args` gives it {}",
+                            index + 1, launch.kernel,
+                            declared->empty() ? "a buffer or a value" : *declared,
+                            given.empty() ? "a buffer or a value" : given));
+}
+
+cl_int enqueue_clear(cl_command_queue queue, const Buffer& buffer, cl_mem memory,
+                     std::span<const cl_event> after, cl_event* event) {
+    static constexpr std::array<std::byte, 128> zeros{};
+    const auto* events = after.empty() ? nullptr : after.data();
+    if (buffer.image) {
+        return clEnqueueFillImage(queue, memory, zeros.data(), image_origin.data(),
+                                  image_region(*buffer.image).data(), after.size(), events, event);
+    }
+    // A pattern's size is a power of two, which a struct's need not be.
+    return clEnqueueFillBuffer(queue, memory, zeros.data(),
+                               std::gcd(buffer.type.size_bytes(), zeros.size()), 0,
+                               buffer.size_bytes(), after.size(), events, event);
 }
 
 }  // namespace
@@ -49,6 +99,7 @@ void Launcher::prepare_launch(std::size_t index, cl_program program) {
     }
     for (cl_uint i = 0; i < count; ++i) {
         const ArgumentPlace place{index, i};
+        require_kind(plan_, launch, kernels_.back().get(), i);
         by_kind(
             launch.arguments[i],
             [&](const BufferArgument& buffer) { buffer_places_.at(buffer.index).push_back(place); },
@@ -59,6 +110,16 @@ void Launcher::prepare_launch(std::size_t index, cl_program program) {
             },
             [&](const LocalArgument& local) {
                 set_argument(place, std::max<std::size_t>(local.size_bytes, 1), nullptr);
+            },
+            [&](const NullArgument&) {
+                cl_mem none = nullptr;
+                set_argument(place, sizeof(void*), &none);
+            },
+            [&](const SamplerArgument& sampler) {
+                auto* context = object_info<cl_context>(clGetProgramInfo, program,
+                                                        CL_PROGRAM_CONTEXT, "reading a program");
+                cl_sampler made = samplers_.emplace_back(create_sampler(context, sampler)).get();
+                set_argument(place, sizeof(void*), &made);
             });
     }
 }
@@ -73,6 +134,7 @@ void Launcher::set_argument(ArgumentPlace place, std::size_t size_bytes, const v
 
 void Launcher::set_buffer(std::size_t index, cl_mem memory) {
     bound_.at(index) = memory;
+    if (memory == nullptr && plan_.buffers[index].image) return;  // There is no null image.
     for (const auto place : buffer_places_[index]) set_argument(place, sizeof(void*), &memory);
 }
 
@@ -86,7 +148,9 @@ void Launcher::allocate_scratch(cl_context context) {
     for (std::size_t i = 0; i < plan_.buffers.size(); ++i) {
         const auto& buffer = plan_.buffers[i];
         if (buffer.role != Role::scratch) continue;
-        scratch_.push_back(create_handle(fmt::format("allocating \"{}\"", buffer.name),
+        scratch_.push_back(
+            buffer.image ? create_image(context, buffer)
+                         : create_handle(fmt::format("allocating \"{}\"", buffer.name),
                                          clCreateBuffer, context, CL_MEM_READ_WRITE,
                                          std::max<std::size_t>(buffer.size_bytes(), 1), nullptr));
         set_buffer(i, scratch_.back().get());
@@ -101,11 +165,8 @@ void Launcher::enqueue_command(std::size_t index, cl_command_queue queue,
                                std::span<const cl_event> after, cl_event* event) const {
     const auto* events = after.empty() ? nullptr : after.data();
     if (index < cleared_.size()) {
-        static constexpr std::array<std::byte, 128> zeros{};
-        const auto& buffer = plan_.buffers[cleared_[index]];
-        require_success(clEnqueueFillBuffer(queue, bound_[cleared_[index]], zeros.data(),
-                                            buffer.type.size_bytes(), 0, buffer.size_bytes(),
-                                            after.size(), events, event),
+        const auto place = cleared_[index];
+        require_success(enqueue_clear(queue, plan_.buffers[place], bound_[place], after, event),
                         "clearing a buffer");
         return;
     }
@@ -117,7 +178,8 @@ void Launcher::enqueue_command(std::size_t index, cl_command_queue queue,
     index -= cleared_.size();
     const auto& launch = plan_.launches[index];
     const auto code = clEnqueueNDRangeKernel(
-        queue, kernels_[index].get(), launch.global.size(), nullptr, launch.global.data(),
+        queue, kernels_[index].get(), launch.global.size(),
+        launch.offset.empty() ? nullptr : launch.offset.data(), launch.global.data(),
         launch.local.empty() ? nullptr : launch.local.data(), after.size(), events, event);
     if (code == CL_SUCCESS) return;
     fail_driver(code, fmt::format("launching kernel \"{}\" on {} work-items{}{}", launch.kernel,

@@ -56,6 +56,7 @@ private:
     std::vector<cl_mem> bound_;
     std::vector<std::size_t> cleared_;
     std::vector<Handle<cl_mem>> scratch_;
+    std::vector<Handle<cl_sampler>> samplers_;
 };
 
 }  // namespace ktune

@@ -90,18 +90,50 @@ std::string build_log(cl_program program, cl_device_id device) {
     return log;
 }
 
+/// What the device lacks that the source uses, where a failed build's log points to such a thing.
+std::string lacked_feature(const Device& device, const std::string& log) {
+    const auto has = [&](std::string_view part) {
+        return std::ranges::any_of(device.extensions, [&](const std::string& extension) {
+            return extension.find(part) != std::string::npos;
+        });
+    };
+    std::istringstream lines(log);
+    for (std::string line; std::getline(lines, line);) {
+        const auto says = [&](std::string_view word) {
+            return line.find(word) != std::string::npos;
+        };
+        if (!says("rror") && !says("symbol")) continue;
+        if (!has("cl_khr_fp16") && (says("cl_khr_fp16") || says("'half") || says(" half'")))
+            return "arithmetic in half precision (cl_khr_fp16)";
+        if (!has("_subgroups") && says("sub_group")) return "sub-groups (cl_khr_subgroups)";
+        if (device.max_image_sides[0] == 0 && (says("_image") || says("d_t'"))) return "images";
+    }
+    return {};
+}
+
+[[noreturn]] void fail_build(cl_device_id id, const std::string& log) {
+    const auto device = describe_device(id);
+    const auto lacked = lacked_feature(device, log);
+    if (lacked.empty()) throw BuildError(log);
+    throw BuildError(fmt::format("{} has no {}, which the source uses; use another device\n{}",
+                                 device.identity.name, lacked, log));
+}
+
 Handle<cl_program> compile_source(cl_context context, cl_device_id device, const Program& program) {
     const auto* text = program.source.c_str();
     auto built =
         create_handle("creating a program", clCreateProgramWithSource, context, 1, &text, nullptr);
-    const auto code =
-        clBuildProgram(built.get(), 1, &device, program.options.c_str(), nullptr, nullptr);
+    // The Launcher asks which arguments are images or samplers, since a macro may hide that.
+    const bool is_opaque = program.source.find("image") != std::string::npos ||
+                           program.source.find("sampler_t") != std::string::npos;
+    const auto options = (is_opaque ? "-cl-kernel-arg-info " : "") + program.options;
+    const auto code = clBuildProgram(built.get(), 1, &device, options.c_str(), nullptr, nullptr);
     if (code == CL_INVALID_BUILD_OPTIONS) {
         throw BuildError(fmt::format("the compiler refuses the options `{}`\n{}", program.options,
                                      build_log(built.get(), device)));
     }
     if (code != CL_SUCCESS) {
-        if (const auto log = build_log(built.get(), device); !log.empty()) throw BuildError(log);
+        if (const auto log = build_log(built.get(), device); !log.empty()) fail_build(device, log);
         fail_driver(code, "building a program");
     }
     return built;

@@ -39,6 +39,9 @@ struct Device {
     std::string board;
     /// CL_DEVICE_NAME as the driver gives it, if that has padding. Other tools compare it whole.
     std::string padded_name;
+    /// The longest side of an image of one or two dimensions, and of three. 0 where there are no
+    /// images, and INT32_MAX where the limit is not known.
+    std::array<std::int64_t, 2> max_image_sides{INT32_MAX, INT32_MAX};
 
     friend bool operator==(const Device&, const Device&) = default;
 };

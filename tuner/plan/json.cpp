@@ -102,6 +102,7 @@ void to_json(Json& json, const Device& device) {
     json["extensions"] = device.extensions;
     if (!device.board.empty()) json["board"] = device.board;
     if (!device.padded_name.empty()) json["padded_name"] = device.padded_name;
+    json["max_image_sides"] = device.max_image_sides;
 }
 
 void from_json(const Json& json, Device& device) {
@@ -117,6 +118,7 @@ void from_json(const Json& json, Device& device) {
     json.at("extensions").get_to(device.extensions);
     device.board = json.value("board", "");
     device.padded_name = json.value("padded_name", "");
+    device.max_image_sides = json.value("max_image_sides", Device().max_image_sides);
 }
 
 void to_json(Json& json, const DataFile& file) {

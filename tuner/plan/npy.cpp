@@ -1,17 +1,19 @@
 #include "tuner/plan/npy.hpp"
 
 #include <fmt/core.h>
+#include <cstring>
 
 #include <algorithm>
 #include <bit>
 #include <cerrno>
-#include <charconv>
 #include <fstream>
 #include <string_view>
 
 #include "tuner/base/error.hpp"
 #include "tuner/base/file.hpp"
 #include "tuner/base/staged_file.hpp"
+#include "tuner/plan/npy_dtype.hpp"
+#include "tuner/plan/struct_layout.hpp"
 
 namespace ktune {
 namespace {
@@ -20,70 +22,21 @@ static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view npy_magic = "\x93NUMPY";
 constexpr std::uint32_t longest_npy_header = 65535;
-constexpr std::string_view npy_kinds = "iuf";  // In the order of Type::Kind.
-
-std::string numpy_name(const Type& type) {
-    const bool is_float = type.kind == Type::Kind::floating;
-    return fmt::format("{}{}{}", type.kind == Type::Kind::unsigned_integer ? "u" : "",
-                       is_float ? "float" : "int", 8 * type.lane_bytes);
-}
 
 std::int64_t stored_lanes(const Type& type) {
     return static_cast<std::int64_t>(type.size_bytes() / type.lane_bytes);
 }
 
-std::string_view skip_any(std::string_view text, std::string_view skipped) {
-    return text.substr(std::min(text.find_first_not_of(skipped), text.size()));
-}
-
-/// The rest of the header's Python dictionary, from the value of `key`.
+/// The rest of the header's Python dictionary, from the value of `key`. A record's fields may have
+/// the keys' names, but no colon follows those.
 std::string_view npy_field(std::string_view header, std::string_view key) {
-    const auto place = header.find(key);
-    const auto colon = header.find(':', place);
-    if (colon == std::string_view::npos) throw InputError(fmt::format("its header has no {}", key));
-    return skip_any(header.substr(colon + 1), " ");
-}
-
-Type parse_npy_dtype(std::string_view field) {
-    if (field.starts_with('[')) {
-        throw InputError("it holds records; save one plain array for each buffer");
+    for (auto place = header.find(key); place != std::string_view::npos;
+         place = header.find(key, place + 1)) {
+        const auto colon = header.find_first_not_of("'\" ", place + key.size());
+        if (colon == std::string_view::npos || header[colon] != ':') continue;
+        return header.substr(std::min(header.find_first_not_of(' ', colon + 1), header.size()));
     }
-    field = skip_any(field, "'\"");
-    const auto dtype = field.substr(0, std::min(field.find_first_of("'\""), std::size_t{16}));
-    const auto code = skip_any(dtype, "<>|=");
-    if (code == "b1") return {.kind = Type::Kind::unsigned_integer, .lane_bytes = 1};
-    if (code == "c8" || code == "c16") {
-        const bool single = code == "c8";
-        throw InputError(fmt::format("it holds complex numbers; for {}, save array.view(numpy.{})",
-                                     single ? "float2" : "double2",
-                                     single ? "float32" : "float64"));
-    }
-    if (code.size() != 2 || npy_kinds.find(code[0]) == std::string_view::npos ||
-        std::string_view("1248").find(code[1]) == std::string_view::npos || code == "f1") {
-        throw InputError(fmt::format(
-            "its dtype \"{}\" has no OpenCL type; save integers or floats of up to 64 bits",
-            dtype));
-    }
-    const Type type{.kind = static_cast<Type::Kind>(npy_kinds.find(code[0])),
-                    .lane_bytes = static_cast<std::size_t>(code[1] - '0')};
-    if (dtype.starts_with('>') && type.lane_bytes > 1) {
-        throw InputError(fmt::format("it is big-endian; save array.astype(\"<{}\")", code));
-    }
-    return type;
-}
-
-std::vector<std::int64_t> parse_npy_shape(std::string_view field) {
-    if (!field.starts_with('(')) throw InputError("its header has a damaged shape");
-    std::vector<std::int64_t> shape;
-    for (field = skip_any(field.substr(1), " "); !field.starts_with(')');) {
-        std::int64_t length = 0;
-        const auto* last = field.data() + field.size();
-        const auto [end, error] = std::from_chars(field.data(), last, length);
-        if (error != std::errc() || length < 0) throw InputError("its header has a damaged shape");
-        shape.push_back(length);
-        field = skip_any({end, last}, "L, ");  // Python 2 wrote 3L.
-    }
-    return shape;
+    throw InputError(fmt::format("its header has no {}", key));
 }
 
 std::string read_npy_dictionary(std::istream& file) {
@@ -107,9 +60,32 @@ std::string read_npy_dictionary(std::istream& file) {
     return dictionary;
 }
 
-/// Opens a file at its first value, and gives the number of its elements.
-std::int64_t open_npy(std::istream& file, const std::string& name, const Type& type) {
-    const auto header = read_npy_header(file, name);
+std::vector<LaneMove> record_moves(const NpyHeader& header, const std::string& name,
+                                   const Type& type) try {
+    if (!type.layout) {
+        throw InputError(fmt::format(
+            "holds records, not {}; save a plain array, or give the buffer a type from [structs]",
+            to_text(type)));
+    }
+    return match_fields(header.type, type);
+} catch (const InputError& error) {
+    throw InputError(fmt::format("{} {}", name, error.what()));
+}
+
+/// The number of elements of `type` that a file holds.
+std::int64_t npy_elements(const NpyHeader& header, const std::string& name, const Type& type) {
+    if (header.type.layout) {
+        record_moves(header, name, type);
+        return header.values;
+    }
+    if (type.layout) {
+        if (header.type == Type{Type::Kind::unsigned_integer, 1} &&
+            header.values % stored_lanes(type) == 0)
+            return header.values / stored_lanes(type);
+        throw InputError(fmt::format("{} holds {}, not {}; save a structured array of the dtype {}",
+                                     name, numpy_name(header.type), to_text(type),
+                                     npy_descr(type)));
+    }
     if (header.type.kind != type.kind || header.type.lane_bytes != type.lane_bytes) {
         throw InputError(fmt::format("{} holds {}, not {}; save array.astype(numpy.{})", name,
                                      numpy_name(header.type), to_text(type), numpy_name(type)));
@@ -124,13 +100,25 @@ std::int64_t open_npy(std::istream& file, const std::string& name, const Type& t
     return header.values / lanes;
 }
 
+void read_records(std::istream& file, const NpyHeader& header, const std::string& name,
+                  const Type& type, std::span<std::byte> content) {
+    const auto moves = record_moves(header, name, type);
+    std::ranges::fill(content, std::byte{});
+    std::vector<char> record(header.type.size_bytes());
+    for (std::size_t start = 0; start < content.size(); start += type.size_bytes()) {
+        file.read(record.data(), std::ssize(record));
+        for (const auto& move : moves)
+            std::memcpy(&content[start + move.to_bytes], &record[move.from_bytes], move.size_bytes);
+    }
+}
+
 }  // namespace
 
 NpyHeader read_npy_header(std::istream& file, const std::string& name) try {
     const auto dictionary = read_npy_dictionary(file);
-    NpyHeader header{.type = parse_npy_dtype(npy_field(dictionary, "descr")),
-                     .shape = parse_npy_shape(npy_field(dictionary, "shape")),
-                     .values = 1};
+    NpyHeader header{.type = parse_npy_descr(npy_field(dictionary, "descr")), .values = 1};
+    auto shape = npy_field(dictionary, "shape");
+    header.shape = take_npy_shape(shape);
     if (!npy_field(dictionary, "fortran_order").starts_with("False") &&
         std::ranges::count_if(header.shape, [](auto length) { return length > 1; }) > 1) {
         throw InputError("it is in Fortran order; save numpy.ascontiguousarray(array)");
@@ -142,7 +130,7 @@ NpyHeader read_npy_header(std::istream& file, const std::string& name) try {
     }
     const auto start = file.tellg();
     const auto present = (file.seekg(0, std::ios::end).tellg() - start) /
-                         static_cast<std::int64_t>(header.type.lane_bytes);
+                         static_cast<std::int64_t>(header.type.size_bytes());
     if (present < header.values) {
         throw InputError(
             fmt::format("it is cut short, with {} of its {} values", present, header.values));
@@ -156,34 +144,63 @@ NpyHeader read_npy_header(std::istream& file, const std::string& name) try {
 std::int64_t npy_size(const std::filesystem::path& path, const std::string& name,
                       const Type& type) {
     auto file = open_regular_file(path);
-    return open_npy(file, name, type);
+    return npy_elements(read_npy_header(file, name), name, type);
+}
+
+std::vector<std::int64_t> npy_shape(const Buffer& buffer) {
+    std::vector shape{buffer.size};
+    if (buffer.image) shape.assign(buffer.image->extent.rbegin(), buffer.image->extent.rend());
+    if (!buffer.type.layout && buffer.type.lanes > 1) shape.push_back(stored_lanes(buffer.type));
+    return shape;
+}
+
+void require_image_shape(const std::filesystem::path& path, const std::string& name,
+                         const Buffer& buffer) {
+    if (!buffer.image) return;
+    auto file = open_regular_file(path);
+    const auto held = read_npy_header(file, name).shape;
+    auto wanted = npy_shape(buffer);
+    if (buffer.type.lanes == 1 && held.size() == wanted.size() + 1) wanted.push_back(1);
+    if (held == wanted) return;
+    throw InputError(fmt::format("{} has the shape {}, but the image {} ({}) needs {}", name,
+                                 npy_shape_text(held), buffer.name, to_text(*buffer.image),
+                                 npy_shape_text(npy_shape(buffer))),
+                     "bad_problem");
 }
 
 void read_npy(const std::filesystem::path& path, const std::string& name, const Type& type,
               std::span<std::byte> content) {
     auto file = open_regular_file(path);
-    const auto size = open_npy(file, name, type);
+    const auto header = read_npy_header(file, name);
+    const auto size = npy_elements(header, name, type);
     if (size * type.size_bytes() != content.size()) {
         throw InputError(fmt::format("{} has {} elements, where {} are needed", name, size,
                                      content.size() / type.size_bytes()));
     }
-    if (!file.read(reinterpret_cast<char*>(content.data()), std::ssize(content))) {
-        throw InputError("cannot read " + name);
+    if (header.type.layout) {
+        read_records(file, header, name, type, content);
+    } else {
+        file.read(reinterpret_cast<char*>(content.data()), std::ssize(content));
     }
+    if (!file) throw InputError("cannot read " + name);
 }
 
 void write_npy(const std::filesystem::path& path, const Type& type,
                std::span<const std::byte> content) {
-    auto dictionary = fmt::format(
-        "{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({},{}), }}",
-        type.lane_bytes == 1 ? '|' : '<', npy_kinds[static_cast<std::size_t>(type.kind)],
-        type.lane_bytes, content.size() / type.size_bytes(),
-        type.lanes == 1 ? "" : fmt::format(" {}", stored_lanes(type)));
-    // The values start at a multiple of 64 bytes, and the longest dictionary fits in 128.
-    constexpr char dictionary_bytes = 128 - 10;
-    dictionary.resize(dictionary_bytes - 1, ' ');
+    const std::int64_t size = content.size() / type.size_bytes();
+    write_npy(path, Buffer{.type = type, .size = size}, content);
+}
 
-    const std::string version_and_length{'\1', '\0', dictionary_bytes, '\0'};
+void write_npy(const std::filesystem::path& path, const Buffer& buffer,
+               std::span<const std::byte> content) {
+    auto dictionary = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': {}, }}",
+                                  npy_descr(buffer.type), npy_shape_text(npy_shape(buffer)));
+    // The values start at a multiple of 64 bytes, after 10 bytes, the dictionary and a line end.
+    const auto length = (dictionary.size() + 11 + 63) / 64 * 64 - 10;
+    dictionary.resize(length - 1, ' ');
+
+    const std::string version_and_length{'\1', '\0', static_cast<char>(length & 0xff),
+                                         static_cast<char>(length >> 8)};
     replace_file(path, {npy_magic,
                         version_and_length,
                         dictionary,

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string_view>
 #include <variant>
+#include "tuner/plan/image.hpp"
 #include "tuner/plan/type.hpp"
 #include "tuner/plan/value.hpp"
 
@@ -44,6 +45,7 @@ struct Buffer {
     Type type;
     std::int64_t size = 0;  ///< In elements; may be 0.
     bool clear = false;     ///< Zeroed before the first launch, each time the Plan runs.
+    std::optional<ImageShape> image = std::nullopt;
 
     [[nodiscard]] std::size_t size_bytes() const { return size * type.size_bytes(); }
 };
@@ -52,7 +54,7 @@ struct Buffer {
 struct Scalar {
     std::string name;
     Type type;
-    std::vector<Value> lanes;
+    std::vector<Value> lanes;  ///< A struct's are its bytes.
 };
 
 struct BufferArgument {
@@ -74,9 +76,19 @@ struct LocalArgument {
     std::size_t size_bytes = 0;
 };
 
+/// A pointer to no buffer.
+struct NullArgument {};
+
+struct SamplerArgument {
+    std::string name;
+    std::string address;  ///< One of `sampler_address_words`.
+    std::string filter;   ///< One of `sampler_filter_words`.
+    bool normalized = false;
+};
+
 /// Read it through by_kind.
-using LaunchArgument =
-    std::variant<BufferArgument, ScalarArgument, ConstantArgument, LocalArgument>;
+using LaunchArgument = std::variant<BufferArgument, ScalarArgument, ConstantArgument, LocalArgument,
+                                    NullArgument, SamplerArgument>;
 
 struct Launch {
     std::size_t program = 0;
@@ -84,6 +96,7 @@ struct Launch {
     std::vector<LaunchArgument> arguments;
     std::vector<std::size_t> global;  ///< In work-items; no dimension is 0.
     std::vector<std::size_t> local;   ///< Empty: the driver chooses.
+    std::vector<std::size_t> offset;  ///< The first work-item's global id; empty for 0.
 };
 
 /// Everything needed to run one Config on one Problem, with `when`, `repeat` and steps unrolled.

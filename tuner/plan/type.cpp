@@ -11,6 +11,7 @@
 
 #include "tuner/base/error.hpp"
 #include "tuner/base/suggest.hpp"
+#include "tuner/plan/struct_layout.hpp"
 
 namespace ktune {
 namespace {
@@ -57,7 +58,13 @@ std::optional<std::uint64_t> lane_bits(const Type& type, const Value& value) {
 
 }  // namespace
 
+bool operator==(const Type& a, const Type& b) {
+    return a.kind == b.kind && a.lane_bytes == b.lane_bytes && a.lanes == b.lanes &&
+           (a.layout && b.layout ? a.layout->name == b.layout->name : a.layout == b.layout);
+}
+
 std::string to_text(const Type& type) {
+    if (type.layout) return type.layout->name;
     for (const auto& scalar : scalar_types) {
         if (scalar.kind != type.kind || scalar.lane_bytes != type.lane_bytes) continue;
         return std::string(scalar.name) + (type.lanes == 1 ? "" : std::to_string(type.lanes));

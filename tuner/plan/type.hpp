@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,20 +12,27 @@
 
 namespace ktune {
 
-/// An OpenCL scalar or vector type.
+struct StructLayout;
+
+/// An OpenCL scalar or vector type, or a struct. To code that does not look at `layout`, a struct
+/// is a vector with a `uchar` lane for each of its bytes.
 struct Type {
     enum class Kind { signed_integer, unsigned_integer, floating };
 
     Kind kind = Kind::floating;
     std::size_t lane_bytes = 4;
     std::size_t lanes = 1;  ///< 1, 2, 3, 4, 8 or 16. Three lanes take the room of four.
+    std::shared_ptr<const StructLayout> layout = nullptr;  ///< Set for a struct.
 
-    [[nodiscard]] std::size_t size_bytes() const { return lane_bytes * (lanes == 3 ? 4 : lanes); }
+    [[nodiscard]] std::size_t size_bytes() const {
+        return lane_bytes * (lanes == 3 && !layout ? 4 : lanes);
+    }
 
-    friend bool operator==(const Type&, const Type&) = default;
+    /// Structs are told apart by their names.
+    friend bool operator==(const Type& a, const Type& b);
 };
 
-/// `float4`
+/// `float4`, or a struct's name.
 [[nodiscard]] std::string to_text(const Type& type);
 
 [[nodiscard]] std::optional<Type> find_type(std::string_view word);

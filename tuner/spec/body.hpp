@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,7 +20,7 @@ namespace ktune {
 
 /// An expression with what a message says of it.
 struct Formula {
-    Expr expr;
+    Expr expr = Expr();
     std::string text;
     std::string place;
 };
@@ -54,7 +55,8 @@ struct ProblemEntry {
 struct ScalarEntry {
     std::string name;
     Formula type;
-    std::vector<Formula> lanes;
+    std::vector<Formula> lanes;    ///< A struct's are in the order of `lanes_of`.
+    std::vector<std::byte> bytes;  ///< `bytes`, in place of a type and lanes.
 };
 
 /// A `.npy` file that the Spec names.
@@ -71,6 +73,15 @@ struct BufferEntry {
     Formula size;
     bool clear = false;
 
+    std::vector<Formula> image;  ///< An image's extent. `type` is then a channel's.
+    std::string channels;
+
+    /// For a struct, an entry for each of `columns_of`, with the keys that fill and compare it.
+    std::vector<BufferEntry> fields;
+
+    /// The struct that a kernel takes this output for, where the Spec gives it another type.
+    std::optional<Type> kernel_struct;
+
     std::optional<Formula> fill;  ///< Gives a value for `i`, or the name of a pattern.
     std::vector<Formula> range;
     std::optional<FixedData> file;
@@ -85,7 +96,7 @@ struct BufferEntry {
 
 /// `x`, or `x if pass % 2 == 0 else y`
 struct NamedEntry {
-    Formula name;            ///< Of a buffer or a scalar.
+    Formula name;            ///< Of a buffer, a scalar or a sampler, or "null".
     bool read_only = false;  ///< The kernel's signature says so.
 };
 
@@ -117,9 +128,12 @@ struct StepEntry {
     std::vector<MacroEntry> macros;
     std::optional<Formula> when;
     std::vector<ArgumentEntry> arguments;
+    std::vector<std::string> argument_types;  ///< As the source spells them, if that is certain.
     std::vector<Formula> extent;
     bool in_groups = false;  ///< `extent` counts groups, not work-items.
     std::vector<Formula> local;
+    bool driver_local = false;  ///< A 0 in `local` leaves the choice to the driver.
+    std::vector<Formula> offset;
 };
 
 /// A launch without steps is its own only step.
@@ -129,6 +143,13 @@ struct LaunchEntry {
     std::vector<StepEntry> steps;
 };
 
+/// What is wrong with a Spec that a release accepted and may have stored. It is read all the same,
+/// and refused when it is used.
+struct LateFault {
+    std::string place;
+    std::string message;
+};
+
 struct SpecBody {
     Rulebook book;
     std::size_t index_slot = 0;
@@ -136,6 +157,9 @@ struct SpecBody {
     std::vector<ProblemEntry> problem;
     std::vector<std::optional<Formula>> default_formulas;  ///< For each param.
     Point default_places;                                  ///< For the params that have no formula.
+    std::map<std::string, Type> structs;
+    std::vector<SamplerArgument> samplers;
+    std::optional<LateFault> late_fault;
     std::vector<ScalarEntry> scalars;
     std::vector<BufferEntry> buffers;
     std::vector<KernelSource> sources;

@@ -1,6 +1,8 @@
 #include "tuner/spec/fill.hpp"
 
 #include <fmt/core.h>
+#include <map>
+#include <vector>
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +11,7 @@
 #include "tuner/base/hash.hpp"
 #include "tuner/base/parallel.hpp"
 #include "tuner/base/random.hpp"
+#include "tuner/plan/struct_layout.hpp"
 
 namespace ktune {
 namespace {
@@ -114,8 +117,31 @@ Fill random_fill(const SpecScope& scope, const std::vector<Formula>& range, cons
     });
 }
 
-Fill computed_fill(const SpecScope& scope, const Formula& formula, const Type& type) {
-    return [=](std::span<std::byte> content) {
+/// Empty unless `word` is one of `fill_patterns`.
+Fill pattern_fill(const SpecScope& scope, const BufferEntry& entry, const Type& type,
+                  std::uint64_t seed, const Value& word) {
+    if (word == "random") return random_fill(scope, entry.range, type, seed);
+    if (word == "integers") return small_integers(type, seed);
+    if (word == "zeros")
+        return [](std::span<std::byte> content) { std::ranges::fill(content, std::byte{}); };
+    return {};
+}
+
+/// An element for which the formula names a pattern gets what that pattern has at its place.
+Fill computed_fill(const SpecScope& scope, const BufferEntry& entry, const Type& type,
+                   std::uint64_t seed) {
+    std::map<Value, Fill> patterns;
+    for (const auto& branch : entry.fill->expr.branches()) {
+        if (!branch.reads().empty()) continue;
+        const auto word = branch.evaluate({});
+        if (auto fill = pattern_fill(scope, entry, type, seed, word)) patterns[word] = fill;
+    }
+    return [=, formula = *entry.fill](std::span<std::byte> content) {
+        std::map<Value, std::vector<std::byte>> drawn;
+        for (const auto& [word, fill] : patterns) {
+            drawn[word].resize(content.size());
+            fill(drawn[word]);
+        }
         const auto element_bytes = type.size_bytes();
         split_among_cores(content.size() / element_bytes, [&](std::size_t first, std::size_t last) {
             auto own = scope;
@@ -123,32 +149,48 @@ Fill computed_fill(const SpecScope& scope, const Formula& formula, const Type& t
                 own.set(own.body().index_slot, index);
                 own.on_behalf_of(formula, [&] {
                     const auto value = formula.expr.evaluate(own.slots());
-                    for (std::size_t offset = 0; offset < element_bytes;
-                         offset += type.lane_bytes) {
-                        store_lane(type, value, &content[index * element_bytes + offset]);
+                    const auto start = index * element_bytes;
+                    if (const auto pattern = drawn.find(value); pattern != drawn.end()) {
+                        std::memcpy(&content[start], &pattern->second[start], element_bytes);
+                        return;
                     }
+                    for (std::size_t offset = 0; offset < element_bytes; offset += type.lane_bytes)
+                        store_lane(type, value, &content[start + offset]);
                 });
             }
         });
     };
 }
 
+/// Each field is filled as a buffer of its own would be. Padding is zeros.
+Fill struct_fill(const SpecScope& scope, const BufferEntry& entry, const Type& type) {
+    const auto columns = columns_of(type);
+    std::vector<Fill> fills;
+    fills.reserve(columns.size());
+    for (const auto& column : columns)
+        fills.push_back(make_fill(scope, entry.fields[fills.size()], column.type));
+    return [=](std::span<std::byte> content) {
+        std::ranges::fill(content, std::byte{});
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            auto values = gather(columns[i], content);
+            fills[i](values);
+            scatter(columns[i], values, content);
+        }
+    };
+}
+
 }  // namespace
 
 Fill make_fill(const SpecScope& scope, const BufferEntry& entry, const Type& type) {
+    if (type.layout) return struct_fill(scope, entry, type);
     const auto seed = std::stoull(content_hash(entry.name).substr(0, 16), nullptr, 16);
     if (!entry.fill) return random_fill(scope, entry.range, type, seed);
     const auto first = scope.value(*entry.fill);
-    if (first == "random") return random_fill(scope, entry.range, type, seed);
-    if (first == "integers") return small_integers(type, seed);
-    if (first == "zeros")
-        return [](std::span<std::byte> content) { std::ranges::fill(content, std::byte{}); };
-    if (std::ranges::count(entry.fill->expr.reads(), scope.body().index_slot) == 0) {
-        const auto lane =
-            scope.on_behalf_of(*entry.fill, [&] { return bits_of_lane(type, first); });
-        return drawn_bits(type, seed, [lane](std::uint64_t /*bits*/) { return lane; });
-    }
-    return computed_fill(scope, *entry.fill, type);
+    if (std::ranges::count(entry.fill->expr.reads(), scope.body().index_slot) != 0)
+        return computed_fill(scope, entry, type, seed);
+    if (auto fill = pattern_fill(scope, entry, type, seed, first)) return fill;
+    const auto lane = scope.on_behalf_of(*entry.fill, [&] { return bits_of_lane(type, first); });
+    return drawn_bits(type, seed, [lane](std::uint64_t /*bits*/) { return lane; });
 }
 
 }  // namespace ktune

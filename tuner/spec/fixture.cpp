@@ -26,11 +26,72 @@ double tolerance(const SpecScope& scope, const std::optional<Formula>& formula, 
     return given;
 }
 
+Check make_check(const SpecScope& scope, const BufferEntry& entry, std::size_t place,
+                 const Buffer& buffer) {
+    // Where a float is stored as an integer, the last bit of its rounding can cost a whole step.
+    const bool in_steps = buffer.image && buffer.image->is_normalized();
+    return {
+        .buffer = place,
+        .compare = entry.compare,
+        .atol = tolerance(scope, entry.atol, in_steps ? 1 : default_rtol(buffer.type) / 10),
+        .default_atol = !entry.atol && !in_steps,
+        .rtol = tolerance(scope, entry.rtol, default_rtol(buffer.type)),
+        .default_rtol = !entry.rtol,
+        .mismatches = entry.mismatches ? scope.count(*entry.mismatches) : 0,
+        .count = entry.count ? std::min(scope.count(*entry.count), buffer.size) : buffer.size,
+    };
+}
+
+/// Whether the Spec calls floats what the kernel writes as structs with integers in them. Read as
+/// floats, all small integers are next to 0, and any would pass for any other.
+bool hides_structs(const BufferEntry& entry, const Buffer& buffer) {
+    if (!entry.kernel_struct || buffer.type.kind != Type::Kind::floating || entry.count ||
+        entry.compare != Check::Compare::each ||
+        buffer.size_bytes() % entry.kernel_struct->size_bytes() != 0)
+        return false;
+    const auto columns = columns_of(*entry.kernel_struct);
+    const auto is_integer = [](const auto& column) {
+        return column.type.kind != Type::Kind::floating;
+    };
+    const auto is_as_wide = [&](const auto& column) {
+        return column.type.lane_bytes == buffer.type.lane_bytes;
+    };
+    return std::ranges::any_of(columns, is_integer) && std::ranges::all_of(columns, is_as_wide);
+}
+
+std::vector<Check> field_checks(const SpecScope& scope, const BufferEntry& entry, std::size_t place,
+                                const Buffer& buffer) {
+    const auto& element = entry.fields.empty() ? *entry.kernel_struct : buffer.type;
+    const std::int64_t size = buffer.size_bytes() / element.size_bytes();
+    const BufferEntry exact{.mismatches = entry.mismatches};
+    std::vector<Check> checks;
+    std::vector<FieldColumn> compared;
+    for (const auto& column : columns_of(element)) {
+        const auto& implied = column.type.kind == Type::Kind::floating ? entry : exact;
+        const auto& keys = entry.fields.empty() ? implied : entry.fields[checks.size()];
+        auto& check = checks.emplace_back(
+            make_check(scope, keys, place, {.type = column.type, .size = size}));
+        check.count *= std::ssize(column.offsets_bytes);
+        check.field = column;
+        if (check.count > 0) compared.push_back(column);
+    }
+    // Integers lead, since rounding cannot change their order.
+    std::ranges::stable_partition(
+        compared, [](const auto& column) { return column.type.kind != Type::Kind::floating; });
+    for (auto& check : checks) {
+        if (entry.compare != Check::Compare::sorted || check.compare != entry.compare) continue;
+        check.compare = Check::Compare::each;
+        check.sort_by = compared;
+    }
+    return checks;
+}
+
 Fill file_fill(const DataFile& file, const std::string& name, const Type& type) {
     return [=](std::span<std::byte> content) { read_npy(file.path, name, type, content); };
 }
 
 Fill fixed_fill(const FixedData& data, const BufferEntry& entry, const Buffer& buffer) {
+    at_place(data.place, [&] { require_image_shape(data.file.path, data.key, buffer); });
     const auto length =
         at_place(data.place, [&] { return npy_size(data.file.path, data.key, buffer.type); });
     if (length != buffer.size) {
@@ -53,16 +114,12 @@ std::vector<Check> make_checks(const Spec& spec, const Problem& problem, const D
         const auto& entry = spec.body->buffers[place];
         if (!is_output(entry.role)) continue;
         const auto buffer = scope.buffer(entry);
-        checks.push_back({
-            .buffer = place,
-            .compare = entry.compare,
-            .atol = tolerance(scope, entry.atol, default_rtol(buffer.type) / 10),
-            .default_atol = !entry.atol,
-            .rtol = tolerance(scope, entry.rtol, default_rtol(buffer.type)),
-            .default_rtol = !entry.rtol,
-            .mismatches = entry.mismatches ? scope.count(*entry.mismatches) : 0,
-            .count = entry.count ? std::min(scope.count(*entry.count), buffer.size) : buffer.size,
-        });
+        if (entry.fields.empty() && !hides_structs(entry, buffer)) {
+            checks.push_back(make_check(scope, entry, place, buffer));
+            continue;
+        }
+        const auto fields = field_checks(scope, entry, place, buffer);
+        checks.insert(checks.end(), fields.begin(), fields.end());
     }
     return checks;
 }
@@ -100,6 +157,7 @@ Fixture make_fixture(const Spec& spec, const Problem& problem, const Device& dev
             entry.expect && inputs.empty() ? fixed_fill(*entry.expect, entry, buffer) : Fill());
         fixture.fixed_data |= entry.file || entry.expect;
     }
+    fixture.layouts = make_layout_probes(scope);
     return fixture;
 }
 

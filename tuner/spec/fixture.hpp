@@ -7,11 +7,14 @@
 #include <span>
 #include <vector>
 
+#include "tuner/plan/struct_layout.hpp"
+#include "tuner/spec/layout_probe.hpp"
 #include "tuner/spec/spec.hpp"
 
 namespace ktune {
 
-/// How one `out` or `inout` buffer is compared with its expected values.
+/// How one `out` or `inout` buffer, or one field of its structs, is compared with its expected
+/// values.
 struct Check {
     enum class Compare { each, sum, sorted };
 
@@ -23,9 +26,15 @@ struct Check {
     bool default_rtol = false;
     std::int64_t mismatches = 0;
     std::int64_t count = 0;  ///< How many elements are compared, from the first.
+
+    /// With a field, the elements are that field's values.
+    std::optional<FieldColumn> field = std::nullopt;
+
+    /// Where the structs may come in any order, the fields to sort them by before comparing.
+    std::vector<FieldColumn> sort_by = {};
 };
 
-/// One for each `out` and `inout` buffer.
+/// One for each `out` and `inout` buffer, or for each of its fields.
 [[nodiscard]] std::vector<Check> make_checks(const Spec& spec, const Problem& problem,
                                              const Device& device, const Config& config);
 
@@ -44,6 +53,7 @@ struct Fixture {
     Plan setup;                 ///< Runs once after the fills; may have no launches.
     Plan reference;             ///< `[[reference]]`; may have no launches.
     bool fixed_data = false;    ///< Some buffer comes from a file, so no other size can be tried.
+    std::vector<LayoutProbe> layouts;
 };
 
 /// Set-up and reference launches see the params of `config`, which is the default Config. Set-up

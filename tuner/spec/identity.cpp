@@ -5,6 +5,7 @@
 #include "tuner/base/by_kind.hpp"
 #include "tuner/base/error.hpp"
 #include "tuner/base/hash.hpp"
+#include "tuner/plan/struct_layout.hpp"
 #include "tuner/spec/body.hpp"
 
 namespace ktune {
@@ -75,12 +76,30 @@ std::string describe(const ArgumentEntry& argument) {
         });
 }
 
+/// What a key that the first release lacked adds to a description: nothing, unless it is used.
+std::string where_used(bool used, const Described& parts) {
+    return used ? described(parts) : "";
+}
+
+std::string describe(const StructLayout& layout) {
+    Described parts{"struct", layout.name, std::to_string(layout.size_bytes)};
+    for (const auto& field : layout.fields) {
+        parts.push_back(described({field.name, to_text(field.type), std::to_string(field.items()),
+                                   std::to_string(field.offset_bytes)}));
+    }
+    return described(parts);
+}
+
 std::string describe(const BufferEntry& buffer) {
+    Described fields{"fields"};
+    for (const auto& field : buffer.fields) fields.push_back(describe(field));
     return described({"buffer", buffer.name, to_text(buffer.role), describe(buffer.type),
                       describe(buffer.size), flag_code(buffer.clear), describe(buffer.fill),
                       describe(buffer.range), describe(buffer.file), describe(buffer.expect),
                       describe(buffer.atol), describe(buffer.rtol), describe(buffer.mismatches),
-                      describe(buffer.count), compare_code(buffer.compare)});
+                      describe(buffer.count), compare_code(buffer.compare)}) +
+           where_used(!buffer.image.empty(), {"image", describe(buffer.image), buffer.channels}) +
+           where_used(!buffer.fields.empty(), fields);
 }
 
 std::string describe(const SpecBody& body, const StepEntry& step) {
@@ -91,7 +110,9 @@ std::string describe(const SpecBody& body, const StepEntry& step) {
     for (const auto& argument : step.arguments) arguments.push_back(describe(argument));
     return described({step.kernel, body.sources[step.source].identity,
                       described_in_any_order(macros), describe(step.when), described(arguments),
-                      describe(step.extent), flag_code(step.in_groups), describe(step.local)});
+                      describe(step.extent), flag_code(step.in_groups), describe(step.local)}) +
+           where_used(step.driver_local, {"driver_local"}) +
+           where_used(!step.offset.empty(), {"offset", describe(step.offset)});
 }
 
 std::string describe(const SpecBody& body, const std::vector<LaunchEntry>& launches) {
@@ -114,7 +135,13 @@ std::string kernel_hash(const Spec& spec) {
     for (const auto& param : spec.params) declared.push_back(described({"param", param.name}));
     for (const auto& scalar : body.scalars)
         declared.push_back(
-            described({"scalar", scalar.name, describe(scalar.type), describe(scalar.lanes)}));
+            described({"scalar", scalar.name, describe(scalar.type), describe(scalar.lanes)}) +
+            where_used(!scalar.bytes.empty(), {"bytes", to_hex(scalar.bytes)}));
+    for (const auto& [name, type] : body.structs) declared.push_back(describe(*type.layout));
+    for (const auto& sampler : body.samplers) {
+        declared.push_back(described({"sampler", sampler.name, sampler.address, sampler.filter,
+                                      flag_code(sampler.normalized)}));
+    }
     for (const auto& buffer : body.buffers) declared.push_back(describe(buffer));
     if (!spec.host.empty())
         declared.push_back(described({"host", content_hash(spec.files.texts.at(spec.host))}));

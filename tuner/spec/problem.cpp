@@ -41,18 +41,35 @@ public:
         if (choice != choices.end()) settle(*place, *choice);
     }
 
-    /// An input's file settles the one size on which its buffer's length still depends.
+    /// An input's file settles the one size on which its buffer's length still depends, or
+    /// one for each side of an image.
     bool take_size(const BufferEntry& buffer, const DataFile& file) {
-        const auto place = only_open_key(buffer.size);
-        if (!place || !open_keys(buffer.type).empty() || reads_device(buffer.size)) return false;
-        const auto length = npy_size(file.path, file_name(buffer), scope_.type(buffer.type));
+        if (!open_keys(buffer.type).empty() || reads_device(buffer.size)) return false;
+        if (buffer.image.empty()) {
+            return only_open_key(buffer.size) &&
+                   solve(buffer.size,
+                         npy_size(file.path, file_name(buffer), scope_.element_type(buffer)));
+        }
+        auto stream = open_regular_file(file.path);
+        const auto shape = read_npy_header(stream, file_name(buffer)).shape;
+        const auto sides = buffer.image.size();
+        bool progress = false;
+        for (std::size_t axis = 0; axis < sides && sides <= shape.size(); ++axis)
+            progress |= solve(buffer.image[axis], shape[sides - 1 - axis]);
+        return progress;
+    }
+
+    /// Settles the one size that `formula` still lacks at the least that makes it reach `length`.
+    bool solve(const Formula& formula, std::int64_t length) {
+        const auto place = only_open_key(formula);
+        if (!place) return false;
         const auto& entry = scope_.body().problem[*place];
         // A buffer's length grows with the size, so a length that overflows counts as too long.
         std::int64_t low = entry.least;
         for (std::int64_t high = std::int64_t{1} << 62; low < high;) {
             const auto middle = low + (high - low) / 2;
             scope_.set(entry.slot, middle);
-            if (buffer.size.expr.integer(scope_.slots()).value_or(length) >= length) {
+            if (formula.expr.integer(scope_.slots()).value_or(length) >= length) {
                 high = middle;
             } else {
                 low = middle + 1;
@@ -65,6 +82,7 @@ public:
     void require_length(const BufferEntry& buffer, const DataFile& file) const {
         if (reads_device(buffer.size)) return;
         const auto wanted = scope_.buffer(buffer);
+        require_image_shape(file.path, file_name(buffer), wanted);
         const auto length = npy_size(file.path, file_name(buffer), wanted.type);
         if (length == wanted.size) return;
         refuse_problem(fmt::format(

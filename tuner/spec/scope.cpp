@@ -52,7 +52,17 @@ double SpecScope::number(const Formula& formula) const {
 }
 
 Type SpecScope::type(const Formula& formula) const {
-    return on_behalf_of(formula, [&] { return parse_type(formula.expr.evaluate(slots_).text()); });
+    const auto word = value(formula).text();
+    if (const auto found = body_->structs.find(word);
+        found != body_->structs.end() && formula.expr.reads().empty())
+        return found->second;
+    return on_behalf_of(formula, [&] { return parse_type(word); });
+}
+
+Type SpecScope::element_type(const BufferEntry& entry) const {
+    if (entry.image.empty()) return type(entry.type);
+    const auto word = value(entry.type).text();
+    return on_behalf_of(entry.type, [&] { return pixel_type(entry.channels, word); });
 }
 
 std::int64_t SpecScope::count(const Formula& formula) const {
@@ -65,7 +75,13 @@ std::int64_t SpecScope::count(const Formula& formula) const {
 }
 
 Buffer SpecScope::buffer(const BufferEntry& entry) const {
-    Buffer buffer{entry.name, entry.role, type(entry.type), count(entry.size), entry.clear};
+    Buffer buffer{entry.name, entry.role, element_type(entry), count(entry.size), entry.clear};
+    if (!entry.image.empty()) buffer.image = {{}, entry.channels, value(entry.type).text()};
+    for (const auto& side : entry.image) {
+        buffer.image->extent.push_back(count(side));
+        if (buffer.image->extent.back() == 0)
+            fail(side, "an image has at least one pixel each way");
+    }
     if (buffer.size > std::numeric_limits<std::int64_t>::max() /
                           static_cast<std::int64_t>(buffer.type.size_bytes())) {
         throw InputError(

@@ -31,6 +31,9 @@ public:
     [[nodiscard]] double number(const Formula& formula) const;
     [[nodiscard]] Type type(const Formula& formula) const;
 
+    /// An image's is that of a pixel.
+    [[nodiscard]] Type element_type(const BufferEntry& entry) const;
+
     /// A whole number from 0.
     [[nodiscard]] std::int64_t count(const Formula& formula) const;
 

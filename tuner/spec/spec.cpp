@@ -56,10 +56,10 @@ Spec read_spec(FileSet& files) {
     if (text == nullptr)
         throw InputError(fmt::format("the Spec's files lack {} itself", main), "bad_spec");
     const auto root = parse_toml(*text, main);
-    root.allow({"name",        "description", "source",    "include", "options",
-                "constraints", "usual",       "check",     "cache",   "problem",
-                "params",      "let",         "defines",   "scalars", "buffers",
-                "setup",       "launch",      "reference", "metrics", "host"});
+    root.allow({"name",    "description", "source",  "include", "options",  "constraints",
+                "usual",   "check",       "cache",   "problem", "params",   "let",
+                "defines", "scalars",     "buffers", "structs", "samplers", "setup",
+                "launch",  "reference",   "metrics", "host"});
 
     const auto body = std::make_shared<SpecBody>();
     Spec spec{.name = read_spec_name(root.at("name", "\"my_kernel\"")), .body = body};
@@ -69,11 +69,13 @@ Spec read_spec(FileSet& files) {
         spec.cold_cache = cache->one_of({"warm", "cold"}) == 1;
     if (const auto* host = root.find("host")) spec.host = read_host(*host, files);
 
+    body->structs = read_structs_table(root);
     SpecNames names(root, *body);
     SpecReading reading{root, files, names, spec, *body};
     read_problem_table(reading);
     read_params_table(reading);
     read_constraints(reading);
+    read_samplers_table(reading);
     read_scalars_table(reading);
     read_buffers_table(reading);
     read_launch_tables(reading);

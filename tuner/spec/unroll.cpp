@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "tuner/base/by_kind.hpp"
+#include "tuner/plan/struct_layout.hpp"
 #include "tuner/spec/field.hpp"
 #include "tuner/spec/programs.hpp"
 #include "tuner/spec/scope.hpp"
@@ -20,6 +21,11 @@ public:
         : scope_(scope), body_(scope.body()), kept_(kept), programs_(scope) {
         for (const auto& entry : body_.buffers) plan_.buffers.push_back(scope.buffer(entry));
         for (const auto& entry : body_.scalars) {
+            if (!entry.bytes.empty()) {
+                plan_.scalars.push_back(
+                    {entry.name, raw_bytes_type(entry.bytes.size()), byte_lanes(entry.bytes)});
+                continue;
+            }
             const auto type = scope.type(entry.type);
             plan_.scalars.push_back({entry.name, type, lanes(type, entry.lanes, false)});
         }
@@ -55,6 +61,10 @@ private:
             if (items == 0) return;
             launch.global.push_back(items);
         }
+        if (step.driver_local && std::ranges::count(launch.local, 0U) != 0) launch.local.clear();
+        for (const auto& start : step.offset) launch.offset.push_back(scope_.count(start));
+        if (std::ranges::count(launch.offset, 0U) == std::ssize(launch.offset))
+            launch.offset.clear();
         for (const auto& entry : step.arguments) {
             launch.arguments.push_back(argument(entry));
             if (may_write_kept(entry)) return;
@@ -73,6 +83,7 @@ private:
     /// Values that `type` can hold. A cast drops a fraction, as it does in C.
     [[nodiscard]] std::vector<Value> lanes(const Type& type, const std::vector<Formula>& formulas,
                                            bool is_cast) const {
+        if (type.layout) return struct_lanes(type, formulas, is_cast);
         std::vector<Value> values;
         for (const auto& formula : formulas) {
             auto value = scope_.value(formula);
@@ -86,6 +97,19 @@ private:
         scope_.on_behalf_of(formulas.front(), [&] { return to_bytes(type, values); });
         values.resize(type.lanes, Value(values.front()));
         return values;
+    }
+
+    /// There is a formula for each number in the struct. Its padding is zeros.
+    [[nodiscard]] std::vector<Value> struct_lanes(const Type& type,
+                                                  const std::vector<Formula>& formulas,
+                                                  bool is_cast) const {
+        std::vector<std::byte> bytes(type.size_bytes());
+        auto formula = formulas.begin();
+        for (const auto& place : lanes_of(type)) {
+            store_lane(place.type, lanes(place.type, {*formula++}, is_cast).front(),
+                       &bytes[place.offset_bytes]);
+        }
+        return byte_lanes(bytes);
     }
 
     [[nodiscard]] LaunchArgument argument(const ArgumentEntry& entry) const {
@@ -104,7 +128,9 @@ private:
     [[nodiscard]] LaunchArgument named_argument(const NamedEntry& named) const {
         const auto name = scope_.value(named.name).text();
         if (const auto buffer = place_of(plan_.buffers, name)) return BufferArgument{*buffer};
-        return ScalarArgument{place_of(plan_.scalars, name).value()};
+        if (const auto scalar = place_of(plan_.scalars, name)) return ScalarArgument{*scalar};
+        if (const auto sampler = place_of(body_.samplers, name)) return body_.samplers[*sampler];
+        return NullArgument{};
     }
 
     /// Whether a launch could overwrite, through this argument, a buffer that the user supplies.

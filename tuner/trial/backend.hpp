@@ -115,6 +115,11 @@ public:
     [[nodiscard]] virtual std::unique_ptr<DeviceMemory> allocate(std::size_t size_bytes,
                                                                  const std::string& name) = 0;
 
+    /// Memory for a Buffer that is an image, which takes twice the room of its pixels. Its commands
+    /// see them row after row, and it has no parts. Throws InputError for a format that the device
+    /// lacks.
+    [[nodiscard]] virtual std::unique_ptr<DeviceMemory> allocate_image(const Buffer& buffer) = 0;
+
     /// Builds the Plan's programs. Throws BuildError, or Error when a kernel is missing or takes
     /// other arguments.
     [[nodiscard]] virtual std::unique_ptr<Runnable> load(Plan plan) = 0;

@@ -6,16 +6,17 @@
 
 #include "tuner/trial/evidence.hpp"
 #include "tuner/trial/script/script_checks.hpp"
+#include "tuner/trial/struct_fields.hpp"
 
 namespace ktune {
 namespace {
 
-/// Checking keeps a second copy of each input, and the expected values of each output.
+/// Checking keeps a second copy of each input and image, and the expected values of each output.
 Plan with_room(Plan plan, const Device& device, bool checked) {
     double total_bytes = 0;
     for (const auto& buffer : plan.buffers) {
-        const int copies =
-            1 + (is_input(buffer.role) ? 1 : 0) + (checked && is_output(buffer.role) ? 1 : 0);
+        const int copies = (buffer.image ? 2 : 1) + (is_input(buffer.role) ? 1 : 0) +
+                           (checked && is_output(buffer.role) ? 1 : 0);
         total_bytes += static_cast<double>(buffer.size_bytes()) * copies;
     }
     if (total_bytes <= static_cast<double>(device.global_mem_size)) return plan;
@@ -60,12 +61,16 @@ Checker::Checker(Backend& backend, Subject subject, StageListener entered)
                                                *subject_.default_config, subject_.inputs),
                                   subject_.inputs)),
       workspace_(backend, default_plan_, fixture_, entered_),
-      expectation_(
-          backend, workspace_,
-          make_checks(subject_.spec, subject_.problem, backend.device(), *subject_.default_config)),
+      expectation_(backend, workspace_, checks_of(*subject_.default_config)),
       timer_(backend, workspace_, subject_.spec.cold_cache, entered_) {
     if (subject_.spec.check) expect();
     if (script_ && !script_->has("check")) script_.reset();
+}
+
+/// A host script's `check` takes structs whole.
+std::vector<Check> Checker::checks_of(const Config& config) const {
+    const auto checks = make_checks(subject_.spec, subject_.problem, backend_->device(), config);
+    return script_ && script_->has("check") ? whole_checks(checks, default_plan_.buffers) : checks;
 }
 
 void Checker::expect() {
@@ -161,8 +166,7 @@ void Checker::run(Loaded& loaded) {
 }
 
 Verdict Checker::checked_runs(Loaded& loaded) {
-    const auto checks =
-        make_checks(subject_.spec, subject_.problem, backend_->device(), loaded.config);
+    const auto checks = checks_of(loaded.config);
     entered_(Stage::checking);
     for (const auto poison : {Poison::first, Poison::second}) {
         const auto poisoned_run = [&] {

@@ -83,6 +83,7 @@ private:
         double last_run_us = 0;  ///< 0 until it has run.
     };
 
+    [[nodiscard]] std::vector<Check> checks_of(const Config& config) const;
     void expect();
     [[nodiscard]] std::unique_ptr<Runnable> run_reference(bool launched);
     [[nodiscard]] Loaded& load(const Config& config);

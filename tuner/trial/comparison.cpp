@@ -1,6 +1,5 @@
 #include "tuner/trial/comparison.hpp"
 
-#include <fmt/core.h>
 #include <xxhash.h>
 
 #include <algorithm>
@@ -11,19 +10,6 @@
 
 namespace ktune {
 namespace {
-
-std::int64_t sign_extended(std::uint64_t bits, std::size_t lane_bytes) {
-    const auto spare = 64 - 8 * lane_bytes;
-    return static_cast<std::int64_t>(bits << spare) >> spare;
-}
-
-/// Ordered as the numbers are. Two integers are as far apart as their keys.
-std::uint64_t order_key(const Type& type, std::uint64_t bits) {
-    const auto sign = std::uint64_t{1} << (8 * type.lane_bytes - 1);
-    if (type.kind == Type::Kind::unsigned_integer) return bits;
-    if (type.kind == Type::Kind::signed_integer || (bits & sign) == 0) return bits ^ sign;
-    return ~bits & (sign - 1);
-}
 
 /// Whether `got` passes for `want`. If so, its error or its being a hole is noted in `difference`.
 bool lane_passes(const Tolerance& tolerance, std::uint64_t hole, std::uint64_t got,
@@ -108,23 +94,6 @@ void pad_with(std::vector<std::byte>& values, std::size_t size_bytes, std::uint6
 }
 
 }  // namespace
-
-std::uint64_t lane_at(const std::byte* start, std::size_t lane_bytes) {
-    const auto load = [&](auto bits) -> std::uint64_t {
-        std::memcpy(&bits, start, sizeof bits);
-        return bits;
-    };
-    if (lane_bytes == 4) return load(std::uint32_t{});
-    if (lane_bytes == 8) return load(std::uint64_t{});
-    return lane_bytes == 2 ? load(std::uint16_t{}) : load(std::uint8_t{});
-}
-
-double lane_number(const Type& type, std::uint64_t bits) {
-    if (type.kind == Type::Kind::unsigned_integer) return static_cast<double>(bits);
-    if (type.kind == Type::Kind::signed_integer) return sign_extended(bits, type.lane_bytes);
-    if (type.lane_bytes == 4) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-    return type.lane_bytes == 8 ? std::bit_cast<double>(bits) : from_half(bits);
-}
 
 std::uint64_t poison_bits(Poison poison, std::size_t lane_bytes) {
     const bool first = poison == Poison::first;
@@ -237,18 +206,6 @@ std::optional<double> largest_value(const Type& type, std::span<const std::byte>
         if (std::isfinite(number)) largest = std::max(largest.value_or(0), number);
     }
     return largest;
-}
-
-std::string lane_text(const Type& type, std::uint64_t bits, int digits) {
-    if (type.kind == Type::Kind::unsigned_integer) return std::to_string(bits);
-    if (type.kind == Type::Kind::signed_integer) {
-        return std::to_string(sign_extended(bits, type.lane_bytes));
-    }
-    const double number = lane_number(type, bits);
-    if (std::isnan(number)) return "NaN";
-    if (digits > 0) return fmt::format("{:.{}g}", number, digits);
-    return type.lane_bytes == 8 ? fmt::format("{}", number)
-                                : fmt::format("{}", static_cast<float>(number));
 }
 
 }  // namespace ktune

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include "tuner/plan/lane.hpp"
 #include "tuner/plan/type.hpp"
 
 /// Compares values on the host. A DeviceComparer applies the same rule on a device.
@@ -56,15 +57,8 @@ struct Difference {
 /// Floats sum as doubles. Integers wrap as a kernel's do, in 32 bits or 64.
 [[nodiscard]] Type sum_type(Type type);
 
-/// The lane that begins at `start`, as bits and as a number.
-[[nodiscard]] std::uint64_t lane_at(const std::byte* start, std::size_t lane_bytes);
-[[nodiscard]] double lane_number(const Type& type, std::uint64_t bits);
-
 /// The largest magnitude among the finite values, if there are any.
 [[nodiscard]] std::optional<double> largest_value(const Type& type,
                                                   std::span<const std::byte> values);
-
-/// One lane's bits as a number, with the digits that tell it from its neighbours, or fewer.
-[[nodiscard]] std::string lane_text(const Type& type, std::uint64_t bits, int digits = 0);
 
 }  // namespace ktune

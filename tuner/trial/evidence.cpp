@@ -3,6 +3,23 @@
 #include <fmt/core.h>
 
 namespace ktune {
+namespace {
+
+/// `y[7]`, `hits[7].index`, `dst(x=3, y=2)`, `sum(y)`
+std::string element_text(const Buffer& buffer, const Check& check, std::int64_t index) {
+    const auto& field = check.field;
+    const auto name = field ? buffer.name + "." + field->path : buffer.name;
+    if (check.compare == Check::Compare::sum) return fmt::format("sum({})", name);
+    if (check.compare == Check::Compare::sorted) return fmt::format("sorted({})[{}]", name, index);
+    if (buffer.image) return name + coordinate_text(*buffer.image, index);
+    if (!field) return fmt::format("{}[{}]", name, index);
+    const auto items = std::ssize(field->offsets_bytes);
+    return fmt::format(
+        "{}[{}]{}", check.sort_by.empty() ? buffer.name : "sorted(" + buffer.name + ")",
+        index / items, field_at(*field->element.layout, field->offsets_bytes[index % items]));
+}
+
+}  // namespace
 
 Difference compare_as(Check::Compare mode, const Tolerance& tolerance,
                       std::span<const std::byte> got, std::span<const std::byte> want) {
@@ -11,24 +28,25 @@ Difference compare_as(Check::Compare mode, const Tolerance& tolerance,
     return compare_each(tolerance, got, want);
 }
 
-std::string describe_difference(const std::string& name, Check::Compare mode,
+std::string describe_difference(const Buffer& buffer, const Check& check,
                                 const Tolerance& tolerance, const Difference& difference,
                                 int digits) {
-    const bool sum = mode == Check::Compare::sum;
+    const bool sum = check.compare == Check::Compare::sum;
     const auto type = sum ? sum_type(tolerance.type) : tolerance.type;
     const std::int64_t lanes = type.size_bytes() / type.lane_bytes;
-    auto place =
-        sum ? fmt::format("sum({})", name)
-            : fmt::format("{}[{}]", mode == Check::Compare::sorted ? "sorted(" + name + ")" : name,
-                          difference.first / lanes);
-    if (lanes > 1) place += fmt::format(".s{:x}", difference.first % lanes);
+    const auto lane = difference.first % lanes;
+    auto place = element_text(buffer, check, difference.first / lanes);
+    if (lanes > 1) {
+        place += buffer.image ? fmt::format(".{}", channel_letter(*buffer.image, lane))
+                              : fmt::format(".s{:x}", lane);
+    }
 
     const auto got = lane_text(type, difference.got, digits);
     const auto want = lane_text(type, difference.want, digits);
     std::string text;
     if (tolerance.same_bits) {
         text = fmt::format("{} was changed from {} to {}, but the role of {} is \"in\"", place,
-                           want, got, name);
+                           want, got, buffer.name);
     } else if (!sum && difference.got == tolerance.poison) {
         text = fmt::format("{} was not written, or was read first; expected {}", place, want);
     } else if (!sum && tolerance.holes &&
@@ -62,7 +80,7 @@ std::string find_fault(const std::string& name, const Type& type, const Check& c
     const auto difference =
         compare_as(check.compare, tolerance, got.first(size_bytes), want.first(size_bytes));
     if (difference.failed <= check.mismatches) return {};
-    return describe_difference(name, check.compare, tolerance, difference);
+    return describe_difference({.name = name}, check, tolerance, difference);
 }
 
 }  // namespace ktune

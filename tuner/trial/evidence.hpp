@@ -15,7 +15,7 @@ namespace ktune {
                                     std::span<const std::byte> want);
 
 /// `y[7] is 2.5, expected 3 (12 values differ)`. With `digits`, the numbers are rounded to those.
-[[nodiscard]] std::string describe_difference(const std::string& name, Check::Compare mode,
+[[nodiscard]] std::string describe_difference(const Buffer& buffer, const Check& check,
                                               const Tolerance& tolerance,
                                               const Difference& difference, int digits = 0);
 

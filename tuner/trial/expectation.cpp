@@ -1,6 +1,7 @@
 #include "tuner/trial/expectation.hpp"
 
 #include <fmt/core.h>
+#include <set>
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +9,7 @@
 
 #include "tuner/trial/evidence.hpp"
 #include "tuner/trial/stand_ins.hpp"
+#include "tuner/trial/struct_fields.hpp"
 
 namespace ktune {
 namespace {
@@ -27,7 +29,7 @@ Expectation::Expectation(Backend& backend, Workspace& workspace, std::span<const
     : backend_(&backend), workspace_(&workspace), comparer_(backend.make_comparer()) {
     outputs_.reserve(checks.size());
     for (const auto& check : checks) {
-        outputs_.push_back({.buffer = workspace.buffers()[check.buffer].buffer(), .check = check});
+        outputs_.push_back({.buffer = checked_buffer(buffer_of(check), check), .check = check});
     }
 }
 
@@ -35,17 +37,24 @@ bool Expectation::is_complete() const {
     return std::ranges::all_of(outputs_, [](const auto& output) { return !!output.values; });
 }
 
+const Buffer& Expectation::buffer_of(const Check& check) const {
+    return workspace_->buffers()[check.buffer].buffer();
+}
+
+/// `content` is that of the whole buffer, also for the output of one field.
 void Expectation::upload(ExpectedOutput& output, std::span<const std::byte> content) {
+    std::vector<std::byte> field;
+    if (output.check.field) content = field = field_values(output.check, content);
     output.values = backend_->allocate(content.size(), output.buffer.name);
     output.values->write(0, content);
     output.measure(workspace_->input_size());
 }
 
 void Expectation::take_file(std::size_t buffer, const Fill& fill, bool holes) {
+    const auto content = allocate_on_host(workspace_->buffers()[buffer].buffer().size_bytes());
+    fill(content.bytes());
     for (auto& output : outputs_) {
         if (output.check.buffer != buffer || output.values) continue;
-        const auto content = allocate_on_host(output.buffer.size_bytes());
-        fill(content.bytes());
         upload(output, content.bytes());
         output.from_file = true;
         output.holes = holes;
@@ -56,14 +65,14 @@ void Expectation::take_host(HostFunction reference, const Problem& problem) {
     auto copy = workspace_->copy_to_host(problem);
     copy.data.allow = [this](const std::string& name, double atol) {
         for (auto& output : outputs_) {
-            if (output.buffer.name == name) output.more_atol += atol;
+            if (buffer_of(output.check).name == name) output.more_atol += atol;
         }
     };
     reference(copy.data);
     for (auto& output : outputs_) {
         if (output.values) continue;
         const auto& buffer = output.buffer;
-        const auto content = copy.data.buffers.at(buffer.name);
+        const auto content = copy.data.buffers.at(buffer_of(output.check).name);
         upload(output, content);
         const auto hole = poison_bits(Poison::first, buffer.type.lane_bytes);
         output.holes = buffer.role == Role::out && memmem(content.data(), content.size(), &hole,
@@ -99,11 +108,15 @@ void Expectation::take_runs(Runnable& reference, const StageListener& entered) {
     for (auto& output : outputs_) {
         if (output.values) continue;
         const auto& buffer = output.buffer;
-        output.values = backend_->allocate(buffer.size_bytes(), buffer.name);
-        output.values->copy_from(workspace_->buffers()[output.check.buffer].memory(),
-                                 buffer.size_bytes());
+        const auto& left = workspace_->buffers()[output.check.buffer];
+        if (output.check.field) {
+            upload(output, left.memory().map(left.buffer().size_bytes()).bytes());
+        } else {
+            output.values = backend_->allocate(buffer.size_bytes(), buffer.name);
+            output.values->copy_from(left.memory(), buffer.size_bytes());
+            output.measure(workspace_->input_size());
+        }
         output.holes = buffer.role == Role::out;
-        output.measure(workspace_->input_size());
         taken.push_back(&output);
         checks.push_back(output.check);
     }
@@ -146,12 +159,20 @@ std::string Expectation::find_blind_spot(Runnable* reference, const StageListene
             entered(Stage::preparing);
         };
     }
-    std::string first;
+    std::vector<std::string> blind_spots;
+    blind_spots.reserve(outputs_.size());
+    std::set<std::size_t> telling;
     for (auto& output : outputs_) {
-        auto blind_spot = try_stand_ins(output, context);
-        if (first.empty()) first = std::move(blind_spot);
+        blind_spots.push_back(try_stand_ins(output, context));
+        if (blind_spots.back().empty() && output.check.count > 0)
+            telling.insert(output.check.buffer);
     }
-    return first;
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+        // Beside fields that are computed, one may rightly be a constant, a copy or left as it was.
+        const bool excused = outputs_[i].is_stand_in && telling.contains(outputs_[i].check.buffer);
+        if (!blind_spots[i].empty() && !excused) return blind_spots[i];
+    }
+    return {};
 }
 
 bool Expectation::was_written(const ExpectedOutput& output) {
@@ -163,11 +184,13 @@ bool Expectation::was_written(const ExpectedOutput& output) {
         return std::ranges::any_of(values.bytes(), [](auto byte) { return byte != std::byte{}; });
     }
     if (buffer.role == Role::out) {
-        return count == 0 || std::cmp_less(output.last.holes, count * buffer.type.lanes);
+        return (count == 0 && !output.check.field) ||
+               std::cmp_less(output.last.holes, count * buffer.type.lanes);
     }
-    return count <= few_values || compare({.type = buffer.type, .same_bits = true}, *output.values,
-                                          workspace_->original(output.check.buffer), count)
-                                          .failed > 0;
+    return count <= few_values ||
+           compare({.type = buffer.type, .same_bits = true}, *output.values,
+                   *workspace_->original(output.check.buffer, output.check), count)
+                   .failed > 0;
 }
 
 /// Small buffers are compared on the host, which is sooner than building a kernel for them.
@@ -175,7 +198,8 @@ Difference Expectation::compare(const Tolerance& tolerance, const DeviceMemory& 
                                 const DeviceMemory& want, std::int64_t size) {
     const auto size_bytes = size * tolerance.type.size_bytes();
     const std::size_t small_bytes = backend_->device().type == "cpu" ? 8 << 20 : 64 << 10;
-    if (size_bytes > small_bytes && !backend_->is_simulator()) {
+    if (size_bytes > small_bytes && !backend_->is_simulator() && !is_field_memory(got) &&
+        !is_field_memory(want)) {
         return comparer_->compare(tolerance, got, want, size);
     }
     const auto got_values = got.map(size_bytes);
@@ -183,18 +207,29 @@ Difference Expectation::compare(const Tolerance& tolerance, const DeviceMemory& 
     return compare_each(tolerance, got_values.bytes(), want_values.bytes());
 }
 
+/// Structs are looked at field by field only once some byte of them has changed.
+std::optional<Fault> Expectation::judge_input(const Check& check) {
+    const auto input = checked_buffer(buffer_of(check), check);
+    const Tolerance exact{.type = input.type.layout ? parse_type("uchar") : input.type,
+                          .same_bits = true};
+    const auto difference =
+        compare(exact, *workspace_->checked(check), *workspace_->original(check.buffer, check),
+                input.size_bytes() / exact.type.size_bytes());
+    if (difference.failed == 0) return {};
+    if (!input.type.layout)
+        return Fault{describe_difference(buffer_of(check), check, exact, difference)};
+    for (const auto& field : columns_of(input.type)) {
+        if (auto fault = judge_input({.buffer = check.buffer, .field = field})) return fault;
+    }
+    return {};
+}
+
 std::optional<Fault> Expectation::judge_inputs() {
     std::optional<Fault> fault;
     if (auto stray = workspace_->stray_write()) fault = {.evidence = *stray, .stray = true};
     const auto buffers = workspace_->buffers();
     for (std::size_t i = 0; i < buffers.size() && !fault; ++i) {
-        const auto& buffer = buffers[i].buffer();
-        if (buffer.role != Role::in) continue;
-        const Tolerance exact{.type = buffer.type, .same_bits = true};
-        const auto difference =
-            compare(exact, buffers[i].memory(), workspace_->original(i), buffer.size);
-        if (difference.failed == 0) continue;
-        fault = {describe_difference(buffer.name, Check::Compare::each, exact, difference)};
+        if (buffers[i].buffer().role == Role::in) fault = judge_input({.buffer = i});
     }
     if (fault) workspace_->restore(Role::in);
     return fault;
@@ -202,7 +237,8 @@ std::optional<Fault> Expectation::judge_inputs() {
 
 Difference Expectation::compare_output(const ExpectedOutput& output, const Check& check,
                                        const Tolerance& tolerance) {
-    const auto& got = workspace_->buffers()[check.buffer].memory();
+    const auto memory = workspace_->checked(check);
+    const auto& got = *memory;
     if (check.compare == Check::Compare::each) {
         return compare(tolerance, got, *output.values, check.count);
     }
@@ -214,8 +250,10 @@ Difference Expectation::compare_output(const ExpectedOutput& output, const Check
 }
 
 ExpectedOutput& Expectation::output_of(const Check& check) {
-    return *std::ranges::find(outputs_, check.buffer,
-                              [](const auto& output) { return output.check.buffer; });
+    return *std::ranges::find_if(outputs_, [&](const auto& output) {
+        return output.check.buffer == check.buffer &&
+               (!check.field || output.check.field->path == check.field->path);
+    });
 }
 
 std::optional<Fault> Expectation::judge_output(const Check& check, Poison poison) {
@@ -225,9 +263,9 @@ std::optional<Fault> Expectation::judge_output(const Check& check, Poison poison
     if (own_judge_) return own_judge_(output, check);
     if (output.last.failed <= check.mismatches) return {};
     constexpr int digest_digits = 3;
-    const auto& name = output.buffer.name;
-    Fault fault{describe_difference(name, check.compare, tolerance, output.last),
-                describe_difference(name, check.compare, tolerance, output.last, digest_digits)};
+    const auto& buffer = buffer_of(check);
+    Fault fault{describe_difference(buffer, check, tolerance, output.last),
+                describe_difference(buffer, check, tolerance, output.last, digest_digits)};
     if (!output.tightened_for.empty()) {
         fault.evidence += fmt::format(
             "; the tolerance is atol = {:.2g}, rtol = {:.2g}, since the usual one would let {} "

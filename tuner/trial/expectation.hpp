@@ -71,11 +71,13 @@ public:
     [[nodiscard]] double relative_error() const;
 
 private:
+    [[nodiscard]] const Buffer& buffer_of(const Check& check) const;
     void upload(ExpectedOutput& output, std::span<const std::byte> content);
     [[nodiscard]] Difference compare(const Tolerance& tolerance, const DeviceMemory& got,
                                      const DeviceMemory& want, std::int64_t size);
     [[nodiscard]] Difference compare_output(const ExpectedOutput& output, const Check& check,
                                             const Tolerance& tolerance);
+    [[nodiscard]] std::optional<Fault> judge_input(const Check& check);
     [[nodiscard]] std::optional<Fault> judge_inputs();
     [[nodiscard]] std::optional<Fault> judge_output(const Check& check, Poison poison);
     [[nodiscard]] ExpectedOutput& output_of(const Check& check);

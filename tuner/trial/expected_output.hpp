@@ -31,7 +31,8 @@ struct Magnitudes {
     double largest = 0;
 };
 
-/// What one `out` or `inout` buffer must hold after a run, and how closely.
+/// What one `out` or `inout` buffer, or one field of its structs, must hold after a run, and how
+/// closely.
 struct ExpectedOutput {
     Buffer buffer;
     Check check;  ///< The default Config's.
@@ -43,6 +44,7 @@ struct ExpectedOutput {
     double tightening = 1;      ///< The factor on an `atol` or `rtol` that the Spec leaves open.
     std::string tightened_for;  ///< What would have passed without that.
     Margin rounding;            ///< The largest difference that rounding can account for.
+    bool is_stand_in = false;   ///< The values equal a constant, an input or the first contents.
     Difference last;
 
     /// Works out `magnitudes` and `rounding` from `values`. The longest input has `input_size`

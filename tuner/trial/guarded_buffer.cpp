@@ -56,6 +56,11 @@ void GuardedBuffer::resize(std::int64_t size) {
 }
 
 void GuardedBuffer::arrange() {
+    // An image has no address at which zones could lie.
+    if (buffer_.image) {
+        whole_ = backend_->allocate_image(buffer_);
+        return;
+    }
     const auto size_bytes = std::max(buffer_.size_bytes(), buffer_.type.size_bytes());
     const auto guarded_bytes = size_bytes + 2 * zone_bytes;
     // A simulator would take the zones for part of the buffer, and miss reads of them.
@@ -95,15 +100,15 @@ void GuardedBuffer::set_pattern(Zone zone, Poison pattern) {
 std::optional<std::string> GuardedBuffer::stray_write() {
     if (!inner_) return {};
     const std::int64_t element_bytes = buffer_.type.size_bytes();
-    const std::int64_t zone_elements = zone_bytes / element_bytes;
     std::array<std::byte, zone_bytes> found;
     for (const auto zone : {Zone::after, Zone::before}) {
         const auto& content = content_of(zone);
         whole_->read(offset_of(zone), found);
         if (std::memcmp(found.data(), content.data(), zone_bytes) == 0) continue;
         const auto within = (std::ranges::mismatch(found, content).in1 - found.begin());
-        const auto index =
-            within / element_bytes + (zone == Zone::after ? buffer_.size : -zone_elements);
+        const auto index = zone == Zone::after
+                               ? buffer_.size + within / element_bytes
+                               : -1 - (std::ssize(found) - 1 - within) / element_bytes;
         write_zones();
         return fmt::format("{0}[{1}] was written, but {0} has {2} element{3}", buffer_.name, index,
                            buffer_.size, buffer_.size == 1 ? "" : "s");

@@ -43,7 +43,7 @@ SingleRun run_alone(Backend& backend, Subject subject, const Config& config,
         const auto& buffer = guarded.buffer();
         if (!out || !is_output(buffer.role)) continue;
         const auto path = *out / (buffer.name + ".npy");
-        write_npy(path, buffer.type, guarded.memory().map(buffer.size_bytes()).bytes());
+        write_npy(path, buffer, guarded.memory().map(buffer.size_bytes()).bytes());
         ran.files[buffer.name] = path;
     }
     return ran;

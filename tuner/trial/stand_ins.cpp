@@ -1,6 +1,7 @@
 #include "tuner/trial/stand_ins.hpp"
 
 #include <fmt/core.h>
+#include <memory>
 
 #include <algorithm>
 #include <cmath>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "tuner/trial/evidence.hpp"
+#include "tuner/trial/struct_fields.hpp"
 
 namespace ktune {
 namespace {
@@ -19,17 +21,15 @@ constexpr double clearance = 8;
 
 struct StandIn {
     std::string name;
-    const DeviceMemory* memory = nullptr;  ///< Null for a constant.
-    std::vector<std::byte> element;        ///< The constant.
+    std::shared_ptr<const DeviceMemory> memory;  ///< Null for a constant.
+    std::vector<std::byte> element;              ///< The constant.
     bool first_contents = false;
     bool ceiling = false;  ///< A constant that no value of the sample exceeds, as after a clamp.
 };
 
 std::vector<std::byte> repeated(const std::vector<std::byte>& element, std::size_t size_bytes) {
     std::vector<std::byte> values(size_bytes);
-    for (std::size_t at = 0; at < size_bytes; at += element.size()) {
-        std::memcpy(&values[at], element.data(), element.size());
-    }
+    repeat_bytes(values, element);
     return values;
 }
 
@@ -42,6 +42,7 @@ public:
           context_(context),
           type_(output.buffer.type),
           check_(output.check),
+          own_memory_(context.workspace->checked(check_)),
           single_(check_.count <= few_values || check_.compare == Check::Compare::sum),
           sample_(read_sample(*output.values, type_, check_.count)),
           input_size_(context.workspace->input_size()) {}
@@ -57,9 +58,7 @@ public:
     }
 
 private:
-    [[nodiscard]] DeviceMemory& own_memory() const {
-        return context_.workspace->buffers()[check_.buffer].memory();
-    }
+    [[nodiscard]] DeviceMemory& own_memory() const { return *own_memory_; }
     [[nodiscard]] std::size_t size_bytes() const { return check_.count * type_.size_bytes(); }
     [[nodiscard]] std::int64_t value_count() const {
         return check_.count * static_cast<std::int64_t>(type_.lanes);
@@ -91,6 +90,7 @@ private:
     const StandInContext& context_;
     const Type& type_;
     const Check& check_;
+    std::shared_ptr<DeviceMemory> own_memory_;
     bool single_;  ///< The result is one value, or a few: some constant is bound to equal it.
     std::vector<std::byte> sample_;
     std::int64_t input_size_;
@@ -137,9 +137,13 @@ std::vector<StandIn> StandInExam::constants() const {
 void StandInExam::add_inputs(std::vector<StandIn>& stand_ins) const {
     const auto buffers = context_.workspace->buffers();
     for (std::size_t i = 0; i < buffers.size(); ++i) {
-        const auto& input = buffers[i].buffer();
         const bool own = i == check_.buffer;
-        if (!is_input(input.role) || input.type.kind != type_.kind ||
+        const auto& whole = buffers[i].buffer();
+        // Of an input of the same structs, the same field stands in.
+        const auto part =
+            own || (check_.field && whole.type == check_.field->element) ? check_ : Check();
+        const auto input = checked_buffer(whole, part);
+        if (!is_input(input.role) || input.type.layout || input.type.kind != type_.kind ||
             input.type.lane_bytes != type_.lane_bytes || input.size_bytes() < size_bytes()) {
             continue;
         }
@@ -149,7 +153,7 @@ void StandInExam::add_inputs(std::vector<StandIn>& stand_ins) const {
             continue;
         }
         stand_ins.push_back({.name = own ? "its first contents" : "the input " + input.name,
-                             .memory = &context_.workspace->original(i),
+                             .memory = context_.workspace->original(i, part),
                              .first_contents = own});
     }
 }
@@ -218,6 +222,7 @@ std::string StandInExam::examine(const StandIn& stand_in) {
     if (holes_ > 0 && value_count() - holes_ <= few_values) return {};
     const auto& name = output_.buffer.name;
     const auto differing = failures(stand_in, {});
+    output_.is_stand_in = differing == 0;
     if (differing == 0) return doubt_if_equal(stand_in);
     const auto passes = fmt::format("{} would pass as {}", stand_in.name, name);
     if (differing <= check_.mismatches) {
@@ -320,7 +325,8 @@ bool StandInExam::is_fill(const StandIn& constant) const {
     for (const auto& guarded : workspace.buffers()) {
         const auto& input = guarded.buffer();
         // Wider integers may be indices or a loop's step, and a short buffer may hold the value.
-        const bool data = input.type.kind == Type::Kind::floating || input.type.lane_bytes <= 2;
+        const bool data = input.type.kind == Type::Kind::floating ||
+                          (input.type.lane_bytes <= 2 && !input.type.layout);
         if (is_input(input.role) && data && input.size > few_values) {
             guarded.memory().fill(input.size_bytes(), 0, 1);
         }

@@ -5,23 +5,12 @@
 #include <sys/mman.h>
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <new>
 
 #include "tuner/trial/evidence.hpp"
+#include "tuner/trial/struct_fields.hpp"
 
 namespace ktune {
-namespace {
-
-void repeat_lane(std::span<std::byte> content, std::uint64_t lane, std::size_t lane_bytes) {
-    if (content.empty()) return;
-    std::memcpy(content.data(), &lane, lane_bytes);
-    for (auto done = lane_bytes; done < content.size(); done *= 2) {
-        std::memcpy(&content[done], content.data(), std::min(done, content.size() - done));
-    }
-}
-
-}  // namespace
 
 HostBytes allocate_on_host(std::size_t size) {
     constexpr std::size_t huge_page_bytes = 2 << 20;
@@ -36,6 +25,7 @@ HostBytes allocate_on_host(std::size_t size) {
 Workspace::Workspace(Backend& backend, const Plan& plan, const Fixture& fixture,
                      const StageListener& entered)
     : backend_(&backend), scalars_(plan.scalars), originals_(plan.buffers.size()) {
+    require_layouts(backend, fixture.layouts, entered);
     std::size_t largest_input_bytes = 0;
     for (const auto& buffer : plan.buffers) {
         buffers_.emplace_back(backend, buffer, buffers_.size());
@@ -85,6 +75,15 @@ std::int64_t Workspace::input_size() const {
     return size;
 }
 
+std::shared_ptr<DeviceMemory> Workspace::checked(const Check& check) const {
+    return checked_memory(buffers_[check.buffer].memory(), check);
+}
+
+std::shared_ptr<const DeviceMemory> Workspace::original(std::size_t index,
+                                                        const Check& check) const {
+    return checked_memory(*originals_[index], check);
+}
+
 void Workspace::bind(Runnable& runnable) {
     for (std::size_t i = 0; i < buffers_.size(); ++i) {
         buffers_[i].resize(runnable.plan().buffers[i].size);
@@ -103,6 +102,12 @@ void Workspace::poison(Role role, Poison poison) {
     for (const auto& guarded : buffers_) {
         const auto& buffer = guarded.buffer();
         if (buffer.role != role) continue;
+        if (buffer.type.layout) {
+            const auto content = allocate_on_host(buffer.size_bytes());
+            repeat_bytes(content.bytes(), poisoned_element(buffer.type, poison));
+            guarded.memory().write(0, content.bytes());
+            continue;
+        }
         guarded.memory().fill(buffer.size_bytes(), poison_bits(poison, buffer.type.lane_bytes),
                               buffer.type.lane_bytes);
     }
@@ -159,12 +164,12 @@ HostCopy Workspace::copy_to_host(const Problem& problem) const {
         const auto content =
             copy.storage.emplace_back(allocate_on_host(buffer.size_bytes())).bytes();
         copy.data.buffers[buffer.name] = content;
-        const auto lane_bytes = buffer.type.lane_bytes;
         if (is_input(buffer.role) && !buffer.clear) {
             original(i).read(0, content);
+        } else if (buffer.clear) {
+            std::ranges::fill(content, std::byte{});
         } else {
-            repeat_lane(content, buffer.clear ? 0 : poison_bits(Poison::first, lane_bytes),
-                        lane_bytes);
+            repeat_bytes(content, poisoned_element(buffer.type, Poison::first));
         }
     }
     return copy;

@@ -43,6 +43,13 @@ public:
         return *originals_[index];
     }
 
+    /// As much of it as `check` compares: all, or one field.
+    [[nodiscard]] std::shared_ptr<const DeviceMemory> original(std::size_t index,
+                                                               const Check& check) const;
+
+    /// What `check` compares of its buffer.
+    [[nodiscard]] std::shared_ptr<DeviceMemory> checked(const Check& check) const;
+
     /// Gives the Runnable all its buffers, with scratch at its Plan's sizes. Only the one that was
     /// bound last may be enqueued.
     void bind(Runnable& runnable);

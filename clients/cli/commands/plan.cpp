@@ -10,6 +10,8 @@
 #include "clients/cli/terminal/text.hpp"
 #include "tuner/base/by_kind.hpp"
 #include "tuner/plan/json.hpp"
+#include "tuner/plan/lane.hpp"
+#include "tuner/plan/struct_layout.hpp"
 #include "tuner/spec/explain/notes.hpp"
 
 namespace ktune::cli {
@@ -31,7 +33,27 @@ Json run_plan(const Arguments& arguments) {
             {"notes", spec_notes(spec)}, {"plan", make_plan(spec, problem, device, config)}};
 }
 
+/// A struct's numbers in order, or raw bytes.
+std::string struct_text(const Type& type, const std::vector<std::byte>& bytes) {
+    if (!has_fields(type)) return to_hex(bytes);
+    std::string text;
+    for (const auto& lane : lanes_of(type)) {
+        const auto bits = lane_at(&bytes[lane.offset_bytes], lane.type.lane_bytes);
+        text += (text.empty() ? "" : ", ") + lane_text(lane.type, bits);
+    }
+    return text;
+}
+
+std::string buffer_text(const Buffer& buffer) {
+    if (buffer.image) return fmt::format("image {}, {}", buffer.name, to_text(*buffer.image));
+    return fmt::format("{} {}[{}]", to_text(buffer.type), buffer.name, buffer.size);
+}
+
 std::string constant_text(const ConstantArgument& constant) {
+    if (constant.type.layout) {
+        return fmt::format("{}({})", to_text(constant.type),
+                           struct_text(constant.type, to_bytes(constant.type, constant.lanes)));
+    }
     std::string lanes;
     for (const auto& lane : constant.lanes) lanes += (lanes.empty() ? "" : ", ") + lane.text();
     return fmt::format("{}({})", to_text(constant.type), lanes);
@@ -42,7 +64,9 @@ std::string argument_text(const Plan& plan, const LaunchArgument& argument) {
         argument, [&](const BufferArgument& buffer) { return plan.buffers[buffer.index].name; },
         [&](const ScalarArgument& scalar) { return plan.scalars[scalar.index].name; },
         [](const ConstantArgument& constant) { return constant_text(constant); },
-        [](const LocalArgument& local) { return fmt::format("local({})", local.size_bytes); });
+        [](const LocalArgument& local) { return fmt::format("local({})", local.size_bytes); },
+        [](const NullArgument&) { return std::string("null"); },
+        [](const SamplerArgument& sampler) { return sampler.name; });
 }
 
 void print_plan(const Json& result, const Arguments& /*arguments*/) {
@@ -51,10 +75,10 @@ void print_plan(const Json& result, const Arguments& /*arguments*/) {
     Table table({"", ""});
     table.add({result.at("source"), values_text(result.at("config"))});
     for (const auto& buffer : plan.buffers) {
-        table.add({to_text(buffer.role),
-                   fmt::format("{} {}[{}], {}{}", to_text(buffer.type), buffer.name, buffer.size,
-                               bytes_text(static_cast<double>(buffer.size_bytes())),
-                               buffer.clear ? ", cleared" : "")});
+        table.add(
+            {to_text(buffer.role), fmt::format("{}, {}{}", buffer_text(buffer),
+                                               bytes_text(static_cast<double>(buffer.size_bytes())),
+                                               buffer.clear ? ", cleared" : "")});
     }
     for (const auto& scalar : plan.scalars) {
         const auto value = constant_text({scalar.type, scalar.lanes});
@@ -70,10 +94,12 @@ void print_plan(const Json& result, const Arguments& /*arguments*/) {
         words.reserve(launch.arguments.size());
         for (const auto& argument : launch.arguments)
             words.push_back(argument_text(plan, argument));
-        table.add({"launch", fmt::format("{}({}), global {}{}{}", launch.kernel,
-                                         fmt::join(words, ", "), fmt::join(launch.global, " x "),
-                                         launch.local.empty() ? "" : ", local ",
-                                         fmt::join(launch.local, " x "))});
+        table.add(
+            {"launch",
+             fmt::format("{}({}), global {}{}{}{}{}", launch.kernel, fmt::join(words, ", "),
+                         fmt::join(launch.global, " x "), launch.local.empty() ? "" : ", local ",
+                         fmt::join(launch.local, " x "), launch.offset.empty() ? "" : ", offset ",
+                         fmt::join(launch.offset, ", "))});
     }
     table.print("  ");
     for (const auto& note : result.at("notes"))

@@ -6,6 +6,7 @@
 // Queues and buffers may be raw handles, or those of the Khronos bindings or Boost.Compute.
 #pragma once
 
+#include <cstddef>
 #include <variant>
 
 #include "ktune.hpp"
@@ -16,8 +17,25 @@ struct _cl_mem;
 
 namespace ktune {
 inline namespace v1 {
+namespace detail {
 
-/// A buffer or a scalar, by its name in the Spec: `{"x", x}`, `{"alpha", 2.5}`.
+template <class Object, class = int>
+inline constexpr bool is_buffer = false;
+
+template <class Object>
+inline constexpr bool is_buffer<Object, IfHandle<Object, _cl_mem>> = true;
+
+/// Enables an overload for what a kernel can take by value, but for numbers.
+template <class Object>
+using IfPlainStruct =
+    std::enable_if_t<(std::is_class_v<Object> ||
+                      std::is_union_v<Object>)&&std::is_trivially_copyable_v<Object> &&
+                         !is_buffer<Object>,
+                     int>;
+
+}  // namespace detail
+
+/// A buffer, an image or a scalar, by its name in the Spec: `{"x", x}`, `{"alpha", 2.5}`.
 class Argument {
 public:
     template <class Buffer, detail::IfHandle<Buffer, _cl_mem> = 0>
@@ -35,11 +53,23 @@ public:
     Argument(std::string_view name, std::initializer_list<double> lanes)
         : name_(name), value_(std::vector<double>(lanes)) {}
 
+    /// For a scalar that is a struct or raw bytes: the host's own struct, of the same layout.
+    template <class Struct, detail::IfPlainStruct<Struct> = 0>
+    Argument(std::string_view name, const Struct& value) : Argument(name, &value, sizeof value) {}
+
+    Argument(std::string_view name, const void* bytes, std::size_t size_bytes)
+        : name_(name),
+          value_(std::vector<std::byte>(static_cast<const std::byte*>(bytes),
+                                        static_cast<const std::byte*>(bytes) + size_bytes)) {}
+
 private:
     friend class Kernel;
 
     std::string name_;
-    std::variant<_cl_mem*, std::int64_t, std::uint64_t, double, std::vector<double>> value_;
+    // Compiled programs rely on this order and this size.
+    std::variant<_cl_mem*, std::int64_t, std::uint64_t, double, std::vector<double>,
+                 std::vector<std::byte>>
+        value_;
 };
 
 /// A Spec, ready to launch on one queue. With no daemon and no snapshot it runs the default Config.

@@ -1,7 +1,6 @@
 """A Plan that is ready to be enqueued again and again with PyOpenCL."""
 
-import re
-import struct
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -9,36 +8,11 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from ._errors import Error, InputError
-from ._values import NUMPY_NAMES, Json
+from ._errors import Error
+from ._types import Struct, constant_bytes, image_format, read_types
+from ._values import Json
 
-
-class Type:
-    """An OpenCL scalar or vector type."""
-
-    def __init__(self, name: str) -> None:
-        lane, count = re.findall(r"([a-z]+)(\d*)", name)[0]
-        self.name = name
-        self.lane = np.dtype(NUMPY_NAMES[lane])
-        self.lanes = int(count or 1)
-        letter = {"long": "q", "ulong": "Q"}.get(lane, self.lane.char)
-        padding = self.lane.itemsize if self.lanes == 3 else 0
-        self._layout = struct.Struct(f"={self.lanes}{letter}{padding}x")
-        self.size_bytes = self._layout.size
-
-    def to_bytes(self, what: str, value: Any) -> bytes:
-        """One number fills every lane. Raises InputError for one that the type cannot hold."""
-        if isinstance(value, np.ndarray | np.generic):
-            value = value.tolist()
-        numbers = value if isinstance(value, list | tuple) else [value] * self.lanes
-        if len(numbers) != self.lanes:
-            raise InputError(f"{what} is a {self.name}, and cannot take {len(numbers)} values")
-        try:
-            if self.lane.kind != "f":
-                numbers = [int(each) if each == int(each) else each for each in numbers]
-            return self._layout.pack(*numbers)
-        except (struct.error, OverflowError, TypeError, ValueError):
-            raise InputError(f"{what} is a {self.name}, and cannot hold {value!r:.80}") from None
+_Sides = tuple[int, ...] | None
 
 
 class Launcher:
@@ -52,9 +26,9 @@ class Launcher:
     ) -> None:
         self.buffers = {buffer["name"]: buffer for buffer in plan["buffers"]}
         self.scalars = [scalar["name"] for scalar in plan["scalars"]]
-        self.types = {
-            each["name"]: Type(each["type"]) for each in plan["buffers"] + plan["scalars"]
-        }
+        self.types = read_types(plan)
+        self._starts = {scalar["name"]: constant_bytes(scalar) for scalar in plan["scalars"]}
+        self._samplers: list[cl.Sampler] = []
         self._queue = queue
         self._slots: dict[str, list[tuple[cl.Kernel, int]]] = defaultdict(list)
         self._memory: dict[str, Any] = {}
@@ -67,14 +41,11 @@ class Launcher:
         try:
             programs = [build(each["source"], each["options"]) for each in plan["programs"]]
             self._launches = [self._prepare(programs, launch) for launch in plan["launches"]]
-            for scalar in plan["scalars"]:
-                self.set_scalar(scalar["name"], scalar["value"])
+            for name, packed in self._starts.items():
+                self._set(name, packed)
             for name, buffer in self.buffers.items():
                 if buffer["role"] == "scratch":
-                    size_bytes = max(self.size_bytes(name), 1)
-                    self.set_buffer(
-                        name, cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, size_bytes)
-                    )
+                    self.set_buffer(name, self._allocate(name))
         except cl.Error as error:
             raise Error(str(error)) from None
 
@@ -83,13 +54,14 @@ class Launcher:
 
     def set_buffer(self, name: str, memory: Any) -> None:
         self._memory[name] = memory
-        for kernel, place in self._slots[name]:
-            kernel.set_arg(place, memory)
+        self._set(name, memory)
 
     def set_scalar(self, name: str, value: object) -> None:
-        packed = self.types[name].to_bytes(name, value)
-        for kernel, place in self._slots[name]:
-            kernel.set_arg(place, packed)
+        kind = self.types[name]
+        if isinstance(kind, Struct):
+            self._set(name, kind.to_bytes(name, value, self._starts[name]))
+        else:
+            self._set(name, kind.to_bytes(name, value))
 
     def enqueue(self, after: Sequence[cl.Event] | None) -> cl.Event:
         """The clears and launches run in order, on an out-of-order queue too.
@@ -106,19 +78,46 @@ class Launcher:
     def _enqueue_commands(self, after: Sequence[cl.Event] | None) -> cl.Event:
         queue, event = self._queue, None
         for name in self._cleared:
-            zero = np.zeros(self.types[name].size_bytes, np.uint8)
-            event = cl.enqueue_fill_buffer(
-                queue, self._memory[name], zero, 0, self.size_bytes(name), after
-            )
+            event = self._clear(name, after)
             after = [event] if self._chained else None
-        for kernel, extent, local in self._launches:
-            event = cl.enqueue_nd_range_kernel(queue, kernel, extent, local, None, after)
+        for kernel, extent, local, offset in self._launches:
+            event = cl.enqueue_nd_range_kernel(queue, kernel, extent, local, offset, after)
             after = [event] if self._chained else None
         return cl.enqueue_marker(queue, after) if event is None else event
 
+    def _set(self, name: str, value: Any) -> None:
+        for kernel, place in self._slots[name]:
+            kernel.set_arg(place, value)
+
+    def _allocate(self, name: str) -> cl.Buffer | cl.Image:
+        context, flags = self._queue.context, cl.mem_flags.READ_WRITE
+        if image := self.buffers[name].get("image"):
+            description = cl.ImageDescriptor()
+            description.image_type = getattr(cl.mem_object_type, f"IMAGE{len(image['extent'])}D")
+            description.shape = tuple(image["extent"])
+            return cl.Image(context, flags, image_format(image), desc=description)
+        return cl.Buffer(context, flags, max(self.size_bytes(name), 1))
+
+    def _clear(self, name: str, after: Sequence[cl.Event] | None) -> cl.Event:
+        queue, memory = self._queue, self._memory[name]
+        if image := self.buffers[name].get("image"):
+            region = tuple(image["extent"])
+            black = np.zeros(4, np.uint32)
+            return cl.enqueue_fill_image(queue, memory, black, (0,) * len(region), region, after)
+        # A pattern's size is a power of two, which a struct's need not be.
+        zero = np.zeros(math.gcd(self.types[name].size_bytes, 128), np.uint8)
+        return cl.enqueue_fill_buffer(queue, memory, zero, 0, self.size_bytes(name), after)
+
+    def _sampler(self, argument: Json) -> cl.Sampler:
+        address = getattr(cl.addressing_mode, argument["address"].upper())
+        filtering = getattr(cl.filter_mode, argument["filter"].upper())
+        sampler = cl.Sampler(self._queue.context, argument["normalized"], address, filtering)
+        self._samplers.append(sampler)  # A kernel object does not keep its arguments alive.
+        return sampler
+
     def _prepare(
         self, programs: list[cl.Program], launch: Json
-    ) -> tuple[cl.Kernel, tuple[int, ...], tuple[int, ...] | None]:
+    ) -> tuple[cl.Kernel, tuple[int, ...], _Sides, _Sides]:
         kernel = cl.Kernel(programs[launch["program"]], launch["kernel"])
         if kernel.num_args != len(launch["args"]):
             raise Error(
@@ -132,7 +131,11 @@ class Launcher:
                 case {"local_bytes": size_bytes}:
                     local: Any = cl.LocalMemory(max(size_bytes, 1))  # PyOpenCL's types omit it.
                     kernel.set_arg(place, local)
+                case {"null": _}:
+                    kernel.set_arg(place, None)
+                case {"sampler": _}:
+                    kernel.set_arg(place, self._sampler(argument))
                 case _:
-                    constant = Type(argument["type"]).to_bytes("an argument", argument["value"])
-                    kernel.set_arg(place, constant)
-        return kernel, tuple(launch["global"]), tuple(launch["local"] or ()) or None
+                    kernel.set_arg(place, constant_bytes(argument))
+        group, offset = (tuple(launch.get(key) or ()) or None for key in ("local", "offset"))
+        return kernel, tuple(launch["global"]), group, offset

@@ -12,7 +12,7 @@ from ._errors import Error, InputError
 from ._lookup import Client
 from ._values import Json, assignments
 
-_PLAN_VERSION = 1
+_NEWEST_PLAN_VERSION = 2
 
 
 class Offer(NamedTuple):
@@ -76,6 +76,6 @@ def _offers_of_ktune(
 
 def _take_plan(result: Json) -> Json:
     plan: Json = result.pop("plan")
-    if plan["version"] != _PLAN_VERSION:
+    if plan["version"] > _NEWEST_PLAN_VERSION:
         raise Error(f"the Plan has version {plan['version']}; upgrade this client")
     return plan

@@ -7,6 +7,7 @@ axpy(x=x, y=y, alpha=2.5)
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyopencl as cl
 from pyopencl.array import Array
 
@@ -16,6 +17,7 @@ from ._errors import Error, InputError
 from ._launcher import Launcher
 from ._lookup import shared_client
 from ._plans import offers
+from ._types import require_image
 from ._values import Json, Problem, opencl_identity, plain_values
 
 __all__ = ["Kernel"]
@@ -56,7 +58,9 @@ class Kernel:
         """Enqueues the Plan, and does not wait for it.
 
         Arguments go by their names in the Spec, and stay set. A buffer is a `pyopencl.Buffer` or a
-        `pyopencl.array.Array`, and a vector scalar takes one number for each lane.
+        `pyopencl.array.Array`, and an image a `pyopencl.Image`. A vector scalar takes one number
+        for each lane. A struct takes a dict of the fields that differ from the Spec's value, a
+        NumPy record or bytes.
         """
         if self._unbound:
             arguments = self._arguments | arguments
@@ -93,6 +97,12 @@ class Kernel:
         if buffer not in self._launcher.buffers:
             raise InputError(f'no buffer "{buffer}"; there are {", ".join(self._launcher.buffers)}')
         return self._launcher.size_bytes(buffer)
+
+    def dtype(self, name: str) -> np.dtype[Any]:
+        """The dtype of a scalar, or of a buffer's element. A struct's has the device's padding."""
+        if name not in self._launcher.types:
+            raise InputError(f'no argument "{name}"; there are {", ".join(self._launcher.types)}')
+        return self._launcher.types[name].dtype
 
     def _load(self, problem: Json) -> None:
         device = opencl_identity(self._queue.device)
@@ -146,14 +156,18 @@ class Kernel:
 
     def _memory(self, name: str, value: Any) -> Any:
         wanted = self._launcher.types[name]
+        if image := self._launcher.buffers[name].get("image"):
+            require_image(name, image, value)
+            return value
         if isinstance(value, Array):
-            lane = value.dtype[0] if value.dtype.names else value.dtype
-            if lane != wanted.lane:
-                raise InputError(f"{name} holds {wanted.name}, but the array's dtype is {lane}")
+            if not wanted.is_held_by(value.dtype):
+                raise InputError(
+                    f"{name} holds {wanted.name}, but the array's dtype is {value.dtype}"
+                )
             if value.offset or not value.flags.c_contiguous:
                 raise InputError(f"{name} must be in C order, with no gaps and no offset; copy it")
             memory, size_bytes = value.base_data, value.nbytes
-        elif isinstance(value, cl.MemoryObjectHolder):
+        elif isinstance(value, cl.MemoryObjectHolder) and not isinstance(value, cl.Image):
             memory, size_bytes = value, value.size
         else:
             raise InputError(

@@ -86,15 +86,14 @@ TEST_CASE("halves are compared as numbers on a device that cannot compute in the
     const auto difference = compare_both<std::uint16_t>(tolerance, {to_half(1.5), to_half(3)},
                                                         {to_half(1), to_half(2)});
     CHECK(difference.error == 0.5);
-    CHECK(describe_difference("y", Check::Compare::each, tolerance, difference) ==
-          "y[1] is 3, expected 2");
+    CHECK(describe_difference({.name = "y"}, {}, tolerance, difference) == "y[1] is 3, expected 2");
 }
 
 TEST_CASE("the padding of a vector of three is not compared") {
     const Tolerance tolerance{.type = parse_type("float3")};
     const auto difference =
         compare_both<float>(tolerance, {1, 2, 3, 99, 4, 5, 7, 99}, {1, 2, 3, 0, 4, 5, 6, 0});
-    CHECK(describe_difference("y", Check::Compare::each, tolerance, difference) ==
+    CHECK(describe_difference({.name = "y"}, {}, tolerance, difference) ==
           "y[1].s2 is 7, expected 6");
 }
 

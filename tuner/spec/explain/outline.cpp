@@ -33,11 +33,15 @@ std::vector<ArgumentOutline> outline_arguments(const Spec& spec) {
     outlines.reserve(spec.body->buffers.size() + spec.body->scalars.size());
     for (const auto& buffer : spec.body->buffers) {
         const auto& table = *root.find("buffers")->find(buffer.name);
-        outlines.push_back({buffer.name, to_text(buffer.role), as_written(table, "type"),
-                            as_written(table, "size")});
+        const auto format = buffer.image.empty() ? "" : "image of " + buffer.channels + " ";
+        outlines.push_back({buffer.name, to_text(buffer.role), format + as_written(table, "type"),
+                            as_written(table, buffer.image.empty() ? "size" : "image")});
     }
-    for (const auto& table : root.entries_at("scalars", most_variables))
-        outlines.push_back({table.key, "", as_written(table, "type"), as_written(table, "value")});
+    for (const auto& table : root.entries_at("scalars", most_variables)) {
+        const bool is_raw = table.find("bytes") != nullptr;
+        outlines.push_back({table.key, "", is_raw ? "bytes" : as_written(table, "type"),
+                            as_written(table, is_raw ? "bytes" : "value")});
+    }
     return outlines;
 }
 

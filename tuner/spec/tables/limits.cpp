@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "tuner/base/by_kind.hpp"
+#include "tuner/plan/struct_layout.hpp"
 #include "tuner/spec/scope.hpp"
 #include "tuner/spec/tables/reading.hpp"
 
@@ -38,6 +39,12 @@ public:
 private:
     Expr device(const std::string& name) { return reading_.names.resolve("device." + name); }
 
+    [[nodiscard]] Expr unless_driver_chooses(Expr test) const {
+        if (!step_.driver_local) return test;
+        for (const auto& side : step_.local) test = compose("a == 0 or b", {side.expr, test});
+        return test;
+    }
+
     void add_group_limits() {
         constexpr std::array<const char*, 3> widest{"max_local_x", "max_local_y", "max_local_z"};
         std::optional<Expr> items;
@@ -52,12 +59,13 @@ private:
             if (!step_.in_groups) {
                 add(fmt::format("the rule that local \"{}\" divides global \"{}\"", local.text,
                                 extent.text),
-                    compose("a % b == 0", {extent.expr, local.expr}));
+                    unless_driver_chooses(compose("a % b == 0", {extent.expr, local.expr})));
             }
         }
         if (items && sides_fit) {
             add("the device's limit on a group's size",
-                compose("a and b <= c", {*sides_fit, *items, device("max_work_group_size")}));
+                unless_driver_chooses(
+                    compose("a and b <= c", {*sides_fit, *items, device("max_work_group_size")})));
         }
         for (const auto& extent : step_.extent) {
             // Only a true division or a float can make a size that is not whole.
@@ -70,10 +78,10 @@ private:
 
     void add_cast_limits(const CastEntry& cast) {
         if (!cast.type.expr.reads().empty()) return;
-        const auto type = parse_type(cast.type.expr.evaluate({}).text());
-        if (type.kind == Type::Kind::floating || type.lane_bytes == 8) return;
-        const auto span = std::int64_t{1} << (8 * type.lane_bytes);
-        const auto least = type.kind == Type::Kind::signed_integer ? -span / 2 : 0;
+        const auto type = find_type(cast.type.expr.evaluate({}).text());
+        if (!type || type->kind == Type::Kind::floating || type->lane_bytes == 8) return;
+        const auto span = std::int64_t{1} << (8 * type->lane_bytes);
+        const auto least = type->kind == Type::Kind::signed_integer ? -span / 2 : 0;
         for (const auto& lane : cast.lanes) {
             // A value that comes from params or the pass is small, and making a Plan checks it.
             if ((reading_.names.kinds_read(lane.expr) & (of_params | of_pass)) != 0) continue;
@@ -114,19 +122,43 @@ std::uint32_t default_place(const SpecScope& scope, const Formula& formula, cons
 }
 
 void require_supported_types(const SpecScope& scope, const Device& device) {
-    if (device.fp64) return;
-    const auto require = [&](const std::string& name, const Formula& formula) {
-        const auto type = scope.type(formula);
-        if (type.kind != Type::Kind::floating || type.lane_bytes != 8) return;
-        throw InputError(
-            fmt::format("{} has no double precision, which {} needs; use float, or another device",
-                        device.identity.name, name),
-            "bad_problem");
-    };
-    for (const auto& buffer : scope.body().buffers) {
-        if (buffer.role != Role::scratch) require(buffer.name, buffer.type);
+    const auto& body = scope.body();
+    if (body.late_fault) throw SpecError(body.late_fault->place, body.late_fault->message);
+    for (const auto& buffer : body.buffers) {
+        if (buffer.image.empty() || device.max_image_sides[0] > 0) continue;
+        throw InputError(fmt::format("{} has no images, and {} is one; use another device",
+                                     device.identity.name, buffer.name),
+                         "bad_problem");
     }
-    for (const auto& scalar : scope.body().scalars) require(scalar.name, scalar.type);
+    if (device.fp64) return;
+    const auto require = [&](const std::string& name, const Type& element) {
+        for (const auto& column : columns_of(element)) {
+            if (column.type.kind != Type::Kind::floating || column.type.lane_bytes != 8) continue;
+            throw InputError(
+                fmt::format(
+                    "{} has no double precision, which {} needs; use float, or another device",
+                    device.identity.name, name),
+                "bad_problem");
+        }
+    };
+    for (const auto& buffer : body.buffers) {
+        if (buffer.role != Role::scratch) require(buffer.name, scope.element_type(buffer));
+    }
+    for (const auto& scalar : body.scalars) {
+        if (scalar.bytes.empty()) require(scalar.name, scope.type(scalar.type));
+    }
+}
+
+void require_image_fit(const Buffer& buffer, const Problem& problem, const Device& device) {
+    const auto& extent = buffer.image->extent;
+    const auto longest = device.max_image_sides[extent.size() == 3 ? 1 : 0];
+    // A device that has no images at all is told of by require_supported_types.
+    if (longest == 0 || std::ranges::max(extent) <= longest) return;
+    throw InputError(fmt::format("with {}, the image {} is {}, and {} allows {} pixels each way; "
+                                 "use smaller sizes",
+                                 to_text(problem), buffer.name, to_text(*buffer.image),
+                                 device.identity.name, longest),
+                     "too_large");
 }
 
 std::string in_mebibytes(double bytes) {
@@ -141,14 +173,17 @@ void add_implied_conditions(SpecReading& reading) {
             at_place(step.place, [&] { StepLimits(reading, launch, step).add_all(); });
     }
     for (const auto& buffer : reading.body.buffers) {
-        if (buffer.role != Role::scratch) continue;
+        if (buffer.role != Role::scratch || !buffer.image.empty()) continue;
         at_place(buffer.size.place, [&] {
+            const auto element_bytes =
+                buffer.fields.empty()
+                    ? compose("sizeof(a)", {buffer.type.expr})
+                    : Expr(reading.body.structs.at(buffer.type.text).size_bytes());
             const auto largest = reading.names.resolve("device.max_alloc_size");
             reading.body.book.add({
                 .text = fmt::format("the device's limit on the size of {} at {}", buffer.name,
                                     buffer.size.place),
-                .test = compose("a * sizeof(b) <= c",
-                                {buffer.size.expr.whole(), buffer.type.expr, largest}),
+                .test = compose("a * b <= c", {buffer.size.expr.whole(), element_bytes, largest}),
                 .implied = true,
             });
         });
@@ -190,8 +225,9 @@ std::int64_t require_fit(const Spec& spec, const Problem& problem, const Device&
     };
     double total = 0;
     for (const auto& entry : spec.body->buffers) {
-        if (entry.role == Role::scratch) continue;
+        if (entry.role == Role::scratch && entry.image.empty()) continue;
         const auto buffer = scope.buffer(entry);
+        if (buffer.image) require_image_fit(buffer, problem, device);
         const auto bytes = static_cast<double>(buffer.size_bytes());
         if (bytes > static_cast<double>(device.max_alloc_size))
             refuse("the buffer " + entry.name + " needs", bytes, "allows a buffer",

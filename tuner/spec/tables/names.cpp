@@ -79,7 +79,7 @@ SpecNames::SpecNames(const Field& root, SpecBody& body) : body_(body) {
         declare(let, "let");
         values_[let.key].let = &let;
     }
-    for (const auto* table : {"scalars", "buffers"}) {
+    for (const auto* table : {"scalars", "buffers", "samplers"}) {
         for (const auto& argument : root.entries_at(table, most_table_entries)) {
             declare(argument, table);
             arguments_.push_back(argument.key);
@@ -90,7 +90,7 @@ SpecNames::SpecNames(const Field& root, SpecBody& body) : body_(body) {
 
 void SpecNames::declare(const Field& field, std::string_view table) {
     const auto& name = field.key;
-    const bool is_argument = table == "scalars" || table == "buffers";
+    const bool is_argument = table == "scalars" || table == "buffers" || table == "samplers";
     // Kernels often call a buffer `in`. That is allowed, though an expression cannot name it.
     if (name.size() > longest_name || !(is_name(name) || (is_argument && name == "in"))) {
         field.fail(fmt::format(
@@ -99,6 +99,8 @@ void SpecNames::declare(const Field& field, std::string_view table) {
     const bool is_reserved =
         name == "pass" || name == "i" || (name == "data" && table == "problem");
     if (is_reserved) field.fail(fmt::format("the name \"{}\" is reserved; choose another", name));
+    if (!is_argument && body_.structs.contains(name))
+        field.fail(fmt::format("\"{}\" is in [structs] too; rename one of them", name));
     if (const auto [earlier, is_new] = declared_.emplace(name, table); !is_new) {
         field.fail(fmt::format("\"{}\" is in [{}] too; rename one of them", name, earlier->second));
     }
@@ -127,6 +129,10 @@ Expr SpecNames::resolve(const std::string& name, const std::vector<std::string>&
     if (is_argument(name)) {
         throw InputError(fmt::format("\"{}\" is in [{}], whose values no expression can read", name,
                                      declared_.at(name)));
+    }
+    if (body_.structs.contains(name)) {
+        throw InputError(
+            fmt::format("{0} is a struct, of which an expression can read only sizeof({0})", name));
     }
     if (std::ranges::count(hints, name) != 0 && !find_type(name)) {
         throw InputError(fmt::format("within an expression, a word goes in quotes: '{}'", name));
@@ -194,8 +200,19 @@ Formula SpecNames::read(const Field& field, unsigned may_read,
                         const std::vector<std::string>& hints) {
     if (!field.value().is_string()) return checked(field, Expr(field.held), may_read);
     const NameResolver resolver = [&](const std::string& name) { return resolve(name, hints); };
-    return checked(field, at_place(field.place, [&] { return parse_expr(field.text(), resolver); }),
+    const auto text = with_struct_sizes(field.text());
+    return checked(field, at_place(field.place, [&] { return parse_expr(text, resolver); }),
                    may_read);
+}
+
+std::string SpecNames::with_struct_sizes(std::string text) const {
+    for (const auto& [name, type] : body_.structs) {
+        const auto call = fmt::format("sizeof({})", name);
+        for (auto place = text.find(call); place != std::string::npos;
+             place = text.find(call, place))
+            text.replace(place, call.size(), fmt::format("{:<{}}", type.size_bytes(), call.size()));
+    }
+    return text;
 }
 
 std::optional<Formula> SpecNames::read_at(const Field& table, std::string_view key,
@@ -207,9 +224,11 @@ std::optional<Formula> SpecNames::read_at(const Field& table, std::string_view k
 Formula SpecNames::read_type(const Field& field, unsigned may_read) {
     if (const auto type = find_type(field.text()))
         return checked(field, Expr(to_text(*type)), may_read);
-    auto formula = read(field, may_read,
-                        {"float", "double", "half", "int", "uint", "long", "ulong", "short",
-                         "ushort", "char", "uchar"});
+    if (body_.structs.contains(field.text())) return checked(field, Expr(field.text()), may_read);
+    std::vector<std::string> hints{"float", "double", "half",   "int",  "uint", "long",
+                                   "ulong", "short",  "ushort", "char", "uchar"};
+    for (const auto& [name, type] : body_.structs) hints.push_back(name);
+    auto formula = read(field, may_read, hints);
     if (formula.expr.reads().empty())
         at_place(field.place, [&] { return parse_type(formula.expr.evaluate({}).text()); });
     return formula;

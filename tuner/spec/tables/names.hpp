@@ -24,8 +24,11 @@ public:
     [[nodiscard]] std::optional<Formula> read_at(const Field& table, std::string_view key,
                                                  unsigned may_read);
 
-    /// An OpenCL type, or an expression that gives one.
+    /// A struct, an OpenCL type, or an expression that gives an OpenCL type.
     [[nodiscard]] Formula read_type(const Field& field, unsigned may_read);
+
+    /// Puts a number in place of each `sizeof(STRUCT)`, since expressions know no structs.
+    [[nodiscard]] std::string with_struct_sizes(std::string text) const;
 
     /// Refuses `expr`, which stands in `field`, if it reads what it may not.
     [[nodiscard]] Formula checked(const Field& field, Expr expr, unsigned may_read) const;
@@ -36,7 +39,7 @@ public:
     /// Whether `name` is a param, a size, a choice or a `[let]`.
     [[nodiscard]] bool has_value(const std::string& name) const { return values_.contains(name); }
 
-    /// Whether `name` is a buffer or a scalar.
+    /// Whether `name` is a buffer, a scalar or a sampler.
     [[nodiscard]] bool is_argument(const std::string& name) const;
 
     [[nodiscard]] const std::vector<std::string>& arguments() const { return arguments_; }

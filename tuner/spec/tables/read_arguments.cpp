@@ -1,8 +1,11 @@
 #include <fmt/core.h>
+#include <array>
 
 #include <algorithm>
 
 #include "tuner/base/by_kind.hpp"
+#include "tuner/plan/struct_layout.hpp"
+#include "tuner/spec/sources/declaration.hpp"
 #include "tuner/spec/tables/reading.hpp"
 
 namespace ktune {
@@ -13,6 +16,16 @@ constexpr std::size_t most_launch_arguments = 256;
 bool is_macro(const std::string& word, const KernelSource& source, const StepEntry& step) {
     return std::ranges::count(source.definitions, word, &Definition::name) != 0 ||
            std::ranges::count(step.macros, word, &MacroEntry::name) != 0;
+}
+
+/// The word for an image or a sampler in an argument's type, such as `image2d_t`, or nothing.
+std::string_view opaque_type(const KernelArgument& argument) {
+    for (const auto word : code_tokens(argument.type)) {
+        const bool is_image = word.size() > 8 && word.starts_with("image") && word[6] == 'd' &&
+                              word[5] >= '1' && word[5] <= '3' && word.ends_with("_t");
+        if (is_image || word == "sampler_t") return word;
+    }
+    return {};
 }
 
 /// Null unless the kernel's arguments are the same whatever the preprocessor does.
@@ -47,8 +60,11 @@ public:
     ArgumentEntry read() {
         auto argument = parse();
         if (declared_ == nullptr) return argument;
-        if (auto* named = std::get_if<NamedEntry>(&argument))
-            named->read_only = declared_->read_only;
+        if (auto* named = std::get_if<NamedEntry>(&argument)) {
+            named->read_only =
+                declared_->read_only || (opaque_type(*declared_).starts_with("image") &&
+                                         declared_->type.find("write") == std::string::npos);
+        }
         by_kind(
             argument, [&](const NamedEntry& named) { require_each_name(named); },
             [&](const CastEntry& cast) { require_value_of(cast.type); },
@@ -61,8 +77,25 @@ private:
         return names_.checked(field_, std::move(expr), may_read_);
     }
 
+    /// `null` is no buffer, unless the Spec has given the name to something.
+    [[nodiscard]] bool is_passed(const std::string& name) const {
+        return names_.is_argument(name) || (name == "null" && !names_.has_value(name));
+    }
+
+    /// `hit(0.5, n - 1)`
+    [[nodiscard]] CastEntry struct_cast(const OuterCall& call) const {
+        const auto numbers = lanes_of(body_.structs.at(call.name)).size();
+        if (call.arguments.size() != numbers) {
+            field_.fail(fmt::format("{} takes {} values, one for each number in it, not {}",
+                                    call.name, numbers, call.arguments.size()));
+        }
+        CastEntry cast{.type = formula(Expr(call.name))};
+        for (const auto& lane : call.arguments) cast.lanes.push_back(formula(lane));
+        return cast;
+    }
+
     ArgumentEntry parse() {
-        const auto text = field_.value().text();
+        const auto text = names_.with_struct_sizes(field_.value().text());
         if (names_.is_argument(text)) return NamedEntry{formula(Expr(text))};
         if (text.starts_with('(') && find_type(text.substr(1, text.find(')') - 1))) {
             field_.fail(fmt::format("a cast is written {}(n)", text.substr(1, text.find(')') - 1)));
@@ -74,6 +107,7 @@ private:
                 field_.fail("local takes the number of bytes, as in local(4 * tpb)");
             return LocalEntry{formula(call->arguments[0])};
         }
+        if (call && body_.structs.contains(call->name)) return struct_cast(*call);
         if (call && (find_type(call->name) || names_.has_value(call->name))) {
             if (call->arguments.empty())
                 field_.fail(fmt::format("{0} takes a value, as in {0}(1)", call->name));
@@ -82,12 +116,19 @@ private:
             for (const auto& lane : call->arguments) cast.lanes.push_back(formula(lane));
             return cast;
         }
+        if (call && declared_ != nullptr &&
+            (declared_->type == call->name || declared_->type == "struct " + call->name)) {
+            field_.fail(
+                fmt::format("the Spec does not know the type {0}; for a struct, list its "
+                            "fields under [structs], as in {0} = [\"float x\", \"int n\"]",
+                            call->name));
+        }
         const auto pick = parse_expr(text, [&](const std::string& name) {
-            return names_.is_argument(name) ? Expr(name) : names_.resolve(name, names_.arguments());
+            return is_passed(name) ? Expr(name) : names_.resolve(name, names_.arguments());
         });
         for (const auto& branch : pick.branches()) {
             const auto name = constant_of(branch);
-            if (name && names_.is_argument(name->text())) continue;
+            if (name && is_passed(name->text())) continue;
             const auto type = declared_ == nullptr ? std::nullopt : find_type(declared_->type);
             field_.fail(
                 fmt::format("\"{0}\" is no buffer or scalar; a number needs its type around all of "
@@ -97,25 +138,72 @@ private:
         return NamedEntry{formula(pick)};
     }
 
-    [[noreturn]] void refuse(std::string_view wanted) const {
-        field_.fail(fmt::format("the kernel's argument {} takes {}, not \"{}\"", declared_->name,
-                                wanted, field_.held.text()));
+    [[nodiscard]] std::string misfit(std::string_view wanted) const {
+        return fmt::format("the kernel's argument {} takes {}, not \"{}\"", declared_->name, wanted,
+                           field_.held.text());
     }
+
+    [[noreturn]] void refuse(std::string_view wanted) const { field_.fail(misfit(wanted)); }
 
     void require_each_name(const NamedEntry& named) const {
         for (const auto& branch : named.name.expr.branches()) {
-            const auto scalar =
-                std::ranges::find(body_.scalars, branch.evaluate({}).text(), &ScalarEntry::name);
-            if (scalar == body_.scalars.end()) {
-                require_space("global");
+            const auto name = branch.evaluate({}).text();
+            const auto buffer = place_of(body_.buffers, name);
+            if (const auto scalar = place_of(body_.scalars, name)) {
+                require_scalar(body_.scalars[*scalar]);
+            } else if (place_of(body_.samplers, name)) {
+                require_opaque("sampler_t", "a sampler");
+            } else if (buffer && !body_.buffers[*buffer].image.empty()) {
+                require_opaque(fmt::format("image{}d_t", body_.buffers[*buffer].image.size()),
+                               "an image");
             } else {
-                require_value_of(scalar->type);
+                require_space("global");
             }
         }
     }
 
+    /// `given` is the type of what is passed, and is empty unless that is an image or a sampler.
+    /// A driver may take any eight bytes for one of those, and crash on them.
+    void require_opaque(std::string_view given, std::string_view what = "") const {
+        const auto wanted = opaque_type(*declared_);
+        if (wanted == given) return;
+        if (wanted.empty()) {
+            const auto value = declared_value();
+            // A macro or a typedef may hide the type, and then the driver is asked.
+            if (!value && !declared_->is_pointer) return;
+            field_.fail(fmt::format(
+                "{}, which is {}",
+                misfit(value ? "a value of type " + to_text(*value) : "a pointer"), what));
+        }
+        constexpr std::array<std::string_view, 3> extents{R"("w")", R"("w", "h")",
+                                                          R"("w", "h", "d")"};
+        std::string message;
+        if (wanted == "sampler_t") {
+            message = misfit("a sampler") + "; declare one under [samplers]";
+        } else if (wanted.size() == std::string_view("image2d_t").size()) {
+            message = fmt::format(
+                "{}; give a buffer image = [{}] and channels = \"rgba\" in place of its size",
+                misfit(fmt::format("an {}", wanted)), extents.at(wanted[5] - '1'));
+        } else {
+            message = fmt::format(
+                "the kernel's argument {} is an {}, which a Spec cannot describe; "
+                "tune it with a Study",
+                declared_->name, wanted);
+        }
+        if (!body_.late_fault) body_.late_fault = {field_.place, message};
+    }
+
+    void require_scalar(const ScalarEntry& scalar) const {
+        if (scalar.bytes.empty()) return require_value_of(scalar.type);
+        require_space("");
+        const auto wanted = declared_value();
+        if (wanted && wanted->size_bytes() != scalar.bytes.size())
+            refuse(fmt::format("the {} bytes of a {}", wanted->size_bytes(), to_text(*wanted)));
+    }
+
     /// `given` is "global" for a buffer, and empty for a value.
     void require_space(std::string_view given) const {
+        require_opaque("");
         const auto& space = declared_->space;
         if (space == "local" && given != "local") refuse("local(BYTES)");
         if ((space == "global" || space == "constant") && given != "global") refuse("a buffer");
@@ -129,6 +217,7 @@ private:
         const auto wanted = declared_value();
         const auto word = constant_of(type.expr);
         if (!wanted || !word) return;
+        if (body_.structs.contains(word->text())) refuse("a value of type " + to_text(*wanted));
         const auto given = parse_type(word->text());
         const auto is_float = [](const Type& some) { return some.kind == Type::Kind::floating; };
         if (is_float(given) != is_float(*wanted) || given.lane_bytes != wanted->lane_bytes ||
@@ -142,16 +231,34 @@ private:
     }
 
     SpecNames& names_;
-    const SpecBody& body_;
+    SpecBody& body_;
     const Field& field_;
     const KernelArgument* declared_;
     unsigned may_read_;
 };
 
+/// Notes which outputs of a plain type the kernel writes as structs.
+void note_kernel_struct(SpecReading& reading, const StepEntry& step,
+                        const KernelArgument& declared) {
+    const auto* named = std::get_if<NamedEntry>(&step.arguments.back());
+    const auto& source = reading.body.sources[step.source];
+    if (named == nullptr || !declared.is_pointer || declared.read_only ||
+        find_type(declared.type) || !source.names.contains("struct"))
+        return;
+    const auto [structs, is_new] = reading.source_structs.try_emplace(step.source);
+    if (is_new) structs->second = find_plain_structs(source.text);
+    const auto found = structs->second.find(declared.type);
+    if (found == structs->second.end()) return;
+    for (const auto& branch : named->name.expr.branches()) {
+        if (const auto place = place_of(reading.body.buffers, branch.evaluate({}).text()))
+            reading.body.buffers[*place].kernel_struct = found->second;
+    }
+}
+
 }  // namespace
 
-std::vector<ArgumentEntry> read_launch_arguments(SpecReading& reading, const Field& launch,
-                                                 const StepEntry& step, unsigned may_read) {
+void read_launch_arguments(SpecReading& reading, const Field& launch, StepEntry& step,
+                           unsigned may_read) {
     const auto* signature = certain_signature(reading.body.sources[step.source], step);
     const auto fields = launch.list_at("args", most_launch_arguments);
     if (signature != nullptr && signature->arguments.size() != fields.size()) {
@@ -163,15 +270,17 @@ std::vector<ArgumentEntry> read_launch_arguments(SpecReading& reading, const Fie
             .fail(fmt::format("the kernel is {}({}), so args needs {}, not {}", step.kernel,
                               declared, signature->arguments.size(), fields.size()));
     }
-    std::vector<ArgumentEntry> arguments;
+    auto& arguments = step.arguments;
     for (const auto& field : fields) {
         const auto* declared =
             signature == nullptr ? nullptr : &signature->arguments[arguments.size()];
         arguments.push_back(at_place(field.place, [&] {
             return ArgumentReader(reading, field, declared, may_read).read();
         }));
+        if (declared == nullptr) continue;
+        step.argument_types.push_back(declared->type);
+        note_kernel_struct(reading, step, *declared);
     }
-    return arguments;
 }
 
 }  // namespace ktune

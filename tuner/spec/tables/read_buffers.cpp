@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "tuner/base/file.hpp"
+#include "tuner/base/suggest.hpp"
 #include "tuner/plan/npy.hpp"
+#include "tuner/plan/struct_layout.hpp"
 #include "tuner/spec/fill.hpp"
 #include "tuner/spec/tables/reading.hpp"
 
@@ -54,6 +56,7 @@ void read_input_keys(SpecReading& reading, const Field& table, BufferEntry& buff
     if (buffer.file) refuse_keys(table, {"fill", "range"}, "its file fills it");
     if (const auto* fill = table.find("fill")) {
         buffer.fill = read_fill(reading.names, *fill);
+        buffer.range.clear();
         const auto is_random = [](const Expr& branch) {
             return branch.fingerprint() == Expr("random").fingerprint();
         };
@@ -63,6 +66,9 @@ void read_input_keys(SpecReading& reading, const Field& table, BufferEntry& buff
     if (const auto* range = table.find("range")) {
         if (range->list().size() != 2)
             range->fail("range takes two numbers, as in range = [0, 100]");
+        // A field's own range goes before a fill that it has from its buffer.
+        if (table.find("fill") == nullptr) buffer.fill.reset();
+        buffer.range.clear();
         for (const auto& bound : range->list())
             buffer.range.push_back(reading.names.read(bound, before_config));
     }
@@ -74,25 +80,93 @@ void read_output_keys(SpecReading& reading, const Field& table, BufferEntry& buf
                            "only out and inout buffers are compared");
     }
     buffer.expect = read_fixed_data(reading.files, table.find("expect"));
-    buffer.atol = reading.names.read_at(table, "atol", with_config);
-    buffer.rtol = reading.names.read_at(table, "rtol", with_config);
-    buffer.mismatches = reading.names.read_at(table, "mismatches", with_config);
-    buffer.count = reading.names.read_at(table, "count", with_config);
+    const auto take = [&](std::string_view key, std::optional<Formula>& formula) {
+        if (const auto* field = table.find(key)) formula = reading.names.read(*field, with_config);
+    };
+    take("atol", buffer.atol);
+    take("rtol", buffer.rtol);
+    take("mismatches", buffer.mismatches);
+    take("count", buffer.count);
     if (const auto* compare = table.find("compare")) {
         buffer.compare = static_cast<Check::Compare>(compare->one_of({"each", "sum", "sorted"}));
     }
 }
 
+/// Gives `buffer` an entry for each column under `outer`, which is the buffer itself or a struct
+/// within it. A field has the keys of what holds it, but for those in its own table of `fields`.
+void read_field_keys(SpecReading& reading, const Field* fields, const BufferEntry& outer,
+                     const StructLayout& layout, BufferEntry& buffer) {
+    std::vector<std::string> names;
+    names.reserve(layout.fields.size());
+    for (const auto& field : layout.fields) names.push_back(field.name);
+    for (const auto& table : fields == nullptr ? std::span<const Field>() : fields->entries()) {
+        if (std::ranges::count(names, table.key) != 0) continue;
+        table.fail(fmt::format("{} has no field \"{}\"{}", layout.name, table.key,
+                               suggest(table.key, names)));
+    }
+    for (const auto& field : layout.fields) {
+        auto entry = outer;
+        entry.name += "." + field.name;
+        const auto* table = fields == nullptr ? nullptr : fields->find(field.name);
+        if (table != nullptr) {
+            if (!field.type.layout) refuse_keys(*table, {"fields"}, "it is no struct");
+            table->allow(
+                {"fill", "range", "atol", "rtol", "mismatches", "compare", "count", "fields"});
+            if (buffer.file) refuse_keys(*table, {"fill", "range"}, "its buffer's file fills it");
+            read_input_keys(reading, *table, entry);
+            read_output_keys(reading, *table, entry);
+        }
+        if (field.type.layout) {
+            read_field_keys(reading, table == nullptr ? nullptr : table->find("fields"), entry,
+                            *field.type.layout, buffer);
+        } else {
+            buffer.fields.push_back(std::move(entry));
+        }
+    }
+}
+
+/// An image's extent and format, from which its size follows.
+void read_image_keys(SpecReading& reading, const Field& table, BufferEntry& buffer) {
+    auto& names = reading.names;
+    refuse_keys(table, {"size"}, "an image's size follows from its extent");
+    const auto& extent = *table.find("image");
+    if (extent.list().empty() || extent.list().size() > 3)
+        extent.fail("image takes 1 to 3 dimensions, as in image = [\"w\", \"h\"]");
+    for (const auto& side : extent.list()) {
+        const auto& formula = buffer.image.emplace_back(names.read(side, before_config));
+        buffer.size = buffer.image.size() == 1
+                          ? formula
+                          : Formula{compose("a * b", {buffer.size.expr, formula.expr}),
+                                    buffer.size.text + " * " + formula.text, formula.place};
+    }
+    buffer.channels = word_of(table.at("channels", "\"rgba\""), image_channel_words);
+
+    const auto& type = table.at("type", "\"unorm8\"");
+    const std::vector<std::string> words(channel_type_words.begin(), channel_type_words.end());
+    buffer.type = std::ranges::count(words, type.text()) != 0
+                      ? Formula{Expr(type.text()), type.text(), type.place}
+                      : names.read(type, of_problem, words);
+    if (!buffer.type.expr.reads().empty()) return;
+    at_place(type.place,
+             [&] { return pixel_type(buffer.channels, buffer.type.expr.evaluate({}).text()); });
+}
+
 BufferEntry read_buffer(SpecReading& reading, const Field& table) {
     table.allow({"role", "type", "size", "clear", "fill", "range", "file", "expect", "atol", "rtol",
-                 "mismatches", "compare", "count"});
+                 "mismatches", "compare", "count", "image", "channels", "fields"});
     BufferEntry buffer{
         .name = table.key,
         .role =
             static_cast<Role>(table.at("role", "\"in\"").one_of({"in", "out", "inout", "scratch"})),
-        .type = reading.names.read_type(table.at("type", "\"float\""), of_problem | of_params),
-        .size = reading.names.read(table.at("size", "\"n\""), with_config),
     };
+    if (table.find("image") != nullptr) {
+        read_image_keys(reading, table, buffer);
+    } else {
+        refuse_keys(table, {"channels"}, "it is no image; add image = [\"w\", \"h\"]");
+        buffer.type =
+            reading.names.read_type(table.at("type", "\"float\""), of_problem | of_params);
+        buffer.size = reading.names.read(table.at("size", "\"n\""), with_config);
+    }
     for (const auto* formula : {&buffer.type, &buffer.size}) {
         if (buffer.role == Role::scratch ||
             (reading.names.kinds_read(formula->expr) & of_params) == 0)
@@ -107,28 +181,17 @@ BufferEntry read_buffer(SpecReading& reading, const Field& table) {
         refuse_keys(table, {"clear"}, "that would erase its input");
     read_input_keys(reading, table, buffer);
     read_output_keys(reading, table, buffer);
+    const auto& structs = reading.body.structs;
+    if (const auto found = structs.find(buffer.type.text); found != structs.end()) {
+        read_field_keys(reading, table.find("fields"), BufferEntry(buffer), *found->second.layout,
+                        buffer);
+    } else {
+        refuse_keys(table, {"fields"}, "its type is not one of [structs]");
+    }
     return buffer;
 }
 
 }  // namespace
-
-void read_scalars_table(SpecReading& reading) {
-    for (const auto& table : reading.root.entries_at("scalars", most_variables)) {
-        if (table.kind != Field::Kind::table) {
-            table.fail(fmt::format(
-                "a scalar has a type, as in {} = {{ type = \"float\", value = 0.5 }}", table.key));
-        }
-        table.allow({"type", "value"});
-        ScalarEntry scalar{table.key,
-                           reading.names.read_type(table.at("type", "\"float\""), of_problem)};
-        const auto& value = table.at("value", "0.5");
-        if (value.list().empty())
-            value.fail("value takes a number, or one for each lane of a vector");
-        for (const auto& lane : value.list())
-            scalar.lanes.push_back(reading.names.read(lane, before_config));
-        reading.body.scalars.push_back(std::move(scalar));
-    }
-}
 
 void read_buffers_table(SpecReading& reading) {
     for (const auto& table : reading.root.entries_at("buffers", most_variables)) {

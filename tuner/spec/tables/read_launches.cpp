@@ -89,7 +89,7 @@ private:
         const auto steps = table.list_at("step", most_launch_entries);
         if (steps.empty()) {
             table.allow({"kernel", "args", "groups", "global", "local", "when", "repeat", "source",
-                         "defines", "step"});
+                         "defines", "step", "offset", "driver_local"});
         } else {
             table.allow({"when", "repeat", "source", "defines", "step"});
         }
@@ -103,8 +103,8 @@ private:
                 launch.when.swap(launch.steps[0].when);
         }
         for (const auto& step : steps) {
-            step.allow(
-                {"kernel", "args", "groups", "global", "local", "when", "source", "defines"});
+            step.allow({"kernel", "args", "groups", "global", "local", "when", "source", "defines",
+                        "offset", "driver_local"});
             launch.steps.push_back(read_step(step, inherit(inherited, step, may_read), may_read));
             launch.steps.back().when = names.read_at(step, "when", may_read);
         }
@@ -128,7 +128,7 @@ private:
         };
         require_kernel(kernel, reading_.body.sources[step.source]);
         note_overrides(step);
-        step.arguments = read_launch_arguments(reading_, table, step, may_read);
+        read_launch_arguments(reading_, table, step, may_read);
         read_shape(table, step, may_read);
         return step;
     }
@@ -193,13 +193,27 @@ private:
         step.in_groups = groups != nullptr;
         for (const auto& size : extent.list())
             step.extent.push_back(reading_.names.read(size, may_read));
-        if (local == nullptr) return;
-        if (local->list().size() != dimensions) {
-            local->fail(fmt::format("local needs as many dimensions as {}: {}, not {}", extent.key,
-                                    dimensions, local->list().size()));
+        step.local = read_sides(local, extent, may_read);
+        step.offset = read_sides(table.find("offset"), extent, may_read);
+        const auto* driver_local = table.find("driver_local");
+        step.driver_local = driver_local != nullptr && driver_local->flag();
+        if (step.driver_local && groups != nullptr)
+            driver_local->fail("driver_local needs global, since groups of no size cover nothing");
+        if (step.driver_local && local == nullptr)
+            driver_local->fail(
+                "driver_local needs local, as in local = [\"tpb\"], where tpb may be 0");
+    }
+
+    /// A list with an entry for each dimension of `extent`, if there is one.
+    std::vector<Formula> read_sides(const Field* list, const Field& extent, unsigned may_read) {
+        std::vector<Formula> sides;
+        if (list == nullptr) return sides;
+        if (list->list().size() != extent.list().size()) {
+            list->fail(fmt::format("{} needs as many dimensions as {}: {}, not {}", list->key,
+                                   extent.key, extent.list().size(), list->list().size()));
         }
-        for (const auto& size : local->list())
-            step.local.push_back(reading_.names.read(size, may_read));
+        for (const auto& side : list->list()) sides.push_back(reading_.names.read(side, may_read));
+        return sides;
     }
 
     SpecReading& reading_;

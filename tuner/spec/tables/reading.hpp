@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "tuner/spec/body.hpp"
@@ -10,6 +12,9 @@
 /// The readers of a Spec's tables, in the order in which they run. Private to this room.
 namespace ktune {
 
+/// The most that an argument by value may have, which is also the limit of common drivers.
+constexpr std::size_t most_argument_bytes = 4096;
+
 /// What the readers share. They throw SpecError.
 struct SpecReading {
     const Field& root;
@@ -18,10 +23,22 @@ struct SpecReading {
     Spec& spec;
     SpecBody& body;
     std::vector<MacroEntry> macros;  ///< The choices and the params that reach the source.
+    std::map<std::size_t, std::map<std::string, Type>> source_structs;  ///< By source, once needed.
 };
+
+/// The one of `words` that the field holds, in whatever letter case.
+template <class Words>
+[[nodiscard]] std::string word_of(const Field& field, const Words& words) {
+    const std::vector<std::string> texts(words.begin(), words.end());
+    return texts[field.one_of({texts.begin(), texts.end()})];
+}
+
+/// Runs ahead of the others, since any expression may hold a struct's `sizeof`.
+[[nodiscard]] std::map<std::string, Type> read_structs_table(const Field& root);
 
 void read_problem_table(SpecReading& reading);
 void read_params_table(SpecReading& reading);
+void read_samplers_table(SpecReading& reading);
 void read_scalars_table(SpecReading& reading);
 void read_buffers_table(SpecReading& reading);
 
@@ -29,10 +46,8 @@ void read_buffers_table(SpecReading& reading);
 void read_launch_tables(SpecReading& reading);
 
 /// A launch's `args`, held to the kernel's signature as far as that can be read.
-[[nodiscard]] std::vector<ArgumentEntry> read_launch_arguments(SpecReading& reading,
-                                                               const Field& launch,
-                                                               const StepEntry& step,
-                                                               unsigned may_read);
+void read_launch_arguments(SpecReading& reading, const Field& launch, StepEntry& step,
+                           unsigned may_read);
 
 /// The Conditions that follow from the launches, the scratch buffers and the device's limits.
 void add_implied_conditions(SpecReading& reading);

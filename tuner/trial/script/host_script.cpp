@@ -9,7 +9,10 @@
 
 #include "tuner/base/json/text.hpp"
 #include "tuner/plan/json.hpp"
+#include "tuner/plan/npy.hpp"
+#include "tuner/plan/npy_dtype.hpp"
 #include "tuner/trial/comparison.hpp"
+#include "tuner/trial/struct_fields.hpp"
 
 namespace ktune {
 
@@ -28,29 +31,27 @@ constexpr const char* python_advice =
 
 /// How runner.py is told of the first `size` elements of a buffer.
 Json array_form(Buffer buffer, std::int64_t size) {
+    if (size != buffer.size) buffer.image.reset();
     buffer.size = size;
-    std::vector<std::int64_t> shape{size};
-    if (buffer.type.lanes > 1) shape.push_back(buffer.type.size_bytes() / buffer.type.lane_bytes);
-    return {{"name", buffer.name},
-            {"dtype", fmt::format("'<{}{}'", "iuf"[int(buffer.type.kind)], buffer.type.lane_bytes)},
-            {"shape", shape}};
+    return {{"name", buffer.name}, {"dtype", npy_descr(buffer.type)}, {"shape", npy_shape(buffer)}};
 }
 
 /// The script must give at least `least` elements.
 Json wanted_form(const Buffer& buffer, std::int64_t least) {
     auto form = array_form(buffer, buffer.size);
-    const bool may_have_holes = buffer.role == Role::out && !buffer.clear;
+    const bool may_have_holes = buffer.role == Role::out && !buffer.clear && !buffer.type.layout;
     form["hole"] =
         may_have_holes ? Json(poison_bits(Poison::first, buffer.type.lane_bytes)) : Json();
     form["least"] = least;
-    form["image"] = false;
-    form["three_lanes"] = buffer.type.lanes == 3;
+    form["image"] = buffer.image.has_value();
+    form["three_lanes"] = buffer.type.lanes == 3 && !buffer.type.layout;
     return form;
 }
 
 Json scalar_form(const Scalar& scalar) {
     auto form = array_form({.name = scalar.name, .type = scalar.type}, 1);
     form["shape"].erase(0);
+    if (scalar.type.layout && !has_fields(scalar.type)) form["shape"].push_back(scalar.type.lanes);
     return form;
 }
 
@@ -134,7 +135,7 @@ std::map<std::size_t, ScriptArray> HostScript::reference(const HostData& data,
         request["arrays"].push_back(scalar_form(scalar));
         parts.emplace_back(values.emplace_back(to_bytes(scalar.type, scalar.lanes)));
     }
-    for (const auto& check : checks) {
+    for (const auto& check : whole_checks(checks, buffers_)) {
         // The zeros that fill a shorter array do not change a sum.
         const bool is_sum = check.compare == Check::Compare::sum;
         request["wanted"].push_back(wanted_form(buffers_[check.buffer], is_sum ? 1 : check.count));

@@ -1,0 +1,171 @@
+#include "tuner/spec/layout_probe.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "tuner/base/by_kind.hpp"
+#include "tuner/spec/field.hpp"
+#include "tuner/spec/programs.hpp"
+#include "tuner/spec/scope.hpp"
+
+namespace ktune {
+namespace {
+
+/// What `__builtin_classify_type` gives. A compiler that lacks it tells the probe `unknown`.
+enum TypeClass : std::uint32_t { unknown_class = 0, real_class = 8, record_class = 12 };
+
+/// The whole has a class and a size. A field has an offset, a size and a class.
+constexpr std::size_t whole_facts = 2;
+constexpr std::size_t field_facts = 3;
+
+constexpr std::string_view probe_text = R"(
+#ifdef __clang__
+#define ktune_class(ktune_x) __builtin_classify_type(ktune_x)
+#else
+#define ktune_class(ktune_x) 0
+#endif
+__kernel void ktune_layout(__global uint* ktune_found) {{
+    __global {0}* ktune_it = (__global {0}*)ktune_found;
+    *ktune_found++ = ktune_class(*ktune_it);
+    *ktune_found++ = sizeof(*ktune_it);
+{1}}}
+)";
+
+/// The last item of an array tells of its length too, by its offset.
+std::string last_item(const FieldColumn& field) {
+    return field_at(*field.element.layout, field.offsets_bytes.back());
+}
+
+Plan probe_plan(Program program, const std::string& source_type,
+                const std::vector<FieldColumn>& fields) {
+    std::string lines;
+    for (const auto& field : fields) {
+        lines += fmt::format(
+            "    *ktune_found++ = (__global char*)&{0} - (__global char*)ktune_it;\n"
+            "    *ktune_found++ = sizeof({0});\n"
+            "    *ktune_found++ = ktune_class({0});\n",
+            "(*ktune_it)" + last_item(field));
+    }
+    program.source += fmt::format(probe_text, source_type, lines);
+    const std::int64_t facts = whole_facts + field_facts * fields.size();
+    return {
+        .programs = {std::move(program)},
+        .buffers = {{"layout", Role::out, parse_type("uint"), facts}},
+        .launches = {{.kernel = "ktune_layout", .arguments = {BufferArgument{0}}, .global = {1}}}};
+}
+
+/// The structs and raw bytes that an argument may be.
+std::vector<Type> structs_passed(const SpecScope& scope, const ArgumentEntry& argument) {
+    const auto& body = scope.body();
+    std::vector<Type> types;
+    const auto add = [&](const Formula& type) {
+        const auto word = type.expr.reads().empty() ? scope.value(type).text() : "";
+        if (body.structs.contains(word)) types.push_back(body.structs.at(word));
+    };
+    const auto add_named = [&](const NamedEntry& named) {
+        for (const auto& branch : named.name.expr.branches()) {
+            const auto name = branch.evaluate({}).text();
+            if (const auto buffer = place_of(body.buffers, name)) add(body.buffers[*buffer].type);
+            const auto scalar = place_of(body.scalars, name);
+            if (!scalar) continue;
+            const auto& entry = body.scalars[*scalar];
+            if (!entry.bytes.empty()) types.push_back(raw_bytes_type(entry.bytes.size()));
+            add(entry.type);
+        }
+    };
+    by_kind(
+        argument, add_named, [&](const CastEntry& cast) { add(cast.type); },
+        [](const LocalEntry&) {});
+    return types;
+}
+
+LayoutProbe make_probe(const SpecScope& scope, const StepEntry& step, std::string source_type,
+                       const Type& type) {
+    LayoutProbe probe{.place = step.place, .source_type = std::move(source_type), .type = type};
+    const auto& names = scope.body().sources[step.source].names;
+    for (const auto& field : has_fields(type) ? columns_of(type) : std::vector<FieldColumn>()) {
+        const auto is_known = [&](std::string_view word) {
+            return word == "." || names.contains(word);
+        };
+        if (std::ranges::all_of(code_tokens(field.path), is_known)) probe.fields.push_back(field);
+    }
+    std::vector<Program> programs;
+    const auto place = ProgramMaker(scope).place_in(programs, step);
+    if (!probe.fields.empty())
+        probe.plans.push_back(probe_plan(programs[place], probe.source_type, probe.fields));
+    probe.plans.push_back(probe_plan(programs[place], probe.source_type, {}));
+    return probe;
+}
+
+std::string field_mismatch(const FieldColumn& field, std::span<const std::uint32_t> found) {
+    const auto name = last_item(field).substr(1);
+    const bool is_real = field.type.kind == Type::Kind::floating;
+    if (found[0] != field.offsets_bytes.back()) {
+        return fmt::format("{} is at byte {} in the Spec, and at byte {} in the source", name,
+                           field.offsets_bytes.back(), found[0]);
+    }
+    if (found[1] != field.type.size_bytes()) {
+        return fmt::format("{} has {} bytes in the Spec, and {} in the source", name,
+                           field.type.size_bytes(), found[1]);
+    }
+    if (found[2] != unknown_class && found[2] <= real_class && field.type.lanes == 1 &&
+        is_real != (found[2] == real_class)) {
+        return fmt::format("{} is {} in the Spec, and {} in the source", name, to_text(field.type),
+                           is_real ? "an integer" : "a float");
+    }
+    return {};
+}
+
+}  // namespace
+
+std::vector<LayoutProbe> make_layout_probes(const SpecScope& scope) {
+    const auto& body = scope.body();
+    std::vector<LayoutProbe> probes;
+    std::set<std::pair<std::string, std::string>> asked;
+    const auto add_step = [&](const StepEntry& step) {
+        for (std::size_t i = 0; i < step.arguments.size(); ++i) {
+            for (const auto& type : structs_passed(scope, step.arguments[i])) {
+                // Where a macro hides the signature, the source may still share the struct's name.
+                const auto word =
+                    step.argument_types.empty() ? to_text(type) : step.argument_types[i];
+                const bool is_named =
+                    !step.argument_types.empty() ||
+                    (has_fields(type) && body.sources[step.source].names.contains(word));
+                if (is_named && !find_type(word) && word != "void" &&
+                    asked.emplace(word, to_text(type)).second)
+                    probes.push_back(make_probe(scope, step, word, type));
+            }
+        }
+    };
+    for (const auto* launches : {&body.launches, &body.setups, &body.references}) {
+        for (const auto& launch : *launches) std::ranges::for_each(launch.steps, add_step);
+    }
+    return probes;
+}
+
+void require_layout(const LayoutProbe& probe, std::span<const std::uint32_t> found) {
+    // A kernel may take structs through a pointer to bytes or words, under a name of its own.
+    if (has_fields(probe.type) && found[0] != unknown_class && found[0] != record_class) return;
+    std::string mismatch;
+    for (std::size_t i = 0; whole_facts + i * field_facts < found.size() && mismatch.empty(); ++i)
+        mismatch = field_mismatch(probe.fields[i], found.subspan(whole_facts + i * field_facts));
+    if (mismatch.empty() && found[1] != probe.type.size_bytes()) {
+        mismatch = fmt::format("it has {} bytes in the Spec, and {} in the source",
+                               probe.type.size_bytes(), found[1]);
+    }
+    if (mismatch.empty()) return;
+    if (!has_fields(probe.type)) {
+        throw SpecError(probe.place,
+                        fmt::format("the kernel's {} has {} bytes, and is given {}",
+                                    probe.source_type, found[1], probe.type.size_bytes()));
+    }
+    throw SpecError(probe.place,
+                    fmt::format("the struct {} is not laid out as the kernel's {}: {}; list the "
+                                "source's fields in order, with its `packed` or `align`",
+                                to_text(probe.type), probe.source_type, mismatch));
+}
+
+}  // namespace ktune

@@ -21,6 +21,7 @@ Json kernel_definition(const KernelRecord& kernel) {
     for (const auto& param : kernel.params) {
         definition["params"].push_back({{"name", param.name}, {"values", param.values}});
     }
+    if (!kernel.candidates.empty()) definition["candidates"] = kernel.candidates;
     return definition;
 }
 
@@ -28,6 +29,7 @@ void read_kernel_definition(const Json& definition, KernelRecord& kernel) {
     definition.at("main").get_to(kernel.files.main);
     definition.at("texts").get_to(kernel.files.texts);
     definition.at("constraints").get_to(kernel.constraints);
+    kernel.candidates = definition.value("candidates", kernel.candidates);
     for (const auto& file : definition.at("data").items()) {
         kernel.files.data[file.key()].hash = file.value();
     }
@@ -64,6 +66,11 @@ std::vector<KernelRecord> stored_kernels(Sqlite& database) {
         read_kernel_definition(Json::parse(rows.text(4)), kernels.back());
     }
     return kernels;
+}
+
+std::int64_t last_registered_us(Sqlite& database, const std::string& name) {
+    return database.integer("SELECT max(registered_us) FROM kernels WHERE name = ?", name)
+        .value_or(0);
 }
 
 void remove_kernel(Sqlite& database, const std::string& name) {

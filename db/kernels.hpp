@@ -27,6 +27,7 @@ struct KernelRecord {
     std::vector<Param> params;  ///< With the constraints, only where there is no Spec.
     std::vector<std::string> constraints;
     std::int64_t registered_us = 0;
+    std::vector<Point> candidates;  ///< A Study's own list: its default, and then the rest sorted.
 };
 
 /// Adds a version, or replaces the one with its id.
@@ -35,6 +36,9 @@ void store_kernel(Sqlite& database, const KernelRecord& kernel);
 /// Those that were only read come first, then imported ones, and each sort by date. So the last of
 /// a name is the one that the name means.
 [[nodiscard]] std::vector<KernelRecord> stored_kernels(Sqlite& database);
+
+/// The date of the name's newest version, or 0.
+[[nodiscard]] std::int64_t last_registered_us(Sqlite& database, const std::string& name);
 
 /// Removes every version of that name.
 void remove_kernel(Sqlite& database, const std::string& name);

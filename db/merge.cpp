@@ -43,12 +43,14 @@ auto trial_precedence(const Trial& trial) {
 std::int64_t merge_trials(Sqlite& database, ProblemRow row, const std::vector<Trial>& trials) {
     std::map<Config, Trial> known;
     for (auto& trial : stored_trials(database, row)) known[trial.config] = std::move(trial);
+    const auto seen_to_fail = failed_here(database, row);
     std::int64_t taken = 0;
     for (const auto& trial : trials) {
+        if (seen_to_fail.contains(trial.config)) continue;
         const auto [slot, added] = known.try_emplace(trial.config, trial);
         if (!added && trial_precedence(trial) <= trial_precedence(slot->second)) continue;
         slot->second = trial;
-        store_trial(database, row, trial);
+        store_trial(database, row, trial, Origin::imported);
         ++taken;
     }
     return taken;
@@ -77,7 +79,6 @@ void merge_races(Sqlite& database, ProblemRow row, const std::vector<Race>& inco
                  bool has_spec) {
     auto races = stored_races(database, row);
     database.run("DELETE FROM races WHERE problem = ? AND date_us = 0", row);
-    database.run("UPDATE problems SET race = NULL, exact_only = 0 WHERE id = ?", row);
     for (const auto& race : incoming) {
         if (std::ranges::count(races, race) != 0) continue;
         races.push_back(race);
@@ -126,11 +127,24 @@ std::int64_t merge_set(Sqlite& database, const ResultSet& set, bool has_spec) {
     return taken;
 }
 
-void settle_kernel(Sqlite& database, const std::string& kernel) {
-    std::vector<ProblemRow> rows;
-    each_stored_problem(database, {.kernel = kernel},
-                        [&](StoredProblem&& stored) { rows.push_back(stored.row); });
-    for (const auto row : rows) settle_winner(database, row);
+void keep_forgotten(Sqlite& database, ProblemRow row) {
+    database.run(
+        "INSERT INTO forgotten SELECT kernel, hash, problem, device, "
+        "(SELECT ifnull(max(date_us), 0) FROM (SELECT date_us FROM trials WHERE problem = ?1 "
+        "UNION ALL SELECT date_us FROM races WHERE problem = ?1)) FROM problems WHERE id = ?1 "
+        "ON CONFLICT DO UPDATE SET date_us = max(date_us, excluded.date_us)",
+        row);
+}
+
+bool remove_forgotten(Sqlite& database, ResultSet& set) {
+    const auto date_us = database.integer(
+        "SELECT date_us FROM forgotten WHERE (kernel, hash, problem, device) = (?, ?, ?, ?)",
+        set.kernel, set.hash, stored_text(set.problem), find_device_row(database, set.device));
+    if (!date_us) return false;
+    const auto is_forgotten = [&](const auto& dated) { return dated.date_us <= *date_us; };
+    std::erase_if(set.trials, is_forgotten);
+    std::erase_if(set.races, is_forgotten);
+    return set.trials.empty() && set.races.empty();
 }
 
 ResultSet stored_set(Sqlite& database, const StoredProblem& stored) {

@@ -18,13 +18,17 @@ void merge_kernel(Sqlite& database, KernelRecord kernel);
 /// Keeps a device's limits. Of two accounts of one device, it keeps the same one in either order.
 void merge_device(Sqlite& database, const Device& device);
 
-/// Of two Trials of one Config, the newer stays. Pins are left alone. Where `has_spec` is false and
-/// there is no race, the fastest Trial wins. Returns how many Trials were added or replaced. Throws
-/// InputError if the set's `data` label stands for other files here.
+/// Of two Trials of one Config, the newer stays, but a failure on this machine always does. Pins
+/// are left alone. Where `has_spec` is false and there is no race, the fastest Trial wins. Returns
+/// how many Trials were added or replaced. Throws InputError if the set's `data` label stands for
+/// other files here.
 std::int64_t merge_set(Sqlite& database, const ResultSet& set, bool has_spec);
 
-/// Works out again what each Problem of a kernel serves, since a failure at one bears on others.
-void settle_kernel(Sqlite& database, const std::string& kernel);
+/// Notes that all which the row holds is about to be forgotten.
+void keep_forgotten(Sqlite& database, ProblemRow row);
+
+/// Takes out of a set what was noted so, and returns true if that empties it.
+bool remove_forgotten(Sqlite& database, ResultSet& set);
 
 [[nodiscard]] ResultSet stored_set(Sqlite& database, const StoredProblem& stored);
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <vector>
 
 #include "db/sqlite.hpp"
 #include "tuner/plan/device.hpp"
@@ -36,6 +37,7 @@ using ProblemRow = std::int64_t;
 /// Adds the row if there is none.
 ProblemRow problem_row(Sqlite& database, const ResultKey& key);
 
+/// The newest Race of a key, as text. A text is empty where the Race has no such part.
 struct Winner {
     std::string config;
     double time_us = 0;
@@ -43,6 +45,11 @@ struct Winner {
     std::string checked_against;
     bool exact_only = false;
     std::int64_t date_us = 0;
+    int checks = 0;
+    std::string judge;
+    std::string constraints;
+    std::string range;
+    std::string entries;
 
     friend bool operator==(const Winner&, const Winner&) = default;
 };
@@ -57,6 +64,7 @@ struct StoredProblem {
     std::string problem;
     std::optional<Winner> winner;
     std::optional<std::string> pin;
+    std::string study;  ///< The id of the Study's version that was last opened for this Problem.
 };
 
 struct ProblemFilter {
@@ -69,6 +77,19 @@ void each_stored_problem(Sqlite& database, const ProblemFilter& filter,
 
 /// Sets a pin, or with nothing removes it.
 void store_pin(Sqlite& database, ProblemRow row, const std::optional<Config>& config);
+
+/// Says which version of a Study describes the row.
+void store_study(Sqlite& database, ProblemRow row, const std::string& version);
+
+/// Gives that version to the rows of its name and hash that have none, and returns them.
+std::vector<ProblemRow> store_study_where_none(Sqlite& database, const std::string& kernel,
+                                               const std::string& hash, const std::string& version);
+
+/// Records that a Study, with that `any_size`, has yet to name its winner. Nothing ends the record.
+void store_open_study(Sqlite& database, ProblemRow row, std::optional<bool> any_size);
+
+/// Those records: `any_size` by row.
+[[nodiscard]] std::map<ProblemRow, bool> open_studies(Sqlite& database);
 
 /// The content hash of each of the user's own buffers, by name.
 using InputHashes = std::map<std::string, std::string>;

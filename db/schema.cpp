@@ -84,6 +84,44 @@ CREATE TABLE jobs (
 );
 )";
 
+// Verdicts say what they rested on. What they leave to serve is worked out in memory.
+constexpr const char* schema_version_2 = R"(
+ALTER TABLE trials ADD checks INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE trials ADD judge TEXT NOT NULL DEFAULT '';
+ALTER TABLE trials ADD imported INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE races ADD checks INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE races ADD judge TEXT NOT NULL DEFAULT '';
+ALTER TABLE races ADD constraints TEXT NOT NULL DEFAULT '';
+ALTER TABLE races ADD sizes TEXT NOT NULL DEFAULT '';
+ALTER TABLE races ADD launches TEXT NOT NULL DEFAULT '[]';
+CREATE TABLE new_problems (
+    id INTEGER PRIMARY KEY,
+    kernel TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    device INTEGER NOT NULL REFERENCES devices,
+    problem TEXT NOT NULL,
+    inputs TEXT,  -- buffer: content hash
+    pin TEXT,
+    study TEXT,             -- the id of the version that was last opened for it
+    open_any_size INTEGER,  -- not NULL while a Study has yet to name its winner
+    UNIQUE (kernel, hash, problem, device)
+);
+INSERT INTO new_problems SELECT id, kernel, hash, device, problem, inputs, pin, NULL, NULL
+    FROM problems;
+DROP TABLE problems;
+ALTER TABLE new_problems RENAME TO problems;
+DROP INDEX failed_trials;
+DROP INDEX races_by_winner;
+CREATE TABLE forgotten (  -- What the files of the setting `imports` must not bring back
+    kernel TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    problem TEXT NOT NULL,
+    device INTEGER NOT NULL REFERENCES devices,
+    date_us INTEGER NOT NULL,
+    PRIMARY KEY (kernel, hash, problem, device)
+) WITHOUT ROWID;
+)";
+
 /// The file's schema version, once it is known to be a sound database that this release can read.
 std::size_t inspect_database(Sqlite& database, std::size_t newest) {
     const auto refuse = [&](const std::string& reason) {
@@ -120,7 +158,7 @@ void back_up_database(Sqlite& database, std::size_t version) {
 }  // namespace
 
 const std::vector<std::string>& migrations() {
-    static const std::vector<std::string> steps{schema_version_1};
+    static const std::vector<std::string> steps{schema_version_1, schema_version_2};
     return steps;
 }
 
@@ -151,6 +189,8 @@ Sqlite open_database(const std::filesystem::path& path, std::int64_t file_system
                                                          : "PRAGMA journal_mode = WAL");
     if (version < steps.size()) {
         if (version > 0) back_up_database(database, version);
+        // A step may replace a table, which must not take the rows that refer to it along.
+        database.execute("PRAGMA foreign_keys = OFF");
         Transaction transaction(database);
         for (auto step = version; step < steps.size(); ++step) database.execute(steps[step]);
         database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",

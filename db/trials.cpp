@@ -7,78 +7,90 @@
 namespace ktune {
 namespace {
 
-/// The failures of a Config that its race at ?3 has not cleared, for the same kernel: later ones on
-/// the same model of device, and earlier faults under the same driver at another Problem.
-constexpr const char* open_failures = R"(
-SELECT other.problem, trials.status FROM trials
-CROSS JOIN problems other ON other.id = trials.problem
-JOIN problems own ON (own.kernel, own.hash) = (other.kernel, other.hash)
-JOIN devices mine ON mine.id = own.device
-JOIN devices theirs ON theirs.id = other.device
-WHERE own.id = ?1 AND trials.config = ?2 AND trials.status != 'ok'
-  AND (trials.date_us > ?3 OR other.device = own.device AND other.id != own.id
-                              AND trials.status IN ('wrong', 'crashed'))
-  AND (theirs.name, theirs.platform, theirs.vendor, theirs.compute_units)
-    = (mine.name, mine.platform, mine.vendor, mine.compute_units) )";
+std::string judge_text(const Basis& basis) {
+    return basis.judge.empty() ? "" : stored_text(basis.judge);
+}
 
-/// Whether two Problems differ in whole numbers alone.
-bool differ_in_size_alone(const std::string& a, const std::string& b) {
-    const auto words = [](const std::string& text) {
-        auto problem = stored_values(text);
-        std::erase_if(problem, [](const auto& entry) { return entry.second.is_integer(); });
-        return problem;
-    };
-    return words(a) == words(b);
+/// From the columns `checks` and `judge`, of which that is the first.
+Basis basis_at(const Rows& rows, int column) {
+    const auto judge = rows.text(column + 1);
+    return {static_cast<int>(rows.integer(column)),
+            judge.empty() ? Config{} : stored_values(judge)};
 }
 
 std::vector<Race> read_races(Sqlite& database, ProblemRow row, const std::string& order) {
     std::vector<Race> races;
     auto rows = database.query(
-        "SELECT entries, default_time_us, checked_against, exact_only, date_us FROM races "
-        "WHERE problem = ? ORDER BY " +
+        "SELECT entries, default_time_us, checked_against, exact_only, date_us, checks, judge, "
+        "constraints, sizes, launches FROM races WHERE problem = ? ORDER BY " +
             order,
         row);
     while (rows.next()) {
         races.push_back({.entries = Json::parse(rows.text(0)).get<std::vector<Trial>>(),
                          .checked_against = rows.text(2),
                          .exact_only = rows.integer(3) != 0,
-                         .date_us = rows.integer(4)});
+                         .date_us = rows.integer(4),
+                         .basis = basis_at(rows, 5),
+                         .constraints = rows.text(7),
+                         .launches = Json::parse(rows.text(9)).get<std::vector<LaunchShare>>()});
         if (!rows.is_null(1)) races.back().default_time_us = rows.real(1);
+        if (const auto range = rows.text(8); !range.empty()) {
+            races.back().range = Json::parse(range).get<SizeRange>();
+        }
     }
     return races;
 }
 
 }  // namespace
 
-std::vector<ProblemRow> store_trial(Sqlite& database, ProblemRow row, const Trial& trial) {
+void store_trial(Sqlite& database, ProblemRow row, const Trial& trial, Origin origin) {
     const auto config = stored_text(trial.config);
     const bool ok = trial.status == Status::ok;
-    database.run("REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?)", row, config,
+    database.run("REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row, config,
                  to_text(trial.status), ok ? std::optional(trial.time_us) : std::nullopt,
-                 trial.repeats, trial.evidence, trial.date_us);
+                 trial.repeats, trial.evidence, trial.date_us, trial.basis.checks,
+                 judge_text(trial.basis), origin == Origin::imported);
     database.run("DELETE FROM launches WHERE problem = ? AND config = ?", row, config);
-    if (ok) return {};
+}
 
-    std::vector<ProblemRow> doubted;
+TrialSummary summarize(const Trial& trial) {
+    return {stored_text(trial.config),
+            trial.status,
+            trial.evidence == machine_went_down,
+            trial.basis.checks,
+            judge_text(trial.basis),
+            trial.date_us};
+}
+
+std::vector<TrialSummary> stored_summaries(Sqlite& database, ProblemRow row) {
+    std::vector<TrialSummary> summaries;
     auto rows = database.query(
-        "SELECT won.id FROM races CROSS JOIN problems won ON won.id = races.problem "
-        "JOIN problems own ON own.id = ? WHERE races.config = ? AND won.race = races.id "
-        "AND (won.kernel, won.hash) = (own.kernel, own.hash)",
-        row, config);
-    while (rows.next()) doubted.push_back(rows.integer(0));
-    for (const auto winner : doubted) settle_winner(database, winner);
-    return doubted;
+        "SELECT config, status, evidence = ?, checks, judge, date_us FROM trials WHERE problem = ?",
+        std::string_view(machine_went_down), row);
+    while (rows.next()) {
+        summaries.push_back({rows.text(0), parse_status(rows.text(1)), rows.integer(2) != 0,
+                             static_cast<int>(rows.integer(3)), rows.text(4), rows.integer(5)});
+    }
+    return summaries;
+}
+
+std::set<Config> failed_here(Sqlite& database, ProblemRow row) {
+    std::set<Config> configs;
+    auto rows = database.query(
+        "SELECT config FROM trials WHERE problem = ? AND status != 'ok' AND NOT imported", row);
+    while (rows.next()) configs.insert(stored_values(rows.text(0)));
+    return configs;
 }
 
 std::vector<Trial> stored_trials(Sqlite& database, ProblemRow row) {
     std::vector<Trial> trials;
     auto rows = database.query(
-        "SELECT config, status, time_us, repeats, evidence, date_us FROM trials WHERE problem = ? "
-        "ORDER BY date_us, config",
+        "SELECT config, status, time_us, repeats, evidence, date_us, checks, judge FROM trials "
+        "WHERE problem = ? ORDER BY date_us, config",
         row);
     while (rows.next()) {
         trials.push_back({stored_values(rows.text(0)), parse_status(rows.text(1)), rows.real(2),
-                          rows.integer(3), rows.text(4), rows.integer(5)});
+                          rows.integer(3), rows.text(4), rows.integer(5), basis_at(rows, 6)});
     }
     return trials;
 }
@@ -88,10 +100,12 @@ std::int64_t count_trials(Sqlite& database, ProblemRow row) {
 }
 
 void store_race(Sqlite& database, ProblemRow row, const Race& race) {
-    database.run("INSERT INTO races VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row, race.date_us,
-                 stored_text(race.winner().config), race.winner().time_us, race.default_time_us,
-                 race.checked_against, race.exact_only, Json(race.entries).dump());
-    settle_winner(database, row);
+    database.run("INSERT INTO races VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row,
+                 race.date_us, stored_text(race.winner().config), race.winner().time_us,
+                 race.default_time_us, race.checked_against, race.exact_only,
+                 Json(race.entries).dump(), race.basis.checks, judge_text(race.basis),
+                 race.constraints, race.range ? Json(*race.range).dump() : "",
+                 Json(race.launches).dump());
 }
 
 std::vector<Race> stored_races(Sqlite& database, ProblemRow row) {
@@ -101,29 +115,6 @@ std::vector<Race> stored_races(Sqlite& database, ProblemRow row) {
 std::optional<Race> newest_race(Sqlite& database, ProblemRow row) {
     auto races = read_races(database, row, "date_us DESC, entries DESC LIMIT 1");
     return races.empty() ? std::nullopt : std::optional(std::move(races.front()));
-}
-
-void settle_winner(Sqlite& database, ProblemRow row) {
-    auto race = database.query(
-        "SELECT races.id, config, date_us, races.exact_only, problems.problem FROM races "
-        "JOIN problems ON problems.id = races.problem WHERE races.problem = ? "
-        "ORDER BY date_us DESC, entries DESC LIMIT 1",
-        row);
-    if (!race.next()) return;
-    bool withdrawn = false;
-    bool exact_only = race.integer(3) != 0;
-    const auto problem = race.text(4);
-
-    auto failures = database.query(open_failures, row, race.text(1), race.integer(2));
-    while (failures.next()) {
-        if (failures.text(0) == problem) withdrawn = true;
-        // A time-out at another size says that the Config is slow there, not that it is wrong.
-        if (failures.text(1) != to_text(Status::timeout)) {
-            exact_only |= differ_in_size_alone(failures.text(0), problem);
-        }
-    }
-    database.run("UPDATE problems SET race = iif(?, NULL, ?), exact_only = ? WHERE id = ?",
-                 withdrawn, race.integer(0), exact_only, row);
 }
 
 void store_launch(Sqlite& database, ProblemRow row, const Config& config, const std::string& boot) {
@@ -142,7 +133,7 @@ void close_launches(Sqlite& database, const std::string& boot, std::int64_t now_
         store_trial(database, row,
                     {.config = config,
                      .status = Status::crashed,
-                     .evidence = "the machine went down while this Config ran",
+                     .evidence = machine_went_down,
                      .date_us = now_us});
     }
     database.execute("DELETE FROM launches WHERE true");

@@ -1,33 +1,47 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "db/problems.hpp"
 
-/// Trials, the races between them, and which winner those leave to serve. The caller holds the
-/// transaction.
+/// Trials, and the races between them. The caller holds the transaction.
 namespace ktune {
 
-/// Replaces any earlier Trial of the same Config. A failure may overturn winners, which are then
-/// withdrawn (at this Problem) or kept to their own size (at others): returns their rows.
-std::vector<ProblemRow> store_trial(Sqlite& database, ProblemRow row, const Trial& trial);
+enum class Origin { here, imported };
+
+/// Replaces any earlier Trial of the same Config.
+void store_trial(Sqlite& database, ProblemRow row, const Trial& trial,
+                 Origin origin = Origin::here);
+
+/// What a Trial says of whether its Config may be served, as text.
+struct TrialSummary {
+    std::string config;
+    Status status = Status::ok;
+    bool inferred = false;  ///< A crash that nothing saw.
+    int checks = 0;
+    std::string judge;
+    std::int64_t date_us = 0;
+};
+
+[[nodiscard]] TrialSummary summarize(const Trial& trial);
+[[nodiscard]] std::vector<TrialSummary> stored_summaries(Sqlite& database, ProblemRow row);
+
+/// The Configs that failed on this machine.
+[[nodiscard]] std::set<Config> failed_here(Sqlite& database, ProblemRow row);
 
 /// In the order they ran.
 [[nodiscard]] std::vector<Trial> stored_trials(Sqlite& database, ProblemRow row);
 
 [[nodiscard]] std::int64_t count_trials(Sqlite& database, ProblemRow row);
 
-/// Adds a race, and serves the winner of the newest.
 void store_race(Sqlite& database, ProblemRow row, const Race& race);
 
 /// The oldest first.
 [[nodiscard]] std::vector<Race> stored_races(Sqlite& database, ProblemRow row);
 [[nodiscard]] std::optional<Race> newest_race(Sqlite& database, ProblemRow row);
-
-/// Works out what the row serves from the races and Trials alone, whatever order they came in.
-void settle_winner(Sqlite& database, ProblemRow row);
 
 /// Records that a Config is about to run in this boot of the machine. Its Trial ends the record.
 void store_launch(Sqlite& database, ProblemRow row, const Config& config, const std::string& boot);

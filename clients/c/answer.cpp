@@ -19,7 +19,9 @@ std::ptrdiff_t rank(const ktune_answer& answer) {
 }  // namespace
 
 ktune_answer read_answer(const Json& answer) {
-    ktune_answer read{.source = answer.value("source", "default"), .json = to_json_text(answer)};
+    ktune_answer read{.source = answer.value("source", "default"),
+                      .json = to_json_text(answer),
+                      .warning = answer.value("warning", "")};
     if (const auto time = answer.find("time_us"); time != answer.end() && time->is_number()) {
         read.time_us = *time;
     }
@@ -52,7 +54,7 @@ std::string summary(const ktune_answer& answer) {
     if (!answer.error.empty()) return "the caller's defaults: " + answer.error;
     auto text = answer.source + ":";
     for (const auto& param : answer.params) text += " " + param.name + "=" + param.text;
-    return text;
+    return answer.warning.empty() ? text : text + " (" + answer.warning + ")";
 }
 
 std::string plain_text(const Json& value) {

@@ -20,6 +20,7 @@ struct ktune_answer {
     std::string source;
     double time_us = 0;
     std::string json;
+    std::string warning;
     std::string error;
     std::string error_kind;
 };

@@ -124,6 +124,10 @@ const char* ktune_json(const ktune_answer* answer) {
     return answer == nullptr ? ktune::no_answer_json : answer->json.c_str();
 }
 
+const char* ktune_warning(const ktune_answer* answer) {
+    return answer == nullptr ? nullptr : unless_empty(answer->warning);
+}
+
 const char* ktune_error(const ktune_answer* answer) {
     return answer == nullptr ? "a null handle" : unless_empty(answer->error);
 }

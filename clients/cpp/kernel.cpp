@@ -47,6 +47,10 @@ std::string Kernel::source() const {
     return state_->plan.source();
 }
 
+std::string Kernel::warning() const {
+    return state_->plan.warning();
+}
+
 std::string Kernel::error() const {
     return state_->plan.error();
 }

@@ -101,7 +101,8 @@ TunedPlan::Choice TunedPlan::adopt(const ktune_answer* answer, const Problem& pr
             auto config = Json::parse(ktune_json(answer)).at("config").get<Config>();
             if (const auto why = objection(domain, config)) throw Error(*why);
             load(config);
-            return {std::move(config), ktune_source(answer)};
+            const char* warning = ktune_warning(answer);
+            return {std::move(config), ktune_source(answer), "", warning == nullptr ? "" : warning};
         } catch (const std::exception& failure) {
             error = fmt::format("the {} Config cannot be used: {}", ktune_source(answer),
                                 failure.what());

@@ -21,6 +21,7 @@ public:
     [[nodiscard]] const Config& config() const { return choice_.config; }
     [[nodiscard]] const std::string& source() const { return choice_.source; }
     [[nodiscard]] const std::string& error() const { return choice_.error; }
+    [[nodiscard]] const std::string& warning() const { return choice_.warning; }
 
     /// Whether the Config changed.
     bool refresh();
@@ -35,6 +36,7 @@ private:
         Config config;
         std::string source;
         std::string error;
+        std::string warning;
     };
 
     [[nodiscard]] const ktune_answer* ask(ktune_query* query);

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <limits>
 
 #include <algorithm>
 #include <array>
@@ -19,7 +20,8 @@ constexpr auto header_opening =
  *
  * Each ktune_KERNEL_lookup() takes a device's name (CL_DEVICE_NAME) and a Problem. It gives the
  * Answer for that device and those choices at the closest sizes, or NULL if there is none: use
- * your default then. An Answer with `exact_only` serves its own sizes alone.
+ * your default then. An Answer with `exact_only` serves its own sizes alone, and one with
+ * `least` and `most` serves the sizes between those.
  *
  * Some drivers give different cards one name. ktune_KERNEL_lookup_on() also takes the device's
  * CL_DEVICE_MAX_COMPUTE_UNITS, which tells those apart; 0 stands for any number.
@@ -52,7 +54,7 @@ typedef struct {{
     const char* device;
     double time_us; /* 0 for a pin */
     int exact_only;
-{problem}{config}    long long compute_units; /* 0 where it is not known */
+{problem}{config}{bounds}    long long compute_units; /* 0 where it is not known */
 }} ktune_{name}_answer;
 
 static inline const ktune_{name}_answer* ktune_{name}_lookup_on(const char* ktune_device, long long ktune_units{arguments}) {{
@@ -163,15 +165,34 @@ std::string c_initializer(const std::vector<CField>& fields, const Values& value
     return fields.empty() ? "" : fmt::format(", {{{}}}", boost::join(literals, ", "));
 }
 
+/// The least and the largest value of each of `sizes` that an Answer serves.
+SizeRange bounds_of(const ServedAnswer& answer, const std::vector<CField>& sizes) {
+    SizeRange bounds = answer.range.value_or(SizeRange{});
+    for (const auto& size : sizes) {
+        bounds.least.emplace(size.name, 0);
+        bounds.most.emplace(size.name, std::numeric_limits<std::int64_t>::max());
+    }
+    return bounds;
+}
+
 std::string c_kernel_text(const std::string& name, const std::vector<ServedAnswer>& answers) {
     const auto problem = c_fields(answers, &ServedAnswer::problem);
     const auto config = c_fields(answers, &ServedAnswer::config);
+    const auto is_size = [&](const CField& field) {
+        return field.kind == CField::Kind::whole && answers.front().sizes.contains(field.name);
+    };
+    std::vector<CField> bounded;
+    if (std::ranges::any_of(answers, [](const auto& answer) { return answer.range.has_value(); })) {
+        std::ranges::copy_if(problem, std::back_inserter(bounded), is_size);
+    }
     std::string rows;
     for (const auto& answer : answers) {
+        const auto bounds = bounds_of(answer, bounded);
         rows +=
-            fmt::format("        {{{}, {}, {:d}{}{}, {}}},\n", c_string(answer.device),
+            fmt::format("        {{{}, {}, {:d}{}{}{}{}, {}}},\n", c_string(answer.device),
                         answer.time_us, answer.exact_only, c_initializer(problem, answer.problem),
-                        c_initializer(config, answer.config), answer.compute_units);
+                        c_initializer(config, answer.config), c_initializer(bounded, bounds.least),
+                        c_initializer(bounded, bounds.most), answer.compute_units);
     }
     std::string arguments;
     std::string passed;
@@ -183,19 +204,24 @@ std::string c_kernel_text(const std::string& name, const std::vector<ServedAnswe
         const auto both = fmt::format("ktune_row->problem.{0}, {0}", field.identifier);
         if (field.kind == CField::Kind::text) {
             tests += fmt::format("        if (strcmp({}) != 0) continue;\n", both);
-        } else if (field.kind == CField::Kind::whole &&
-                   answers.front().sizes.contains(field.name)) {
+        } else if (is_size(field)) {
             distance += fmt::format(" * ktune_answers_ratio({})", both);
         } else {
             tests += fmt::format("        if (ktune_row->problem.{0} != {0}) continue;\n",
                                  field.identifier);
         }
     }
-    return fmt::format(
-        header_kernel, fmt::arg("name", name), fmt::arg("problem", c_struct(problem, "problem")),
-        fmt::arg("config", c_struct(config, "config")), fmt::arg("arguments", arguments),
-        fmt::arg("rows", rows), fmt::arg("count", answers.size()), fmt::arg("distance", distance),
-        fmt::arg("tests", tests), fmt::arg("passed", passed));
+    for (const auto& size : bounded) {
+        tests += fmt::format(
+            "        if ({0} < ktune_row->least.{0} || {0} > ktune_row->most.{0}) continue;\n",
+            size.identifier);
+    }
+    return fmt::format(header_kernel, fmt::arg("bounds", c_struct(bounded, "least, most")),
+                       fmt::arg("name", name), fmt::arg("problem", c_struct(problem, "problem")),
+                       fmt::arg("config", c_struct(config, "config")),
+                       fmt::arg("arguments", arguments), fmt::arg("rows", rows),
+                       fmt::arg("count", answers.size()), fmt::arg("distance", distance),
+                       fmt::arg("tests", tests), fmt::arg("passed", passed));
 }
 
 /// Answers share a table if they share their kernel and the names in their Problem and Config.

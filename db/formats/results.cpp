@@ -11,6 +11,13 @@ namespace {
 /// The names of each kernel's params, by its name and hash.
 using ParamNames = std::map<std::pair<std::string, std::string>, std::set<std::string>>;
 
+/// Later results are dated after a key's newest, so there must be room after it.
+void check_date(std::int64_t date_us) {
+    constexpr std::int64_t year_10000_us = 253'402'300'800'000'000;
+    if (date_us < 0) throw InputError("date_us is negative");
+    if (date_us >= year_10000_us) throw InputError("date_us is past the year 9999");
+}
+
 Json kernel_document(const PortableKernel& kernel) {
     Json json{{"name", kernel.name},
               {"hash", kernel.hash},
@@ -46,6 +53,7 @@ PortableKernel read_portable_kernel(const Json& json) {
     });
     kernel.constraints = json.value("constraints", kernel.constraints);
     kernel.date_us = json.value("date_us", kernel.date_us);
+    check_date(kernel.date_us);
     if (!json.contains("main")) return kernel;
     json.at("main").get_to(kernel.files.main);
     json.at("files").get_to(kernel.files.texts);
@@ -63,7 +71,7 @@ void check_exported_trial(const Trial& trial, const std::set<std::string>& param
                                      to_text(trial.config)));
     }
     if (trial.status == Status::ok) checked_time(trial.time_us);
-    if (trial.date_us < 0) throw InputError("date_us is negative");
+    check_date(trial.date_us);
 }
 
 Race read_exported_race(const Json& json, const std::set<std::string>& params) {
@@ -73,7 +81,7 @@ Race read_exported_race(const Json& json, const std::set<std::string>& params) {
         if (entry.status != Status::ok) throw InputError("an entry of the race is not ok");
     }
     if (race.default_time_us) checked_time(*race.default_time_us);
-    if (race.date_us < 0) throw InputError("date_us is negative");
+    check_date(race.date_us);
     return race;
 }
 

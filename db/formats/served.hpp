@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -18,8 +19,9 @@ struct ServedAnswer {
     Problem problem;
     std::set<std::string> sizes;  ///< The names in the Problem that are not choices.
     Config config;
-    double time_us = 0;       ///< 0 for a pin.
-    bool exact_only = false;  ///< It may not serve other sizes.
+    double time_us = 0;              ///< 0 for a pin.
+    bool exact_only = false;         ///< It may not serve other sizes.
+    std::optional<SizeRange> range;  ///< The sizes that it may serve, where they have a bound.
 };
 
 /// A C header with a table and a nearest-size look-up for each kernel. Of equally near Answers the

@@ -1,4 +1,5 @@
 #include "service/answers/answer.hpp"
+#include "db/problems.hpp"
 
 #include <array>
 #include <nlohmann/json.hpp>
@@ -8,6 +9,11 @@ namespace ktune::service {
 const char* source_word(Source source) {
     constexpr std::array words{"pinned", "tuned", "stale", "nearest", "default"};
     return words.at(static_cast<std::size_t>(source));
+}
+
+void Answer::warn(const std::string& sentence) {
+    if (!warning.empty()) warning += ' ';
+    warning += sentence;
 }
 
 std::string Answer::text() const {
@@ -23,6 +29,7 @@ std::string Answer::text() const {
         add(R"(,"time_us":)", Value(measured->time_us).text());
         add(R"(,"tuned_for":)", tuned_for);
     }
+    if (!warning.empty()) add(R"(,"warning":)", json_string(warning));
     text += '}';
     return text;
 }

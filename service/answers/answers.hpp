@@ -1,28 +1,37 @@
 #pragma once
 
-#include <deque>
-#include <functional>
 #include <list>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
-#include "service/answers/answer.hpp"
-#include "service/answers/catalog.hpp"
-#include "service/answers/log_sizes.hpp"
+#include "service/answers/rule.hpp"
 #include "tuner/plan/device_list.hpp"
 
 namespace ktune::service {
 
-/// Every StoredProblem, in memory, and the rule that picks an Answer from them. Its lock is never
-/// held across a use of the disk.
+enum class Pins { count, ignore };
+
+/// All that is stored about what may be served, in memory, and the one way to ask for an Answer.
+/// Its lock is never held across a use of the disk.
 class Answers {
 public:
-    /// Adds or replaces a StoredProblem. Returns whether that may change an Answer.
-    bool put(StoredProblem stored);
+    /// Adds or replaces a StoredProblem, and adds Trials to it. `study` is the version that it
+    /// names. Returns whether that may change an Answer.
+    bool put(StoredProblem stored, const KernelPointer& study = {},
+             const std::vector<TrialSummary>& trials = {});
+
+    /// Returns nothing if the Trial changes no Answer, and else the Problems where it may change
+    /// what `exact` gives.
+    std::optional<std::vector<std::string>> add_trial(const ResultKey& key,
+                                                      const TrialSummary& trial);
+
+    /// The date of the newest Trial or race of that kernel, model of device and Problem, or 0.
+    [[nodiscard]] std::int64_t newest_us(const ResultKey& key) const;
 
     /// The best stored Answer whose Config the kernel's Domain allows for this Problem, or else the
     /// default. Throws InputError where the Domain allows nothing.
@@ -30,10 +39,22 @@ public:
                                 const Device* limits, const Problem& problem,
                                 const Checkpoint& checkpoint = no_hurry) const;
 
-    /// What `answer` gives, if that is `pinned`, `tuned` or `stale`.
+    /// What `answer` gives, if that is pinned or was measured at this very Problem.
     [[nodiscard]] std::optional<Answer> exact(const KnownKernel& kernel,
                                               const DeviceIdentity& identity, const Device* limits,
-                                              const Problem& problem) const;
+                                              const Problem& problem,
+                                              Pins pins = Pins::count) const;
+
+    /// The winner of the closest Problem, even if it was not checked for this one.
+    [[nodiscard]] std::optional<Config> closest_winner(const KnownKernel& kernel,
+                                                       const DeviceIdentity& identity,
+                                                       const Device* limits,
+                                                       const Problem& problem) const;
+
+    /// Whether a Trial stored for this device and Problem, which `judge` judged, still counts.
+    [[nodiscard]] bool judge_stands(const KnownKernel& kernel, const DeviceIdentity& identity,
+                                    const Device* limits, const Problem& problem,
+                                    const Config& judge) const;
 
     /// The stored text of each Problem of a kernel, or of the `only` one, which lasts as long as
     /// this object. A device that is here stands under today's driver, and with `old_drivers` under
@@ -50,61 +71,24 @@ public:
                                                       const DeviceIdentity& identity) const;
 
 private:
-    struct Entry {
-        std::optional<Winner> winner;
-        std::optional<std::string> pin;
-        /// The DeviceResults's `round` in which each was last found to be allowed at its own
-        /// Problem.
-        mutable std::uint64_t winner_round = 0;
-        mutable std::uint64_t pin_round = 0;
-    };
-    using Entries = std::unordered_map<std::string, Entry>;
+    /// A pin's kernel hash and device.
+    using PinPlace = std::pair<std::string, DeviceIdentity>;
 
-    struct Placed {
-        LogSizes place;
-        const Entries::value_type* entry;
-    };
-
-    /// One kernel's results on one device, by Problem.
-    struct DeviceResults {
-        DeviceIdentity device;
-        Entries entries;
-        /// By choices and level. Entries are placed when a look-up first needs a neighbour.
-        mutable std::map<std::string, std::multimap<double, Placed>> placed;
-        mutable std::deque<const Entries::value_type*> unplaced;
-
-        /// What the last look-up's Domain came from. A new round starts when either changes.
-        mutable std::string spec;
-        mutable std::optional<Device> limits;
-        mutable std::uint64_t round = 1;
-
-        void place_some(const KnownKernel& kernel) const;
-        void judge_by(const KnownKernel& kernel, const Device* device) const;
-    };
-
-    using Allowed = std::function<bool(const std::string& config)>;
-
+    [[nodiscard]] const std::list<DeviceResults>& results_of(const std::string& name,
+                                                             const std::string& hash) const;
     [[nodiscard]] const std::list<DeviceResults>& results_of(const KnownKernel& kernel) const;
-
-    /// Good until the next call. Many Problems share a winner, so few are ever parsed.
-    [[nodiscard]] const Config& parsed(const std::string& config) const;
-
-    /// The results on that model of device, those of its own driver first.
-    [[nodiscard]] std::vector<const DeviceResults*> of_model(const KnownKernel& kernel,
-                                                             const DeviceIdentity& identity,
-                                                             const Device* limits) const;
-    [[nodiscard]] Allowed allowed_at(const KnownKernel& kernel, const Problem& problem,
-                                     const Device* limits) const;
-
-    /// Each fills in `answer` and returns true, if it finds one.
-    static bool find_exact(const std::vector<const DeviceResults*>& all,
-                           const DeviceIdentity& identity, const Allowed& allowed, Answer& answer);
-    static bool find_nearest(const DeviceResults& results, const LogSizes& asked,
-                             const Allowed& allowed, Answer& answer);
+    DeviceResults& results_for(const std::string& name, const std::string& hash,
+                               const DeviceIdentity& device);
+    [[nodiscard]] AnswerRule rule_for(const KnownKernel& kernel, const DeviceIdentity& identity,
+                                      const Device* limits, const Problem& problem) const;
+    bool find_exact(AnswerRule& rule, const KnownKernel& kernel, const DeviceIdentity& identity,
+                    Pins pins) const;
 
     mutable std::mutex mutex_;
     std::unordered_map<std::string, std::list<DeviceResults>> by_kernel_;
-    mutable std::unordered_map<std::string, Config> parsed_;
+    /// By the kernel's name and the Problem.
+    std::map<std::pair<std::string, std::string>, std::set<PinPlace>> pins_;
+    mutable ParsedConfigs parsed_;
     const std::list<DeviceResults> no_results_{};
 };
 

@@ -106,8 +106,33 @@ bool KnownKernel::allows(const Problem& problem, const Device* device, const Con
     return !objection(domain(problem, device), config);
 }
 
+bool KnownKernel::is_candidate(const Config& config) const {
+    const auto& listed = record_.candidates;
+    if (listed.empty()) return true;
+    const auto point = to_point(params(), config);
+    return point && (*point == listed.front() ||
+                     std::binary_search(listed.begin() + 1, listed.end(), *point));
+}
+
+bool KnownKernel::has_no_size_bound() const {
+    return record_.kind == KernelKind::builtin || (has_spec() && spec()->any_size);
+}
+
+std::optional<Config> KnownKernel::quick_default(const Problem& problem,
+                                                 const Device* device) const {
+    struct TakesLong {};
+    try {
+        return ktune::default_config(domain(problem, device), [] { throw TakesLong{}; });
+    } catch (const TakesLong&) {
+        return std::nullopt;
+    }
+}
+
 Config KnownKernel::default_config(const Problem& problem, const Device* device,
                                    const Checkpoint& checkpoint) const {
+    if (!record_.candidates.empty()) {
+        return to_config({.params = record_.params}, record_.candidates.front());
+    }
     const std::pair key(device == nullptr ? DeviceIdentity{} : device->identity, problem);
     std::unique_lock lock(remembering_);
     if (const auto known = defaults_.find(key); known != defaults_.end()) {

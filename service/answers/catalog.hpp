@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -46,8 +47,17 @@ public:
     [[nodiscard]] bool allows(const Problem& problem, const Device* device,
                               const Config& config) const;
 
-    /// That Domain's default Config. A long
-    /// search is made once, and so is one that fails.
+    /// False where a Study lists its candidates, and this is none of them.
+    [[nodiscard]] bool is_candidate(const Config& config) const;
+
+    /// Whether a winner serves sizes beyond those that it was checked at.
+    [[nodiscard]] bool has_no_size_bound() const;
+
+    /// That Domain's default Config, unless it takes a long search to find.
+    [[nodiscard]] std::optional<Config> quick_default(const Problem& problem,
+                                                      const Device* device) const;
+
+    /// That Domain's default Config. A long search is made once, and so is one that fails.
     [[nodiscard]] Config default_config(const Problem& problem, const Device* device,
                                         const Checkpoint& checkpoint = no_hurry) const;
 

@@ -57,6 +57,10 @@ std::int64_t Store::now_us() {
     return std::max(clock_us, last + 1);
 }
 
+std::int64_t Store::next_date_us(const ResultKey& key) {
+    return std::max(now_us(), answers()->newest_us(key) + 1);
+}
+
 void Store::load() {
     const auto before = catalog_.load();
     auto catalog = std::make_shared<Catalog>(builtins_);
@@ -69,8 +73,11 @@ void Store::load() {
         catalog->add(kernel);
     }
     auto answers = std::make_shared<Answers>();
-    each_stored_problem(database_, {},
-                        [&](StoredProblem&& stored) { answers->put(std::move(stored)); });
+    each_stored_problem(database_, {}, [&](StoredProblem&& stored) {
+        const auto study = catalog->find_id(stored.study);
+        const auto trials = stored_summaries(database_, stored.row);
+        answers->put(std::move(stored), study, trials);
+    });
     auto list = std::make_shared<DeviceList>(*devices());
     list->stored = stored_devices(database_);
     devices_ = std::move(list);
@@ -87,7 +94,9 @@ void Store::change_rows(const std::function<std::vector<ProblemRow>(Sqlite&)>& c
     for (const auto row : rows) {
         each_stored_problem(database_, {.row = row}, [&](StoredProblem&& stored) {
             SnapshotFile::Change change{stored.kernel, stored.problem};
-            if (answers_.load()->put(std::move(stored))) changed.push_back(std::move(change));
+            const auto study = catalog()->find_id(stored.study);
+            if (answers_.load()->put(std::move(stored), study))
+                changed.push_back(std::move(change));
         });
     }
     if (!changed.empty()) announce(changed);
@@ -111,7 +120,9 @@ void Store::add_kernel(const KernelPointer& kernel, bool takes_name) {
     const bool is_known = known && known->record().kind == record.kind;
     if (is_known && (has_name || !takes_name)) return;
     takes_name |= has_name;
-    record.registered_us = takes_name ? now_us() : never_registered;
+    record.registered_us = takes_name
+                               ? std::max(now_us(), last_registered_us(database_, record.name) + 1)
+                               : never_registered;
     store_kernel(database_, record);
     auto next = std::make_shared<Catalog>(*catalog());
     next->add(kernel, takes_name);
@@ -145,25 +156,31 @@ void Store::set_devices(std::vector<Device> present, std::string failure,
 }
 
 void Store::add_trial(const ResultKey& key, Trial trial) {
-    change_rows([&](Sqlite& database) {
-        const auto row = problem_row(database, key);
-        trial.date_us = now_us();
-        auto rows = store_trial(database, row, trial);
-        rows.push_back(row);
-        return rows;
-    });
+    const std::scoped_lock lock(mutex_);
+    trial.date_us = next_date_us(key);
+    trial.basis.checks = checks_version;
+    Transaction transaction(database_);
+    store_trial(database_, problem_row(database_, key), trial);
+    transaction.commit();
+    const auto problems = answers_.load()->add_trial(key, summarize(trial));
+    if (!problems) return;
+    std::vector<SnapshotFile::Change> changed;
+    changed.reserve(problems->size());
+    for (const auto& problem : *problems) changed.push_back({key.kernel, problem});
+    announce(changed);
 }
 
 void Store::add_race(const ResultKey& key, Race race) {
-    change_rows([&](Sqlite& database) {
-        const auto row = problem_row(database, key);
-        // The new race must be the newest even if the clock was set back, or another host's is
-        // fast.
-        const auto last = newest_race(database, row);
-        race.date_us = std::max(now_us(), last ? last->date_us + 1 : 0);
-        store_race(database, row, race);
-        return std::vector{row};
-    });
+    change_rows(
+        [&](Sqlite& database) { return std::vector{write_race(database, key, std::move(race))}; });
+}
+
+ProblemRow Store::write_race(Sqlite& database, const ResultKey& key, Race race) {
+    const auto row = problem_row(database, key);
+    race.date_us = next_date_us(key);
+    race.basis.checks = checks_version;
+    store_race(database, row, race);
+    return row;
 }
 
 void Store::set_launch(const ResultKey& key, const Config* config) {

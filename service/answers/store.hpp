@@ -33,6 +33,10 @@ public:
     /// Microseconds since the Unix epoch, and later at each call.
     [[nodiscard]] std::int64_t now_us();
 
+    /// A date after all that is stored for the key, even if a clock was set back or another host's
+    /// is fast.
+    [[nodiscard]] std::int64_t next_date_us(const ResultKey& key);
+
     /// Gives `use` the database, for what changes no Answer.
     template <class Use>
     auto with_database(const Use& use) {
@@ -53,9 +57,12 @@ public:
     void set_devices(std::vector<Device> present, std::string failure,
                      const std::function<void()>& visible);
 
-    /// These date what they store.
+    /// These date what they store, and mark it with the version of the checks.
     void add_trial(const ResultKey& key, Trial trial);
     void add_race(const ResultKey& key, Race race);
+
+    /// The part of `add_race` that belongs in a `change_rows`.
+    ProblemRow write_race(Sqlite& database, const ResultKey& key, Race race);
 
     /// Records on the disk that a Config is about to run, or with null that none is.
     void set_launch(const ResultKey& key, const Config* config);

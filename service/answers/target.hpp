@@ -30,7 +30,7 @@ struct Target {
     [[nodiscard]] Json metrics(const Config& config) const;
 };
 
-/// Visits each Problem at which a kernel's Answer is `pinned`, `tuned` or `stale`, in no order.
+/// Visits each Problem at which a kernel's Answer is pinned or was measured there, in no order.
 void each_exact_answer(const Store& store, const KernelPointer& kernel,
                        const std::function<void(const Target&, const Answer&)>& visit);
 

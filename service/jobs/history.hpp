@@ -12,6 +12,7 @@ struct Past {
     std::vector<Trial> stored;     ///< The Target's own Trials that count as results.
     std::optional<Config> served;  ///< Its winner so far.
     std::vector<Config> leaders;   ///< Of its newest race, under this driver or else another.
+    std::vector<Config> doubted;   ///< Those whose failure should be checked again.
     std::vector<History> histories;
 };
 

@@ -1,6 +1,8 @@
 #include "service/jobs/job_run.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
+#include <map>
 
 #include <nlohmann/json.hpp>
 
@@ -49,8 +51,37 @@ JobRun::~JobRun() {
     }
 }
 
+void JobRun::drop_doubtful(Past& past) const {
+    const auto answers = context_.store.answers();
+    std::map<Config, bool> judges;
+    std::erase_if(past.stored, [&](const Trial& trial) {
+        const auto [judge, added] = judges.try_emplace(trial.basis.judge);
+        if (added) {
+            judge->second = answers->judge_stands(*target_.kernel, target_.identity,
+                                                  target_.limits(), target_.problem, judge->first);
+        }
+        if (!judge->second) return true;
+        // Older checks blamed Configs for rounding and for the machine's faults. A hang costs too
+        // much to try again.
+        const bool outdated = trial.basis.checks < checks_version && trial.status != Status::ok &&
+                              trial.status != Status::timeout &&
+                              trial.evidence != machine_went_down;
+        if (outdated && is_harmful(trial.status)) past.doubted.push_back(trial.config);
+        return outdated;
+    });
+}
+
 Past JobRun::usable_past(std::int64_t started_us) const {
     auto past = read_past(context_.store, target_, job_.order.fresh ? started_us : 0);
+    const auto disagrees = [&](const Trial& trial) {
+        return trial.config == default_config_ && trial.status == Status::wrong &&
+               trial.basis.checks == 0;
+    };
+    // Release 0.1.0 did not name the judge. It was another if today's default disagreed with it.
+    if (default_is_reference_ && std::ranges::any_of(past.stored, disagrees)) {
+        return read_past(context_.store, target_, started_us);
+    }
+    drop_doubtful(past);
     const auto default_trial = std::ranges::find(past.stored, default_config_, &Trial::config);
     if (!default_is_reference_ || default_trial == past.stored.end()) return past;
     if (default_trial->status == Status::crashed) {
@@ -59,9 +90,7 @@ Past JobRun::usable_past(std::int64_t started_us) const {
                                 to_text(default_config_), default_trial->evidence),
                     "reference_failed");
     }
-    // Another default judged the stored Trials, and this one disagrees with it.
-    return default_trial->status == Status::wrong ? read_past(context_.store, target_, started_us)
-                                                  : past;
+    return past;
 }
 
 TuningRequest JobRun::request(std::int64_t started_us) {
@@ -81,6 +110,11 @@ TuningRequest JobRun::request(std::int64_t started_us) {
         return order.inputs;
     });
     TuningRequest request{.spec = target_.kernel->spec(), .problem = target_.problem};
+    if (inputs.empty() && key_.problem.contains("data") && !request.spec->generated.empty()) {
+        throw InputError(fmt::format("data={} names your own data, so give its files with --in",
+                                     key_.problem.at("data").text()),
+                         "bad_problem");
+    }
     for (const auto& [buffer, hash] : inputs) {
         request.inputs[buffer] = uploaded_file(context_.home.data(), hash);
     }
@@ -94,6 +128,13 @@ TuningRequest JobRun::request(std::int64_t started_us) {
     // A Job that only races, and names no entrants, runs the newest race again.
     request.entrants =
         order.budget_trials == 0 && order.entrants.empty() ? past.leaders : order.entrants;
+    request.bounded = !target_.kernel->has_no_size_bound();
+    if (request.bounded && past.leaders.empty()) {
+        const auto closest = context_.store.answers()->closest_winner(
+            *target_.kernel, target_.identity, target_.limits(), target_.problem);
+        if (closest) past.leaders.push_back(*closest);
+    }
+    std::ranges::move(past.doubted, std::back_inserter(past.leaders));
     request.search = {.strategy = order.strategy,
                       .seed = order.seed,
                       .first = std::move(past.leaders),
@@ -112,37 +153,52 @@ TuningRequest JobRun::request(std::int64_t started_us) {
 }
 
 std::optional<Json> JobRun::run(Tuner& tuner, std::int64_t started_us) {
-    const auto tuned = tuner.tune(request(started_us), *this, stop_.get_token());
+    auto tuned = tuner.tune(request(started_us), *this, stop_.get_token());
     if (!tuned || gave_way_) return std::nullopt;
-    context_.store.add_race(key_, tuned->race);
+    store(*tuned);
     return result(*tuned);
+}
+
+Basis JobRun::basis(const Config& default_config) const {
+    return {.checks = checks_version, .judge = default_is_reference_ ? default_config : Config{}};
+}
+
+void JobRun::store(TuningResult& tuned) {
+    auto& store = context_.store;
+    if (auto& failure = tuned.failure) {
+        failure->trial.basis = basis(failure->default_config);
+        store.add_trial({key_.kernel, key_.hash, key_.device, failure->problem}, failure->trial);
+    }
+    // An entrant may have passed without a Trial of this Job, which must not leave an old failure
+    // standing.
+    const auto stored = store.with_database(
+        [&](Sqlite& database) { return stored_trials(database, problem_row(database, key_)); });
+    for (auto entry : tuned.race.entries) {
+        const auto old = std::ranges::find(stored, entry.config, &Trial::config);
+        if (old == stored.end() || old->status == Status::ok) continue;
+        entry.basis = basis(default_config_);
+        store.add_trial(key_, std::move(entry));
+    }
+    tuned.race.basis = basis(default_config_);
+    tuned.race.constraints = target_.kernel->spec()->constraints_hash;
+    store.add_race(key_, tuned.race);
 }
 
 Json JobRun::result(const TuningResult& tuned) {
     const auto& race = tuned.race;
-    const auto problem = stored_text(key_.problem);
-    auto json = Answer{.kernel = key_.kernel,
-                       .problem = problem,
-                       .source = Source::tuned,
-                       .config = stored_text(race.winner().config),
-                       .measured = Winner{.time_us = race.winner().time_us,
-                                          .checked_against = race.checked_against},
-                       .tuned_for = problem}
-                    .json();
+    const auto won = context_.store.answers()->exact(
+        *target_.kernel, target_.identity, target_.limits(), target_.problem, Pins::ignore);
+    if (!won) throw Error("the results were forgotten as the Job ended");
+    auto json = won->json();
     const auto status = job_.status();
     for (const char* field : {"job", "strategy", "space_size", "elapsed_s"})
         json[field] = status.at(field);
     json["device"] = key_.device;
     json["new_trials"] = status.at("trials");
-    std::vector<Trial> trials;
-    bool exact_only = race.exact_only;
-    context_.store.with_database([&](Sqlite& database) {
-        const auto row = problem_row(database, key_);
-        trials = stored_trials(database, row);
-        each_stored_problem(database, {.row = row}, [&](StoredProblem&& stored) {
-            exact_only |= stored.winner && stored.winner->exact_only;
-        });
-    });
+    const auto trials = context_.store.with_database(
+        [&](Sqlite& database) { return stored_trials(database, problem_row(database, key_)); });
+    const bool exact_only = won->reach.exact_only;
+    json["range"] = won->reach.range ? Json(*won->reach.range) : Json();
     json["counts"] = count_by_status(trials);
     json["default_config"] = default_config_;
     json["default_time_us"] = race.default_time_us ? Json(*race.default_time_us) : Json();
@@ -199,7 +255,9 @@ void JobRun::launching(const Config& config) {
 }
 
 void JobRun::finished(const Trial& trial) {
-    context_.store.add_trial(key_, trial);
+    auto judged = trial;
+    judged.basis = basis(default_config_);
+    context_.store.add_trial(key_, std::move(judged));
     job_.add_trial(trial);
 }
 

@@ -233,7 +233,7 @@ bool Scheduler::attempt(const JobPointer& job, const std::stop_source& stop, Wor
             workers.tuner.emplace(context_.worker_setup(job->order.twin), device);
             workers.device = device;
         }
-        const auto started_us = job->start(context_.store.now_us());
+        const auto started_us = job->start(context_.store.next_date_us(target.key()));
         save(*job);
         context_.log.info(fmt::format("{} runs on {}", job->title(), device.identity.name));
         JobRun run(context_, idle_watch_, *job, target, stop);

@@ -1,10 +1,12 @@
 #include "service/jobs/study.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
 
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "db/trials.hpp"
 #include "service/jobs/history.hpp"
 #include "service/jobs/job.hpp"
 
@@ -14,7 +16,73 @@ namespace {
 constexpr std::size_t most_untold_trials = 10'000;
 constexpr std::size_t study_leaders = 5;
 
+/// The leaders among the Trials that are stored since that date, whichever client told them.
+Race stored_leaders(Sqlite& database, const Target& target, std::int64_t since_us) {
+    const auto& kernel = *target.kernel;
+    auto trials = stored_trials(database, problem_row(database, target.key()));
+    std::erase_if(trials, [&](const Trial& trial) {
+        return trial.status != Status::ok || trial.date_us < since_us;
+    });
+    std::ranges::stable_sort(trials, {}, &Trial::time_us);
+    Race race{.checked_against = "client"};
+    const auto default_config = target.default_config();
+    for (const auto& trial : trials) {
+        if (trial.config == default_config) race.default_time_us = trial.time_us;
+        if (race.entries.size() < study_leaders && kernel.is_candidate(trial.config) &&
+            kernel.allows(target.problem, nullptr, trial.config)) {
+            race.entries.push_back({.config = trial.config, .time_us = trial.time_us});
+        }
+    }
+    return race;
+}
+
+/// Serves the fastest of those, and gives the Study's name to its version. Returns the default's
+/// time.
+std::optional<double> crown(Store& store, const Target& target, bool any_size,
+                            std::int64_t since_us) {
+    const auto named = store.catalog()->find_name(target.kernel->name());
+    Race race;
+    store.change_rows([&](Sqlite& database) {
+        const auto row = problem_row(database, target.key());
+        store_open_study(database, row, std::nullopt);
+        race = stored_leaders(database, target, since_us);
+        if (race.entries.empty()) return std::vector<ProblemRow>{};
+        race.exact_only = !any_size;
+        const auto last = newest_race(database, row);
+        if (!last || last->entries != race.entries || last->exact_only != race.exact_only ||
+            last->default_time_us != race.default_time_us) {
+            store.write_race(database, target.key(), race);
+        }
+        store_study(database, row, target.kernel->record().spec);
+        // Results that name no version were served by the one that is about to lose the name.
+        std::vector<ProblemRow> rows;
+        if (named && named->record().kind == KernelKind::study) {
+            rows = store_study_where_none(database, named->name(), named->record().hash,
+                                          named->record().spec);
+        }
+        rows.push_back(row);
+        return rows;
+    });
+    if (!race.entries.empty()) store.add_kernel(target.kernel, true);
+    return race.default_time_us;
+}
+
 }  // namespace
+
+void crown_open_studies(Store& store) {
+    for (const auto& [row, any_size] : store.with_database(open_studies)) {
+        StoredProblem open;
+        store.with_database([&, only = row](Sqlite& database) {
+            each_stored_problem(database, {.row = only},
+                                [&](StoredProblem&& stored) { open = std::move(stored); });
+        });
+        if (auto version = store.catalog()->find_id(open.study)) {
+            crown(store,
+                  make_target(store, std::move(version), open.device, stored_values(open.problem)),
+                  any_size, 0);
+        }
+    }
+}
 
 std::string study_hash(const std::vector<Param>& params, const std::string& version) {
     std::set<std::string> names;
@@ -26,8 +94,9 @@ Study::Study(Store& store, Target target, Space space, StudyOptions options)
     : store_(store),
       target_(std::move(target)),
       space_(std::move(space)),
-      options_(std::move(options)) {
-    auto past = read_past(store_, target_, options_.fresh ? store_.now_us() : 0);
+      options_(std::move(options)),
+      since_us_(options_.fresh ? store_.next_date_us(target_.key()) : 0) {
+    auto past = read_past(store_, target_, since_us_);
     std::erase_if(past.stored, [&](const Trial& trial) { return !space_.contains(trial.config); });
     trials_ = std::move(past.stored);
     stored_ = trials_.size();
@@ -39,6 +108,14 @@ Study::Study(Store& store, Target target, Space space, StudyOptions options)
     search.histories = std::move(past.histories);
     strategy_ = make_strategy(space_, search);
     for (const auto& trial : trials_) strategy_->tell(trial);
+
+    store_.add_kernel(target_.kernel, false);
+    store_.change_rows([&](Sqlite& database) {
+        const auto row = problem_row(database, target_.key());
+        store_study(database, row, target_.kernel->record().spec);
+        if (!options_.fresh) store_open_study(database, row, options_.any_size);
+        return std::vector{row};
+    });
 }
 
 Json Study::ask() {
@@ -75,39 +152,18 @@ Json Study::tell(std::int64_t number, Trial trial) {
     return {{"best", best_ ? Json(*best_) : Json()}};
 }
 
-void Study::crown() {
-    if (!best_) return;
-    Race race{.checked_against = "client", .exact_only = !options_.any_size};
-    const auto default_config = space_.default_config();
-    for (const auto& trial : trials_) {
-        if (trial.status != Status::ok) continue;
-        race.entries.push_back({.config = trial.config, .time_us = trial.time_us});
-        if (trial.config == default_config) race.default_time_us = trial.time_us;
-    }
-    std::ranges::stable_sort(race.entries, {}, &Trial::time_us);
-    race.entries.resize(std::min(race.entries.size(), study_leaders));
-    default_time_us_ = race.default_time_us;
-
-    const auto served = target_.answer(store_).measured;
-    const bool known =
-        served && target_.answer(store_).source == Source::tuned &&
-        served->config == stored_text(best_->config) && served->time_us == best_->time_us &&
-        served->default_time_us == race.default_time_us && served->exact_only == race.exact_only;
-    if (!known) store_.add_race(target_.key(), std::move(race));
-}
-
 Json Study::close() {
     const std::scoped_lock lock(mutex_);
-    crown();
+    const auto default_time_us = crown(store_, target_, options_.any_size, since_us_);
     auto result = target_.answer(store_).json();
     result["counts"] = count_by_status(trials_);
-    result["default_time_us"] = default_time_us_ ? Json(*default_time_us_) : Json();
+    result["default_time_us"] = default_time_us ? Json(*default_time_us) : Json();
     return result;
 }
 
 void Study::leave() {
     const std::scoped_lock lock(mutex_);
-    if (!options_.fresh) crown();
+    if (!options_.fresh) crown(store_, target_, options_.any_size, since_us_);
 }
 
 std::int64_t Studies::add(std::shared_ptr<Study> study, const std::shared_ptr<void>& client,

@@ -34,17 +34,16 @@ public:
     [[nodiscard]] Json tell(std::int64_t number, Trial trial);
     [[nodiscard]] Json close();
 
-    /// Serves the best Trial so far, for a client that has gone without closing. A `fresh` Study
+    /// Serves the best stored Trial, for a client that has gone without closing. A `fresh` Study
     /// leaves the old Answer in place until it is closed.
     void leave();
 
 private:
-    void crown();
-
     Store& store_;
     const Target target_;
     const Space space_;
     const StudyOptions options_;
+    const std::int64_t since_us_;  ///< Older Trials do not count.
     std::mutex mutex_;
     std::unique_ptr<Strategy> strategy_;
     std::vector<Trial> trials_;
@@ -52,8 +51,10 @@ private:
     std::int64_t asked_ = 0;
     std::map<std::int64_t, Config> untold_;
     std::optional<Trial> best_;
-    std::optional<double> default_time_us_;
 };
+
+/// Serves the best Trial of each Study that was open when an earlier daemon was killed.
+void crown_open_studies(Store& store);
 
 /// The open Studies. They are not tied to a connection, so a shell script can drive one.
 class Studies {

@@ -80,8 +80,28 @@ std::vector<KernelRecord> admit_kernels(const Context& context, Results& results
     return records;
 }
 
-Json merge_results(Context& context, Results results) {
-    const auto records = admit_kernels(context, results);
+/// Leaves out what the user has forgotten, and the kernels that this leaves with no results.
+void leave_out_forgotten(Store& store, Results& results, std::vector<KernelRecord>& records) {
+    std::set<std::string> emptied;
+    store.with_database([&](Sqlite& database) {
+        std::vector<ResultSet> kept;
+        for (auto& set : results.sets) {
+            if (remove_forgotten(database, set)) {
+                emptied.insert(set.kernel);
+            } else {
+                kept.push_back(std::move(set));
+            }
+        }
+        results.sets = std::move(kept);
+    });
+    for (const auto& set : results.sets) emptied.erase(set.kernel);
+    std::erase_if(records,
+                  [&](const KernelRecord& record) { return emptied.contains(record.name); });
+}
+
+Json merge_results(Context& context, Results results, Forgotten forgotten) {
+    auto records = admit_kernels(context, results);
+    if (forgotten == Forgotten::stays_out) leave_out_forgotten(context.store, results, records);
     const auto devices = context.store.devices();
     std::vector<std::int64_t> taken;
     context.store.change_all([&](Sqlite& database) {
@@ -91,15 +111,12 @@ Json merge_results(Context& context, Results results) {
                 merge_device(database, device);
             }
         }
-        std::set<std::string> kernels;
         for (const auto& set : results.sets) {
             const bool has_spec = std::ranges::none_of(records, [&](const KernelRecord& record) {
                 return record.hash == set.hash && record.files.main.empty();
             });
             taken.push_back(merge_set(database, set, has_spec));
-            kernels.insert(set.kernel);
         }
-        for (const auto& kernel : kernels) settle_kernel(database, kernel);
     });
 
     const auto catalog = context.store.catalog();
@@ -125,11 +142,12 @@ Json merge_results(Context& context, Results results) {
 
 }  // namespace
 
-Json import_file(Context& context, const std::filesystem::path& path, const std::string& name) {
+Json import_file(Context& context, const std::filesystem::path& path, const std::string& name,
+                 Forgotten forgotten) {
     auto file = read_result_file(path, name);
     if (file.format == "t1") throw InputError(name + ": a T1 input file holds no results");
     try {
-        auto result = merge_results(context, std::move(file.results));
+        auto result = merge_results(context, std::move(file.results), forgotten);
         malloc_trim(0);
         context.log.info(fmt::format("imported {}: {} Trials, {} of them new", name,
                                      result["trials"].dump(), result["new_trials"].dump()));
@@ -143,7 +161,7 @@ void import_from_settings(Context& context) {
     const auto settings = context.settings();
     for (const auto& path : settings->imports) {
         try {
-            import_file(context, path, path.string());
+            import_file(context, path, path.string(), Forgotten::stays_out);
         } catch (const Error& error) {
             context.log.warning(fmt::format("cannot import {}", error.what()));
         }

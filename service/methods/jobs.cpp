@@ -118,7 +118,9 @@ void retune_stored(const Call& call) {
             const auto target =
                 make_target(store, kernel, devices->present[key.first].identity, key.second);
             if (!problem.empty() && target.problem != kernel->canonical(problem)) continue;
-            if (stale_alone && target.answer(store).source < Source::stale) continue;
+            const auto served =
+                store.answers()->exact(*kernel, target.identity, target.limits(), target.problem);
+            if (stale_alone && served && served->source != Source::stale) continue;
             orders.push_back(read_job_order(target, call.params, true));
             orders.back().inputs = inputs;
         }

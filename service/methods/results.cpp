@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "db/merge.hpp"
 #include "db/trials.hpp"
 #include "service/methods/methods.hpp"
 
@@ -45,7 +46,8 @@ Json listed_answer(const Target& target, const Answer& answer, bool unconstraine
     row["default_time_us"] =
         measured && measured->default_time_us ? Json(*measured->default_time_us) : Json();
     row["exact_only"] =
-        !measured || measured->exact_only || (unconstrained && is_bound_by_size(target, config));
+        answer.reach.exact_only || (unconstrained && is_bound_by_size(target, config));
+    row["range"] = answer.reach.range ? Json(*answer.reach.range) : Json();
     row["date_us"] = measured ? Json(measured->date_us) : Json();
     row["metrics"] = target.metrics(config);
     return row;
@@ -101,7 +103,9 @@ void pin_method(const Call& call) {
         std::vector rows{problem_row(database, key)};
         for (const auto& trial : stored_trials(database, rows[0])) {
             if (trial.config != config || trial.status == Status::ok ||
-                trial.status == Status::timeout)
+                trial.status == Status::timeout ||
+                !store.answers()->judge_stands(*target.kernel, target.identity, target.limits(),
+                                               target.problem, trial.basis.judge))
                 continue;
             throw InputError(fmt::format(
                 "{} cannot be pinned: its Trial ended as `{}`; `ktune show` has the evidence",
@@ -130,6 +134,7 @@ void forget_method(const Call& call) {
     if (const auto given = call.params.values("problem"); !given.empty())
         problem = kernel->canonical(given);
 
+    const bool has_imports = !call.service.settings()->imports.empty();
     std::int64_t trials = 0;
     std::int64_t answers = 0;
     std::int64_t pins = 0;
@@ -142,6 +147,7 @@ void forget_method(const Call& call) {
             }
             trials += count_trials(database, stored.row);
             answers += stored.winner.has_value();
+            if (has_imports) keep_forgotten(database, stored.row);
             remove_problem(database, stored.row);
         }
         if (!pins_alone && !model && !problem && kernel->record().kind == KernelKind::imported) {

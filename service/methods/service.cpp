@@ -24,6 +24,11 @@ Service::Service(Home place, std::filesystem::path worker_program)
     auto wanted = store.with_database(all_stored_inputs);
     wanted.merge(data_in_use());
     sweep_uploads(home.data(), wanted);
+    try {
+        crown_open_studies(store);
+    } catch (const Error& error) {
+        log.warning(error.what());
+    }
     import_from_settings(*this);
 }
 

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <algorithm>
 
 #include <nlohmann/json.hpp>
 
@@ -89,9 +90,10 @@ void identify_study(KernelRecord& record, const RequestFields& params) {
     if (version != nullptr && version->is_structured())
         RequestFields::refuse("version", "a string or a number");
     record.hash = study_hash(record.params, version == nullptr ? "" : version->get<Value>().text());
-    record.spec = content_hash(
-        Json::array({record.name, record.hash, params_json(record.params), record.constraints})
-            .dump());
+    auto described =
+        Json::array({record.name, record.hash, params_json(record.params), record.constraints});
+    if (!record.candidates.empty()) described.push_back(record.candidates);
+    record.spec = content_hash(described.dump());
 }
 
 /// Text is a label as it stands, and not a part of a name.
@@ -127,8 +129,12 @@ void study_open_method(const Call& call) {
     if (const auto* rows = params.array("candidates")) {
         if (params.find("params") != nullptr)
             throw InputError(R"(give "params" or "candidates", not both)");
-        space.emplace(read_candidates(*rows, params));
+        const auto candidates = read_candidates(*rows, params);
+        space.emplace(candidates);
         record.params = space->params();
+        for (const auto& config : candidates)
+            record.candidates.push_back(space->find(config).value());
+        std::sort(record.candidates.begin() + 1, record.candidates.end());
     } else if (const auto* lists = params.object("params")) {
         record.params = read_study_params(*lists);
         record.constraints = read_study_constraints(params);
@@ -143,7 +149,6 @@ void study_open_method(const Call& call) {
     if (!space) space.emplace(target.domain());
     const StudyOptions options{read_search(params), params.flag("fresh"), params.flag("any_size")};
     const auto study = std::make_shared<Study>(service.store, std::move(target), *space, options);
-    service.store.add_kernel(kernel, true);
     const auto number = service.studies.add(study, call.peer, service.settings()->max_studies);
     call.reply.result({{"study", number},
                        {"space_size", space_size_json(space->size())},

@@ -3,207 +3,170 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <functional>
+#include <set>
+
+#include "service/tuning/awkward_sizes.hpp"
 
 namespace ktune::tuning {
 namespace {
 
-/// Small enough to be less than many a tile, and to cost nothing.
-constexpr std::int64_t small_size = 1000;
+/// A larger size is left out if its check would take longer than this.
+constexpr double longest_size_check_s = 4;
 
-/// Sizes below this often describe a structure, such as a filter's radius, and not an amount.
-constexpr std::int64_t least_amount = 16;
+/// Up to this size the time of a check is mostly overhead, which does not grow.
+constexpr std::int64_t always_checked_bytes = 16 << 20;
 
-/// A size that follows from the old one, or 0 to keep that.
-using Resize = std::function<std::int64_t(std::int64_t)>;
-
-bool is_prime(std::int64_t number) {
-    for (std::int64_t factor = 2; factor * factor <= std::min<std::int64_t>(number, 1LL << 40);
-         ++factor) {
-        if (number % factor == 0) return false;
-    }
-    return true;
-}
-
-/// A multiple of `step` by 1 or a prime, below `size`.
-std::int64_t awkward_below(std::int64_t size, std::int64_t step) {
-    auto count = std::min((size - 1) / step * 2 / 3 + 1, small_size);
-    while (count > 0 && (count * step >= size || !is_prime(count))) --count;
-    return count * step;
-}
-
-/// A multiple of `step` by an odd prime, a little above `size`.
-std::int64_t awkward_above(std::int64_t size, std::int64_t step) {
-    auto count = std::max<std::int64_t>(size / step + 1, 3);
-    while (!is_prime(count)) ++count;
-    return count * step;
-}
-
-/// Primes first; then ever rounder sizes, for constraints such as `n % tile == 0`.
-std::vector<Resize> resizes(bool larger) {
-    std::vector<Resize> list;
-    for (std::int64_t step = 1; step <= (1 << 20); step *= 2) {
-        list.emplace_back([=](std::int64_t size) {
-            if (step > 1 && step > size) return std::int64_t{0};
-            return larger ? awkward_above(size, step) : awkward_below(size, step);
-        });
-    }
-    for (const std::int64_t factor : {3, 2, 5}) {
-        list.emplace_back([=](std::int64_t size) {
-            return larger ? size * factor : size % factor == 0 ? size / factor : 0;
-        });
-    }
-    return list;
-}
-
-/// The Problem without the sizes that just follow from others, as `rows = "m ** 3"` does.
-Problem without_derived(const Spec& spec, const Problem& problem) {
-    auto given = problem;
-    for (const auto& key : spec.problem) {
-        const bool names_another = std::ranges::any_of(spec.problem, [&](const ProblemKey& other) {
-            return key.default_text.find(other.name) != std::string::npos;
-        });
-        if (!key.choices.empty() || !names_another) continue;
-        auto fewer = given;
-        fewer.erase(key.name);
-        try {
-            if (canonical_problem(spec, fewer) == problem) given = std::move(fewer);
-        } catch (const InputError&) {
-            // Its default does not fit the other sizes, so it was given.
-        }
-    }
-    return given;
-}
-
-struct Sizes {
-    std::vector<std::string> amounts;  ///< The least first. All the sizes, where none is large.
-    std::vector<std::string> structure;
-};
-
-Sizes sort_sizes(const Spec& spec, const Problem& given) {
-    Sizes sizes;
-    for (const auto& key : spec.problem) {
-        if (!key.choices.empty() || !given.contains(key.name)) continue;
-        const bool large = given.at(key.name).integer() >= least_amount;
-        (large ? sizes.amounts : sizes.structure).push_back(key.name);
-    }
-    if (sizes.amounts.empty()) std::swap(sizes.amounts, sizes.structure);
-    std::ranges::stable_sort(sizes.amounts, {},
-                             [&](const auto& name) { return given.at(name).integer(); });
-    return sizes;
-}
-
-/// The changes to try on one side, the most awkward first. Equal sizes would hide a Config that
-/// mixes them up, so they are moved apart, and keep their order, where the constraints allow.
-std::vector<Values> size_changes(const Problem& given, std::vector<std::string> names,
-                                 bool larger) {
-    if (!larger) std::ranges::reverse(names);
-    std::vector<Values> changes;
-    for (const auto& resize : resizes(larger)) {
-        Values plain;
-        Values apart;
-        std::int64_t last = 0;
-        for (const auto& name : names) {
-            const auto size = resize(given.at(name).integer());
-            if (size <= 0) continue;
-            const bool meets = last > 0 && (larger ? size <= last : size >= last);
-            const auto further = meets ? resize(last) : 0;
-            last = further > 0 ? further : size;
-            plain[name] = size;
-            apart[name] = last;
-        }
-        if (apart != plain) changes.push_back(std::move(apart));
-        if (!plain.empty()) changes.push_back(std::move(plain));
-    }
-    return changes;
-}
-
-struct OtherProblem {
-    Problem problem;
-    Config default_config;
-    Values changed;
-};
-
-/// The first of the changed Problems that the constraints and the device allow for `winner`.
-std::optional<OtherProblem> other_problem(const Tuning& tuning, const Config& winner,
-                                          const Problem& given,
-                                          const std::vector<Values>& changes) {
-    const auto& spec = *tuning.request.spec;
-    for (const auto& changed : changes) {
-        auto problem = changed;
-        problem.insert(given.begin(), given.end());
-        try {
-            problem = canonical_problem(spec, problem);
-            require_fit(spec, problem, tuning.device);
-            const auto domain = make_domain(spec, problem, tuning.device);
-            if (objection(domain, winner)) continue;
-            return OtherProblem{problem, default_config(domain), changed};
-        } catch (const InputError&) {
-            // Nobody can ask for this size.
-        }
-    }
-    return std::nullopt;
-}
+/// A check holds up to three copies of the buffers, and should leave half of the memory free.
+constexpr std::int64_t memory_per_checked_byte = 6;
 
 std::string first_line(const std::string& text) {
     return text.substr(0, text.find('\n'));
 }
 
-/// Why the winner fails at the Problem that the worker is prepared for, if it does.
-std::optional<std::string> fault_at(Tuning& tuning, const Config& winner, const Values& changed) {
-    const auto trial = tuning.worker.check(winner);
-    if (trial.status == Status::ok) return std::nullopt;
-    return fmt::format("at {} it is {}: {}", to_text(changed), to_text(trial.status),
-                       first_line(trial.evidence));
+class SizeChecker {
+public:
+    SizeChecker(Tuning& tuning, const Trial& winner)
+        : tuning_(tuning),
+          own_(tuning.request.problem),
+          winner_(winner),
+          sizes_(*tuning.request.spec, own_, tuning.device, winner.config) {
+        for (const auto& name : size_names(tuning.request.spec.get(), own_))
+            result_.range.least[name] = own_.at(name);
+        result_.range.most = result_.range.least;
+    }
+
+    SizeChecks run();
+
+private:
+    /// Nothing if the winner passes, and else what happened. A wrong result or a crash is final.
+    std::optional<std::string> check(const OtherProblem& other);
+    /// Widens the range to `other`, but for the sizes `kept`.
+    void cover(const OtherProblem& other, const Values& kept = {});
+    [[nodiscard]] bool is_affordable(const OtherProblem& other) const;
+    void check_amounts();
+    void check_far(const std::vector<std::string>& names, const Values& fixed);
+    void check_structure();
+
+    Tuning& tuning_;
+    const Problem& own_;
+    const Trial& winner_;
+    const AwkwardSizes sizes_;
+    SizeChecks result_;
+    std::set<Problem> passed_;
+    Values tiny_;
+    double last_check_s_ = 0;
+};
+
+std::optional<std::string> SizeChecker::check(const OtherProblem& other) {
+    if (passed_.contains(other.problem)) return std::nullopt;
+    auto& worker = tuning_.worker;
+    const auto start = Clock::now();
+    const double built_s = worker.spent.building_s;
+    try {
+        worker.prepare(other.problem, other.default_config);
+    } catch (const Error& error) {
+        return fmt::format("at {}, {}", to_text(other.changed), first_line(error.what()));
+    }
+    const auto trial = worker.check(winner_.config);
+    last_check_s_ = seconds_since(start) - (worker.spent.building_s - built_s);
+    if (trial.status == Status::ok) {
+        passed_.insert(other.problem);
+        return std::nullopt;
+    }
+    auto fault = fmt::format("at {} it is {}: {}", to_text(other.changed), to_text(trial.status),
+                             first_line(trial.evidence));
+    if (is_harmful(trial.status)) {
+        result_.exact_only = fault;
+        result_.failure = {other.problem, other.default_config, trial};
+    }
+    return fault;
 }
 
-/// Changes the small sizes too, beside the `smaller` amounts, which keep that cheap.
-std::optional<std::string> check_structure(Tuning& tuning, const Config& winner, Problem given,
-                                           const std::vector<std::string>& names,
-                                           const Values& smaller) {
-    for (const auto& [name, size] : smaller) given[name] = size;
-    auto changes = size_changes(given, names, true);
-    std::ranges::move(size_changes(given, names, false), std::back_inserter(changes));
-    for (auto& changed : changes) changed.insert(smaller.begin(), smaller.end());
-    const auto other = other_problem(tuning, winner, given, changes);
-    if (!other) return std::nullopt;
-    try {
-        tuning.worker.prepare(other->problem, other->default_config);
-    } catch (const Error&) {
-        return std::nullopt;  // The kernel itself is made for the one structure.
+void SizeChecker::cover(const OtherProblem& other, const Values& kept) {
+    for (auto& [name, least] : result_.range.least) {
+        if (kept.contains(name)) continue;
+        auto& most = result_.range.most.at(name);
+        least = std::min(least.integer(), other.problem.at(name).integer());
+        most = std::max(most.integer(), other.problem.at(name).integer());
     }
-    return fault_at(tuning, winner, other->changed);
+}
+
+bool SizeChecker::is_affordable(const OtherProblem& other) const {
+    double growth = 1;
+    for (const auto& [name, size] : other.changed)
+        growth *= size.number() / std::max(own_.at(name).number(), 1.0);
+    const double cost_s =
+        other.size_bytes <= always_checked_bytes ? winner_.time_us / 1e6 : last_check_s_;
+    return cost_s * growth <= longest_size_check_s &&
+           other.size_bytes <= tuning_.device.global_mem_size / memory_per_checked_byte;
+}
+
+void SizeChecker::check_amounts() {
+    const auto& amounts = sizes_.amounts();
+    const auto tiny = sizes_.find(amounts, Scale::tiny);
+    const auto above = sizes_.find(amounts, Scale::just_above);
+    // With no bound the winner would be served on a side where nothing was checked.
+    const bool bounded = tuning_.request.bounded;
+    const bool lacks_smaller = !tiny && own_.at(amounts.back()).integer() > 1;
+    if (bounded ? !tiny && !above : lacks_smaller || !above) {
+        result_.exact_only =
+            fmt::format("the constraints and the device allow no {} size to check it at",
+                        bounded         ? "other"
+                        : lacks_smaller ? "smaller"
+                                        : "larger");
+        return;
+    }
+    if (tiny) {
+        tiny_ = tiny->changed;
+        if ((result_.exact_only = check(*tiny))) return;
+    }
+    if (const auto quarter = bounded ? sizes_.find(amounts, Scale::quarter) : std::nullopt) {
+        if ((result_.exact_only = check(*quarter))) return;
+        cover(*quarter);
+    }
+    if (!above || (result_.exact_only = check(*above))) return;
+    cover(*above);
+    if (bounded) check_far(amounts, {});
+}
+
+/// A size that cannot be prepared or launched ends the range, and says nothing of those within it.
+void SizeChecker::check_far(const std::vector<std::string>& names, const Values& fixed) {
+    for (const auto scale : {Scale::four_times, Scale::twice}) {
+        const auto other = sizes_.find(names, scale, fixed);
+        if (!other || !is_affordable(*other)) continue;
+        if (!check(*other)) return cover(*other, fixed);
+        if (result_.exact_only) return;
+    }
+}
+
+/// The tiny amounts keep this cheap. A kernel may be made for one structure, and fail to run at
+/// others.
+void SizeChecker::check_structure() {
+    const auto& names = sizes_.structure();
+    for (const auto scale : {Scale::just_above, Scale::quarter}) {
+        const auto other = sizes_.find(names, scale, tiny_);
+        if (!other) continue;
+        const bool passed = !check(*other);
+        if (passed) cover(*other, tiny_);
+        if (result_.exact_only || !tuning_.request.bounded) return;
+        if (passed && scale == Scale::just_above) check_far(names, tiny_);
+        if (result_.exact_only) return;
+    }
+}
+
+SizeChecks SizeChecker::run() {
+    if (sizes_.amounts().empty()) return result_;
+    tuning_.enter("checking sizes");
+    check_amounts();
+    if (!result_.exact_only) check_structure();
+    return result_;
 }
 
 }  // namespace
 
-std::optional<std::string> check_other_sizes(Tuning& tuning, const Config& winner) {
-    const auto& spec = *tuning.request.spec;
-    if (tuning.worker.fixed_data()) return "its data comes from files";
-    const auto given = without_derived(spec, tuning.request.problem);
-    const auto sizes = sort_sizes(spec, given);
-    if (sizes.amounts.empty()) return std::nullopt;
-    const bool smallest = given.at(sizes.amounts.back()).integer() <= 1;
-
-    tuning.enter("checking sizes");
-    Values smaller;
-    for (const bool larger : {false, true}) {
-        if (smallest && !larger) continue;
-        const auto other =
-            other_problem(tuning, winner, given, size_changes(given, sizes.amounts, larger));
-        if (!other) {
-            return fmt::format("the constraints and the device allow no {} size to check it at",
-                               larger ? "larger" : "smaller");
-        }
-        try {
-            tuning.worker.prepare(other->problem, other->default_config);
-        } catch (const Error& error) {
-            return fmt::format("at {}, {}", to_text(other->changed), first_line(error.what()));
-        }
-        if (auto fault = fault_at(tuning, winner, other->changed)) return fault;
-        if (!larger) smaller = other->changed;
-    }
-    return check_structure(tuning, winner, given, sizes.structure, smaller);
+SizeChecks check_other_sizes(Tuning& tuning, const Trial& winner) {
+    if (tuning.worker.fixed_data()) return {.exact_only = "its data comes from files"};
+    return SizeChecker(tuning, winner).run();
 }
 
 }  // namespace ktune::tuning

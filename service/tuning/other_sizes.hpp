@@ -7,8 +7,14 @@
 
 namespace ktune::tuning {
 
-/// Checks `winner` at a smaller and a larger awkward size. Returns why it may not serve other
-/// sizes, or nothing if it may. The TrialWorker is left prepared for another Problem.
-[[nodiscard]] std::optional<std::string> check_other_sizes(Tuning& tuning, const Config& winner);
+struct SizeChecks {
+    std::optional<std::string> exact_only;  ///< Why the winner may not serve other sizes.
+    SizeRange range;
+    std::optional<FailureElsewhere> failure;
+};
+
+/// Checks `winner` at smaller and larger awkward sizes. The TrialWorker is left prepared for
+/// another Problem.
+[[nodiscard]] SizeChecks check_other_sizes(Tuning& tuning, const Trial& winner);
 
 }  // namespace ktune::tuning

@@ -24,9 +24,13 @@ TuningResult run_steps(tuning::Tuning& tuning) {
     } else if (tuning.request.shard.count > 1) {
         // The race of all the shards' leaders checks other sizes.
         result.race.exact_only = true;
-    } else if (const auto reason = check_other_sizes(tuning, result.race.winner().config)) {
+    } else if (auto checks = check_other_sizes(tuning, result.race.winner()); checks.exact_only) {
         result.race.exact_only = true;
-        tuning.notes.push_back("The winner is served for this exact size only: " + *reason + ".");
+        result.failure = std::move(checks.failure);
+        tuning.notes.push_back(
+            "The winner is served for this exact size only: " + *checks.exact_only + ".");
+    } else {
+        result.race.range = std::move(checks.range);
     }
     if (tuning.worker.host_clock()) {
         tuning.notes.emplace_back(

@@ -45,6 +45,7 @@ struct TuningRequest {
     double build_timeout_s = 180;     ///< The longest that one build may take.
     std::string python = "python3";   ///< What runs the Spec's host script.
     bool background = false;          ///< Low priority, and no builders.
+    bool bounded = true;  ///< The winner will serve only sizes within those that it is checked at.
 };
 
 struct TuningProgress {
@@ -81,8 +82,16 @@ struct TimeSpent {
     double searching_s = 0;
 };
 
+/// The winner's wrong result or crash at another size.
+struct FailureElsewhere {
+    Problem problem;
+    Config default_config;
+    Trial trial;
+};
+
 struct TuningResult {
     Race race;
+    std::optional<FailureElsewhere> failure;
     std::string stopped;             ///< "exhausted", "budget" or "converged"
     std::vector<std::string> notes;  ///< Sentences that the user should read.
     TimeSpent spent;

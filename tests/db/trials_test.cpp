@@ -26,11 +26,6 @@ struct Stored {
                     .date_us = date_us});
     }
 
-    void fail(ProblemRow row, int tpb, Status status, std::int64_t date_us) {
-        store_trial(database, row,
-                    {.config = {{"tpb", tpb}}, .status = status, .date_us = date_us});
-    }
-
     std::optional<Winner> winner(ProblemRow row) {
         std::optional<Winner> found;
         each_stored_problem(database, {.row = row},
@@ -49,7 +44,8 @@ TEST_CASE("stored text is JSON with sorted keys and no spaces") {
 TEST_CASE_FIXTURE(Stored, "a Trial comes back as it was stored, and replaces its Config's last") {
     const Config config{{"tpb", 64}, {"scale", 2.0}, {"fused", true}, {"mode", "a\"b"}};
     store_trial(database, row(1), {.config = config, .time_us = 1.5, .date_us = 1});
-    const Trial later{config, Status::build_failed, 0, 3, std::string("log\0\xff", 5), 2};
+    const Trial later{config, Status::build_failed, 0, 3, std::string("log\0\xff", 5),
+                      2,      {1, config}};
     store_trial(database, row(1), later);
     CHECK(stored_trials(database, row(1)) == std::vector{later});
     CHECK(stored_trials(database, row(2)).empty());
@@ -64,29 +60,16 @@ TEST_CASE_FIXTURE(Stored, "the newest race names the winner, in whatever order r
     CHECK(stored_races(database, row(1)).size() == 3);
 }
 
-TEST_CASE_FIXTURE(Stored,
-                  "a later failure overturns a winner as far as it says something about it") {
-    crown(row(1), 64, 10);
-    fail(row(1), 32, Status::wrong, 20);
-    fail(row(2, "int"), 64, Status::wrong, 20);
-    fail(row(3), 64, Status::timeout, 20);
-    CHECK_FALSE(winner(row(1)).value().exact_only);
-
-    fail(row(2), 64, Status::wrong, 20);
-    CHECK(winner(row(1)).value().exact_only);
-
-    fail(row(1, "float", "2"), 64, Status::crashed, 20);
-    CHECK_FALSE(winner(row(1)).has_value());
-}
-
-TEST_CASE_FIXTURE(Stored, "a race clears no fault that its winner has at another size") {
-    fail(row(1), 64, Status::wrong, 5);
-    fail(row(2, "float", "0"), 64, Status::wrong, 5);
-    fail(row(3), 64, Status::launch_failed, 5);
-    crown(row(1), 64, 10);
-    CHECK_FALSE(winner(row(1)).value().exact_only);
-    crown(row(4), 64, 10);
-    CHECK(winner(row(4)).value().exact_only);
+TEST_CASE_FIXTURE(Stored, "a race comes back with all that it rested on") {
+    const Race race{.entries = {{.config = {{"tpb", 64}}, .time_us = 2}},
+                    .checked_against = "default",
+                    .date_us = 5,
+                    .basis = {1, {{"tpb", 32}}},
+                    .constraints = "c0ffee",
+                    .range = SizeRange{{{"n", 7}}, {{"n", 131}}},
+                    .launches = {{"fold", 0.75}, {"finish", 0.25}}};
+    store_race(database, row(1), race);
+    CHECK(stored_races(database, row(1)) == std::vector{race});
 }
 
 TEST_CASE_FIXTURE(Stored,

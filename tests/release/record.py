@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy
 import talking
 from command_line import User
-from talking import Connection
+from connection import Connection
 
 SCALE = "specs/scale/scale.toml"
 STUDY = {"device": "bench", "params": {"tile": [4, 8, 16], "mode": ["a", "b"]}}

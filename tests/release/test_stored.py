@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from talking import Connection, losses
+from connection import Connection
+from talking import losses
 
 SPECS = ["scale/scale", "pipeline/pipeline", "table/table", "table/unchecked"]
 

@@ -1,11 +1,24 @@
 #include "tuner/plan/json.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <nlohmann/json.hpp>
 
 #include "tuner/base/error.hpp"
 
 namespace ktune {
+namespace {
+
+void write_basis(Json& json, const Basis& basis) {
+    if (basis.checks != 0) json["checks"] = basis.checks;
+    if (!basis.judge.empty()) json["judge"] = basis.judge;
+}
+
+Basis read_basis(const Json& json) {
+    return {json.value("checks", 0), json.value("judge", Config{})};
+}
+
+}  // namespace
 
 void to_json(Json& json, const Value& value) {
     if (value.is_bool()) {
@@ -43,6 +56,7 @@ void to_json(Json& json, const Trial& trial) {
     if (trial.repeats != 0) json["repeats"] = trial.repeats;
     if (!trial.evidence.empty()) json["evidence"] = trial.evidence;
     if (trial.date_us != 0) json["date_us"] = trial.date_us;
+    write_basis(json, trial.basis);
 }
 
 void from_json(const Json& json, Trial& trial) {
@@ -52,6 +66,30 @@ void from_json(const Json& json, Trial& trial) {
     trial.repeats = json.value("repeats", std::int64_t{0});
     trial.evidence = json.value("evidence", "");
     trial.date_us = json.value("date_us", std::int64_t{0});
+    trial.basis = read_basis(json);
+}
+
+void to_json(Json& json, const SizeRange& range) {
+    json = {{"least", range.least}, {"most", range.most}};
+}
+
+void from_json(const Json& json, SizeRange& range) {
+    json.at("least").get_to(range.least);
+    json.at("most").get_to(range.most);
+    const auto bounds_one_size = [](const auto& least, const auto& most) {
+        return least.first == most.first && least.second.is_integer() && most.second.is_integer();
+    };
+    if (!std::ranges::equal(range.least, range.most, bounds_one_size)) {
+        throw InputError(R"(a range has a whole number for each size in both "least" and "most")");
+    }
+}
+
+void to_json(Json& json, const LaunchShare& launch) {
+    json = {{"kernel", launch.kernel}, {"share", launch.share}};
+}
+
+void from_json(const Json& json, LaunchShare& launch) {
+    launch = {json.at("kernel").get<std::string>(), json.at("share").get<double>()};
 }
 
 void to_json(Json& json, const Race& race) {
@@ -60,6 +98,10 @@ void to_json(Json& json, const Race& race) {
             {"exact_only", race.exact_only},
             {"date_us", race.date_us}};
     if (race.default_time_us) json["default_time_us"] = *race.default_time_us;
+    write_basis(json, race.basis);
+    if (!race.constraints.empty()) json["constraints"] = race.constraints;
+    if (race.range) json["range"] = *race.range;
+    if (!race.launches.empty()) json["launches"] = race.launches;
 }
 
 void from_json(const Json& json, Race& race) {
@@ -71,6 +113,11 @@ void from_json(const Json& json, Race& race) {
     race.default_time_us.reset();
     if (json.contains("default_time_us"))
         race.default_time_us = json["default_time_us"].get<double>();
+    race.basis = read_basis(json);
+    race.constraints = json.value("constraints", "");
+    race.range.reset();
+    if (json.contains("range")) race.range = json["range"].get<SizeRange>();
+    race.launches = json.value("launches", std::vector<LaunchShare>{});
 }
 
 void to_json(Json& json, const DeviceIdentity& identity) {

@@ -19,6 +19,12 @@ void from_json(const Json& json, Value& value);
 void to_json(Json& json, const Trial& trial);
 void from_json(const Json& json, Trial& trial);
 
+void to_json(Json& json, const SizeRange& range);
+void from_json(const Json& json, SizeRange& range);
+
+void to_json(Json& json, const LaunchShare& launch);
+void from_json(const Json& json, LaunchShare& launch);
+
 void to_json(Json& json, const Race& race);
 void from_json(const Json& json, Race& race);
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "tuner/base/hash.hpp"
 #include "tuner/spec/tables/reading.hpp"
 
 namespace ktune {
@@ -13,6 +14,7 @@ namespace {
 constexpr std::size_t longest_spec_name = 100;
 constexpr std::size_t most_usual_problems = 64;
 constexpr std::size_t most_metrics = 64;
+constexpr std::size_t most_generated_sizes = 64;
 
 std::string read_spec_name(const Field& field) {
     auto name = field.text();
@@ -29,10 +31,26 @@ std::string read_spec_name(const Field& field) {
 }
 
 void read_constraints(SpecReading& reading) {
+    std::set<std::string> fingerprints;
     for (const auto& field : reading.root.list_at("constraints", most_constraints)) {
         const auto formula = reading.names.read(field, with_config);
         reading.body.book.add(
             {.text = fmt::format("the constraint \"{}\"", formula.text), .test = formula.expr});
+        fingerprints.insert(content_hash(formula.expr.fingerprint()));
+    }
+    ContentHash hash;
+    for (const auto& fingerprint : fingerprints) hash.add(fingerprint);
+    reading.spec.constraints_hash = hash.text();
+}
+
+void read_generated(const Field& root, Spec& spec) {
+    for (const auto& field : root.list_at("generated", most_generated_sizes)) {
+        const auto name = field.text();
+        const auto key = std::ranges::find(spec.problem, name, &ProblemKey::name);
+        if (key == spec.problem.end() || !key->choices.empty()) {
+            field.fail(fmt::format("\"{}\" is not a size of [problem]", name));
+        }
+        spec.generated.push_back(name);
     }
 }
 
@@ -59,12 +77,13 @@ Spec read_spec(FileSet& files) {
     root.allow({"name",    "description", "source",  "include", "options",  "constraints",
                 "usual",   "check",       "cache",   "problem", "params",   "let",
                 "defines", "scalars",     "buffers", "structs", "samplers", "setup",
-                "launch",  "reference",   "metrics", "host"});
+                "launch",  "reference",   "metrics", "host",    "any_size", "generated"});
 
     const auto body = std::make_shared<SpecBody>();
     Spec spec{.name = read_spec_name(root.at("name", "\"my_kernel\"")), .body = body};
     if (const auto* description = root.find("description")) spec.description = description->text();
     if (const auto* check = root.find("check")) spec.check = check->flag();
+    if (const auto* any_size = root.find("any_size")) spec.any_size = any_size->flag();
     if (const auto* cache = root.find("cache"))
         spec.cold_cache = cache->one_of({"warm", "cold"}) == 1;
     if (const auto* host = root.find("host")) spec.host = read_host(*host, files);
@@ -85,6 +104,7 @@ Spec read_spec(FileSet& files) {
     }
     static_cast<void>(canonical_problem(spec, {}));
     read_usual(root, spec);
+    read_generated(root, spec);
 
     if (spec.check && std::ranges::none_of(body->buffers, is_output, &BufferEntry::role)) {
         const auto* buffers = root.find("buffers");

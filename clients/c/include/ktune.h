@@ -84,6 +84,9 @@ double ktune_time_us(const ktune_answer* answer);
 /// The whole Answer, as the protocol gives it.
 const char* ktune_json(const ktune_answer* answer);
 
+/// Why the Config may not do what you expect, as when a pin is known to fail; or null.
+const char* ktune_warning(const ktune_answer* answer);
+
 /// Why the Answer has no params (an unknown kernel, no daemon, ..), or null if nothing failed.
 const char* ktune_error(const ktune_answer* answer);
 

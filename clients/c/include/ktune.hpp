@@ -172,6 +172,12 @@ public:
     [[nodiscard]] double time_us() const { return ktune_time_us(handle()); }
     [[nodiscard]] std::string json() const { return ktune_json(handle()); }
 
+    /// Why the Config may not do what you expect, as when a pin is known to fail; or nothing.
+    [[nodiscard]] std::string warning() const {
+        const char* warning = ktune_warning(handle());
+        return warning == nullptr ? "" : warning;
+    }
+
     /// Why it has no params, or nothing.
     [[nodiscard]] std::string error() const {
         const char* error = ktune_error(handle());

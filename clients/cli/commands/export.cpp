@@ -6,6 +6,7 @@
 #include "clients/cli/daemon/request.hpp"
 #include "clients/cli/daemon/transfer.hpp"
 #include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/outcome.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "db/formats/other_tuners.hpp"
@@ -73,6 +74,8 @@ std::vector<ServedAnswer> served_answers(Daemon& daemon, Json filter, const Resu
             !filter.contains("problem") ||
             std::ranges::count(results.sets, answer.problem, &ResultSet::problem) != 0;
         if (!asked || answer.problem.contains("data")) continue;
+        if (has_field(row, "range")) answer.range = row["range"].get<SizeRange>();
+        tell_warning(row, subject_text(row) + ": ");
         answers.push_back(std::move(answer));
     }
     if (answers.empty())

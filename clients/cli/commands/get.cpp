@@ -71,6 +71,7 @@ void print_defines(const Json& answer) {
 void print_get(const Json& answer, const Arguments& arguments) {
     const auto format = arguments.text("format");
     if (!format) return print_answer(answer);
+    tell_warning(answer);
     std::vector<std::string> lines;
     for (const auto& [name, value] : answer.at("config").get<Config>()) {
         // With the `_`, a keyword of ktune's expressions passes too.

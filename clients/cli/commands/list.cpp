@@ -39,6 +39,8 @@ void print_list(const Json& result, const Arguments& /*arguments*/) {
         fmt::print("{}{}\n", std::exchange(gap, "\n"), bold(device));
         table.print("  ");
     }
+    for (const auto& answer : result.at("answers"))
+        tell_warning(answer, subject_text(answer) + ": ");
 }
 
 Json run_kernels(const Arguments& arguments) {

@@ -1,6 +1,7 @@
 #include "clients/cli/terminal/outcome.hpp"
 
 #include <fmt/core.h>
+#include <cstdio>
 
 #include <algorithm>
 #include <map>
@@ -8,6 +9,7 @@
 
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
+#include "tuner/plan/json.hpp"
 
 namespace ktune::cli {
 namespace {
@@ -49,7 +51,19 @@ std::string spent_text(const Json& result) {
     return fmt::format("Took {}: {}", duration_text(result.at("elapsed_s")), parts);
 }
 
+/// `n=1021..16411`, for each size that has more than one value.
+std::string range_text(const SizeRange& range) {
+    std::string text;
+    for (const auto& [name, least] : range.least) {
+        if (least == range.most.at(name)) continue;
+        text += fmt::format("{}{}={}..{}", text.empty() ? "" : " ", name, least.text(),
+                            range.most.at(name).text());
+    }
+    return text;
+}
+
 void print_notes(const Json& result, const std::string& lead) {
+    tell_warning(result, lead);
     for (const auto& note : result.at("notes")) {
         fmt::print("{} {}\n", bold("note:"), wrapped(lead + printable(note.get<std::string>()), 6));
     }
@@ -67,6 +81,10 @@ void print_result(const Json& result) {
     fmt::print("\n");
     table.print("  ");
     fmt::print("\n{}; {}.\n", bold(verdict_text(result)), checked_text(result));
+    if (const auto sizes = has_field(result, "range") ? range_text(result["range"]) : "";
+        !sizes.empty()) {
+        fmt::print("It is also served at {}, the sizes that were checked.\n", printable(sizes));
+    }
     const auto stopped = meaning({{"exhausted", "every Config has been tried"},
                                   {"budget", "the budget is spent; `tune` again carries on"},
                                   {"converged", "more Trials are unlikely to pay"}},
@@ -124,6 +142,12 @@ bool outcome_failed(const Json& outcome) {
                        [](const Json& job) { return job.value("state", "") == "failed"; });
 }
 
+void tell_warning(const Json& answer, const std::string& lead) {
+    if (!has_field(answer, "warning")) return;
+    std::fflush(stdout);
+    tell("warning: " + wrapped(lead + printable(answer["warning"].get<std::string>()), 9));
+}
+
 void print_answer(const Json& answer) {
     Table table({"", ""});
     table.add({"Problem", subject_text(answer)});
@@ -141,6 +165,7 @@ void print_answer(const Json& answer) {
                          checked_text(answer))});
     }
     table.print();
+    tell_warning(answer);
 }
 
 void print_job_table(const Json& jobs) {

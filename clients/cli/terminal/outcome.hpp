@@ -13,6 +13,9 @@ void print_outcome(const Json& outcome);
 /// Whether `jobs` holds a Job that failed.
 [[nodiscard]] bool outcome_failed(const Json& outcome);
 
+/// Writes an Answer's `warning`, if it has one, to standard error after `lead`.
+void tell_warning(const Json& answer, const std::string& lead = "");
+
 void print_answer(const Json& answer);
 
 /// A table of Jobs.

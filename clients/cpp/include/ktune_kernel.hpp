@@ -109,6 +109,9 @@ public:
     /// Where it came from: "pinned", "tuned", "stale", "nearest" or "default".
     [[nodiscard]] std::string source() const;
 
+    /// Why the Config in use may not do what you expect, as when it is known to fail; or nothing.
+    [[nodiscard]] std::string warning() const;
+
     /// Why no Answer could be used, or nothing.
     [[nodiscard]] std::string error() const;
 

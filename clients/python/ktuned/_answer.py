@@ -12,16 +12,18 @@ class Answer(Mapping[str, Any]):
     Attributes:
         source: `pinned`, `tuned`, `stale`, `nearest` or `default`.
         time_us: the time measured for the Problem that it was tuned for, or None.
+        warning: why the Config may not do what you expect, as when it is known to fail; or None.
         error: why nothing better could be served, or None. `error.kind` is stable.
     """
 
-    __slots__ = ("_config", "_fields", "error", "source", "time_us")
+    __slots__ = ("_config", "_fields", "error", "source", "time_us", "warning")
 
     def __init__(self, fields: Json, error: Error | None = None) -> None:
         self._fields = fields
         self._config: Json = dict(fields["config"])
         self.source: str = fields.get("source", "default")
         self.time_us: float | None = fields.get("time_us")
+        self.warning: str | None = fields.get("warning")
         self.error = error
 
     def __getitem__(self, param: str) -> Any:
@@ -40,8 +42,7 @@ class Answer(Mapping[str, Any]):
         words = [self.source, *assignments(self._config)]
         if self.time_us is not None:
             words.append(f"({self.time_us:.4g} us)")
-        if self.error:
-            words.append(f"({self.error})")
+        words += [f"({remark})" for remark in (self.warning, self.error) if remark]
         return f"<Answer {' '.join(words)}>"
 
     @property

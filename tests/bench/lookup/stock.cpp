@@ -34,16 +34,18 @@ void stock_database(TestHome& home, int answers, int trials_each) {
     // The rest are copies at other sizes, with winners of several `tpb`.
     database.run(
         "WITH RECURSIVE copies(i) AS (SELECT 2 UNION ALL SELECT i + 1 FROM copies WHERE i < ?) "
-        "INSERT INTO problems (id, kernel, hash, device, problem, race) "
-        "SELECT i, kernel, hash, device, json_set(problem, '$.n', 1000 + i), i "
+        "INSERT INTO problems (id, kernel, hash, device, problem) "
+        "SELECT i, kernel, hash, device, json_set(problem, '$.n', 1000 + i) "
         "FROM copies, problems",
         answers);
     database.run(
         "INSERT INTO races SELECT p.id, p.id, date_us, json_set(config, '$.tpb', 4 << p.id % 8), "
-        "time_us, default_time_us, checked_against, r.exact_only, entries "
+        "time_us, default_time_us, checked_against, exact_only, entries, checks, judge, "
+        "constraints, sizes, launches "
         "FROM problems p, races r WHERE p.id > 1");
     database.run(
-        "INSERT INTO trials SELECT id, config, status, time_us, repeats, evidence, date_us "
+        "INSERT INTO trials SELECT id, config, status, time_us, repeats, evidence, date_us, "
+        "checks, judge, imported "
         "FROM problems CROSS JOIN trials WHERE id > 1");
     transaction.commit();
 }

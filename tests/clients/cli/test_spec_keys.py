@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from command_line import write_twice
 
 MANUAL = Path(__file__).parents[3] / "docs/spec.md"
 TESTED = set()
@@ -232,6 +233,15 @@ launch = [{ kernel = "k", args = ["y", "int(value)"], global = [1] }]
 """
     write("k.toml", spec)
     assert statuses(user, "value") == {41: "wrong", 42: "ok"}
+
+
+@covers(top="any_size generated")
+def test_the_keys_that_say_what_is_served(user):
+    spec = write_twice(dummies=1)
+    spec.write_text('any_size = true\ngenerated = ["n"]' + spec.read_text())
+    assert user.json("tune", spec)["source"] == "tuned"
+    assert user.json("get", spec, "n=1e8")["source"] == "nearest"
+    assert "generated data" in user.json("tune", spec, "n=64")["warning"]
 
 
 def test_the_tested_keys_are_the_documented_ones():

@@ -28,6 +28,12 @@ struct TiledKernel {
                 .winner = Winner{.config = stored_text({{"tile", tile}}), .time_us = 1}};
     }
 
+    void record(const DeviceIdentity& device, const Problem& problem, int tile, Status status) {
+        answers.add_trial(
+            {"k", "h", device, problem},
+            summarize({.config = {{"tile", tile}}, .status = status, .basis = {checks_version}}));
+    }
+
     Answer ask(const Problem& problem) { return answers.answer(kernel, today, nullptr, problem); }
 };
 
@@ -88,6 +94,31 @@ TEST_CASE_FIXTURE(TiledKernel, "a Config that was served is judged again when an
 
     answers.put(won(today, problem, 4096));
     CHECK(ask(problem).source == Source::untuned);
+}
+
+TEST_CASE_FIXTURE(
+    TiledKernel, "a failure keeps a winner from other sizes as far as it says something about it") {
+    const auto sized = [](int n, const char* dtype = "float") {
+        return Problem{{"n", n}, {"dtype", dtype}};
+    };
+    answers.put(won(today, sized(1000), 2));
+    record(today, sized(5000), 4, Status::wrong);
+    record(today, sized(5000, "int"), 2, Status::wrong);
+    record(today, sized(6000), 2, Status::timeout);
+    record(before, sized(7000), 2, Status::launch_failed);
+    answers.add_trial({"k", "h", today, sized(8000)}, summarize({.config = {{"tile", 2}},
+                                                                 .status = Status::crashed,
+                                                                 .evidence = machine_went_down}));
+    CHECK(ask(sized(1001)).source == Source::nearest);
+    CHECK(ask(sized(7000)).source == Source::nearest);
+    CHECK(ask(sized(6000)).source == Source::untuned);
+    CHECK(ask(sized(8000)).source == Source::untuned);
+
+    record(before, sized(9000), 2, Status::wrong);
+    CHECK(ask(sized(1001)).source == Source::untuned);
+    CHECK(ask(sized(1000)).source == Source::tuned);
+    record(before, sized(9000), 2, Status::ok);
+    CHECK(ask(sized(1001)).source == Source::nearest);
 }
 
 TEST_CASE("a winner is not served once the device's limits rule it out") {

@@ -89,7 +89,8 @@ Json Methods::call(const Json& request) {
     }
     if (method == "load") {
         auto* id = device_of(request);
-        const auto address = describe_device(id).make == "nvidia" ? pci_address(id) : std::nullopt;
+        const auto address =
+            describe_device(id).make.starts_with("nvidia") ? pci_address(id) : std::nullopt;
         const auto load = address ? nvidia_load(*address) : std::nullopt;
         return load ? Json(*load) : Json();
     }

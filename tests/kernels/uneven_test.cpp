@@ -58,7 +58,6 @@ private:
         auto device = describe_device(all_devices().at(0));
         device.type = type;
         device.make = make;
-        if (make == "nvidia") device.identity.platform = "NVIDIA CUDA";
         device.identity.compute_units = 3;
         return device;
     }

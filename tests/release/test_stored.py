@@ -79,3 +79,12 @@ def test_a_builtin_keeps_its_hash_unless_its_files_changed(upgraded, recorded):
         if now["files"] == then["files"]:
             assert now["spec"] == then["id"], name
             assert call("get", kernel=name, device=recorded["device"])["source"] == "pinned", name
+
+
+def test_its_snapshot_knows_the_built_ins_by_the_ids_that_kernel_asks_for(user, release):
+    """Any edit of a built-in's files changes its id, even one that keeps its hash."""
+    lines = map(json.loads, (release / "snapshot.jsonl").read_text().splitlines()[1:])
+    then = {line["kernel"]: line["specs"] for line in lines}
+    now = {kernel["name"]: [kernel["spec"]] for kernel in user.json("kernels")["kernels"]}
+    assert "reduce" in then.keys() & now.keys()
+    assert [name for name in now if then.get(name, now[name]) != now[name]] == []

@@ -72,6 +72,10 @@ Device describe_device(cl_device_id id) {
         .driver = without_padding(source.getInfo<CL_DRIVER_VERSION>())};
     device.type = device_type_word(source.getInfo<CL_DEVICE_TYPE>());
     device.make = make_of(device.identity.vendor);
+    // Specs take 'nvidia' to mean its compiler and its order of groups, which Rusticl and PoCL
+    // lack.
+    if (device.make == "nvidia" && device.identity.platform != "NVIDIA CUDA")
+        device.make += "-other";
     device.max_work_group_size = source.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>();
     auto item_sizes = source.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
     item_sizes.resize(device.max_work_item_sizes.size(), 1);

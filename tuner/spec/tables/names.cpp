@@ -32,8 +32,6 @@ Value device_has(const Device& device, std::string_view extension) {
 constexpr auto device_readers = std::to_array<std::pair<std::string_view, DeviceReader>>({
     {"device.type", device_member<&Device::type>},
     {"device.vendor", device_member<&Device::make>},
-    {"device.platform",
-     [](const Device& device, std::string_view) { return Value(device.identity.platform); }},
     {"device.compute_units",
      [](const Device& device, std::string_view) { return Value(device.identity.compute_units); }},
     {"device.max_work_group_size", device_member<&Device::max_work_group_size>},

@@ -1,5 +1,7 @@
 """`host = "file.py"`: inputs, a reference and a check in Python."""
 
+import re
+import shutil
 import sys
 import time
 import venv
@@ -246,3 +248,103 @@ def test_a_miss_runs_the_script_of_a_registered_spec_and_never_of_an_imported_on
         time.sleep(0.2)
     assert answer["checked_against"] == "reference"
     assert mark.exists()
+
+
+SHAPES_SOURCE = """
+typedef struct { char tag; float3 at; } inner;
+typedef struct { inner place; short codes[2]; float weight; } item;
+kernel void shapes(global item* made, global float3* points, global float2* waves, global int* sums,
+                   global const item* items, item shift, int2 blob, int fault) {
+    const int i = get_global_id(0);
+    item it = items[i];
+    it.place.at += shift.place.at;
+    it.codes[1] += blob.y + (fault == 1 && i == 5);
+    it.weight += fault == 2;
+    made[i] = it;
+    points[i] = it.place.at;
+    waves[i] = (float2)(i, -i);
+    sums[i] = i;
+}
+"""
+SHAPES_SPEC = """
+name = "gather"
+source = "gather.cl"
+host = "gather.py"
+params = { kind = %s }
+[structs]
+inner = ["char tag", "float3 at"]
+item = ["inner place", "short codes[2]", "float weight"]
+[scalars]
+shift = { type = "item", value = { place = { at = [1, 2, 3] } } }
+blob = { bytes = "00000000 07000000" }
+[buffers]
+made = { role = "out", type = "item", size = 12 }
+points = { role = "out", type = "float3", size = 12 }
+waves = { role = "out", type = "float2", size = 20, count = 12 }
+sums = { role = "out", type = "int", size = 12, compare = "sum" }
+items = { role = "in", type = "item", size = 12 }
+[[launch]]
+kernel = "shapes"
+args = ["made", "points", "waves", "sums", "items", "shift", "blob", "int(kind)"]
+global = [12]
+"""
+SHAPES_SCRIPT = """
+def inputs(problem):
+    packed = [("weight", "f8"), ("codes", "i8", 2), ("place", [("at", "f8", 3), ("tag", "i8")])]
+    return {"items": np.array([(i, (i, 10 * i), ((i, 0, -i), 1)) for i in range(12)], packed)}
+
+def reference(problem, items, shift, blob):
+    items["place"]["at"] += shift["place"]["at"]
+    items["codes"][:, 1] += blob[4]
+    points = [(i + 1, 2, 3 - i) for i in range(12)]
+    return {"made": items, "points": points, "waves": np.arange(12) * (1 - 1j), "sums": 66}
+"""
+
+
+def test_structs_are_structured_arrays_and_vectors_have_their_lanes(shared):
+    def tuned(script):
+        write(script, kinds=[0, 1, 2], spec=SHAPES_SPEC)
+        Path("gather.cl").write_text(SHAPES_SOURCE)
+        shared.run("tune", "gather.toml")
+        return trials(shared)
+
+    found = tuned(SHAPES_SCRIPT)
+    assert (found[0], found[1]) == ("ok", "made[5].codes[1] is 58, expected 57")
+    assert found[2].startswith("made[0].weight is 1, expected 0")
+
+    check = """
+def check(name, got, want):
+    if name == "made" and (got["codes"] != want["codes"]).any():
+        return f"{got.shape} codes"
+"""
+    refusal = "the host script's check refuses made: (12,) codes"
+    assert tuned(SHAPES_SCRIPT + check) == {0: "ok", 1: refusal, 2: "ok"}
+
+
+BLUR = Path(__file__).parents[3] / "clients/examples/blur"
+
+
+def test_the_blur_example_agrees_with_its_reference(shared):
+    answer = shared.json("tune", BLUR / "blur.toml", "w=45", "h=31", "--budget", 2, "--seed", 1)
+    assert (answer["checked_against"], answer["counts"]["ok"]) == ("reference", 2)
+    assert shared.json("get", "blur", "w=50", "h=29")["source"] == "nearest"
+
+    assert re.search(r"src +in +image of rgba unorm8 +\[w, h\]\n", shared.text("kernels", "blur"))
+
+    # A bright square in the dark keeps its light, and spreads as far to each side.
+    src = np.zeros((31, 45, 4), np.uint8)
+    src[11:20, 18:27] = 255
+    np.save("src.npy", src)
+    shared.run("run", "blur", "--in", "src=src.npy", "--out", ".")
+    dst = np.load("dst.npy").astype(int)
+    assert dst.sum() == pytest.approx(src.sum(), rel=0.01)
+    assert abs(dst - dst[::-1, ::-1]).max() <= 1
+    assert 0 < dst[15, 15, 0] < dst[15, 22, 0] < 255
+
+
+def test_an_image_of_another_shape_is_refused(shared):
+    shutil.copytree(BLUR, "blur")
+    Path("blur/blur.py").write_text(returning("inputs", "{'src': [[[0] * 4] * 2] * 3}"))
+    assert shared.refusal("run", "blur/blur.toml", "w=3", "h=2") == (
+        "blur.py: inputs at h=2 w=3 gives the image src the shape (3, 2, 4), and it needs (2, 3, 4)"
+    )

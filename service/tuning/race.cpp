@@ -144,6 +144,7 @@ Race race(Tuning& tuning, DisturbanceWatch& watch) {
                 result.default_time_us = entrant.trial.time_us;
             }
         }
+        result.launches = tuning.worker.launch_shares(result.winner().config);
         return result;
     }
 }

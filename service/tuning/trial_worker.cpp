@@ -211,6 +211,17 @@ Trial TrialWorker::time(const Config& config) {
     return measure("time", config, 0).trial;
 }
 
+std::vector<LaunchShare> TrialWorker::launch_shares(const Config& config) {
+    ready();
+    try {
+        return call({{"method", "shares"}, {"config", config}},
+                    request_.timeout_s.value_or(default_run_limit_s), config);
+    } catch (const Error&) {
+        process_.reset();
+        return {};
+    }
+}
+
 void TrialWorker::release() {
     if (!process_) return;
     try {

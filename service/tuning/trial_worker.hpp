@@ -50,6 +50,10 @@ public:
     /// One short sample of the time of a Config that has been checked.
     [[nodiscard]] Trial time(const Config& config);
 
+    /// Of a Config that has been checked. Empty for one launch, or where the worker fails, which
+    /// must not cost a Job its winner.
+    [[nodiscard]] std::vector<LaunchShare> launch_shares(const Config& config);
+
     /// Tells how long a Config took to compile, here or in a builder.
     void note_compile(const Config& config, double time_s);
 

@@ -35,6 +35,7 @@
 ///   time     config -> Outcome. One short sample, for a race or to notice a disturbance: a median
 ///            over a few milliseconds or one run. It does not check, and the last dozen Configs
 ///            that it timed stay built.
+///   shares   config -> [LaunchShare..], empty for a Plan of one launch
 ///   measure  config -> Outcome with `error` (the largest, relative to the largest expected value)
 ///            and `plain_time_us` (a built-in's plain loop on the host)
 ///   run      files, problem, inputs, config, out: FOLDER or null -> Outcome with `files`, the

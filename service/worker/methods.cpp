@@ -79,6 +79,7 @@ Json Methods::call(const Json& request) {
     }
     if (method == "check") return outcome_of(checker().check(config()));
     if (method == "time") return outcome_of(checker().time(config(), short_span_us));
+    if (method == "shares") return checker().launch_shares(config());
     if (method == "measure") return measure(config());
     if (method == "prepare") return prepare(request);
     if (method == "run") return run(request);

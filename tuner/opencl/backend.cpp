@@ -166,6 +166,10 @@ public:
                               : time_by_events(queue_, launcher_, runs);
     }
 
+    [[nodiscard]] std::vector<double> time_launches() override {
+        return time_each_launch(queue_, launcher_, times_by_host_);
+    }
+
 private:
     cl_command_queue queue_;
     Launcher launcher_;

@@ -107,4 +107,26 @@ std::unique_ptr<TimedRuns> time_by_host(cl_command_queue queue, Launcher& launch
     return span;
 }
 
+std::vector<double> time_each_launch(cl_command_queue queue, const Launcher& launcher,
+                                     bool by_host) {
+    const auto finish = [&] { require_success(clFinish(queue), "running on the device"); };
+    std::vector<Handle<cl_event>> events(launcher.plan().launches.size());
+    std::vector<double> times_us(events.size());
+    const auto clears = launcher.commands() - events.size();
+    for (std::size_t i = 0; i < clears; ++i) launcher.enqueue_command(i, queue, {}, nullptr);
+    if (by_host) finish();
+    for (std::size_t i = 0; i < events.size(); ++i) {
+        const auto start = HostClock::now();
+        cl_event event = nullptr;
+        launcher.enqueue_command(clears + i, queue, {}, &event);
+        events[i].reset(event);
+        if (by_host) finish();
+        times_us[i] = host_us_since(start);
+    }
+    finish();
+    for (std::size_t i = 0; i < events.size() && !by_host; ++i)
+        times_us[i] = device_span_us(events[i].get(), events[i].get());
+    return times_us;
+}
+
 }  // namespace ktune

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "tuner/opencl/launcher.hpp"
 #include "tuner/trial/backend.hpp"
@@ -19,5 +20,9 @@ namespace ktune {
 /// Waits for the queue before and after the runs, so the time includes launching and waking.
 [[nodiscard]] std::unique_ptr<TimedRuns> time_by_host(cl_command_queue queue, Launcher& launcher,
                                                       int runs);
+
+/// Runs once, in either way, and gives each launch's time in microseconds.
+[[nodiscard]] std::vector<double> time_each_launch(cl_command_queue queue, const Launcher& launcher,
+                                                   bool by_host);
 
 }  // namespace ktune

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 #include <functional>
 #include "tuner/base/error.hpp"
@@ -82,6 +83,9 @@ public:
 
     /// Enqueues `runs` runs back to back, and times them as one.
     [[nodiscard]] virtual std::unique_ptr<TimedRuns> enqueue_timed(int runs) = 0;
+
+    /// Runs once, waits, and gives the time of each launch in microseconds.
+    [[nodiscard]] virtual std::vector<double> time_launches() = 0;
 };
 
 /// Compares buffers where they lie, so that only the Difference crosses to the host.

@@ -225,4 +225,14 @@ Verdict Checker::time(const Config& config, double span_us) {
     });
 }
 
+std::vector<LaunchShare> Checker::launch_shares(const Config& config) {
+    auto& loaded = load(config);
+    if (loaded.runnable->plan().launches.size() < 2) return {};
+    if (loaded.last_run_us == 0) {
+        workspace_.restore(Role::inout);
+        run(loaded);
+    }
+    return timer_.launch_shares(*loaded.runnable);
+}
+
 }  // namespace ktune

@@ -69,6 +69,9 @@ public:
     /// Times for about `span_us`, and checks nothing.
     [[nodiscard]] Verdict time(const Config& config, double span_us);
 
+    /// Timer::launch_shares. Throws Error if the Config fails.
+    [[nodiscard]] std::vector<LaunchShare> launch_shares(const Config& config);
+
     /// Expectation::relative_error of the last run that was checked.
     [[nodiscard]] double relative_error() const { return expectation_.relative_error(); }
 

@@ -133,4 +133,36 @@ Timing Timer::time_for(Runnable& runnable, double guess_us, double span_us) {
     });
 }
 
+std::vector<LaunchShare> Timer::launch_shares(Runnable& runnable) {
+    constexpr std::size_t most_listed = 16;
+    constexpr std::size_t most_runs = 9;
+    constexpr double enough_us = 100'000;
+    const auto& launches = runnable.plan().launches;
+    std::vector<std::vector<double>> samples_us(launches.size());
+    double spent_us = 0;
+    for (std::size_t run = 0; run < most_runs && spent_us < enough_us; ++run) {
+        entered_(Stage::running);
+        workspace_->restore(Role::inout);
+        if (flush_) flush_->fill(flush_bytes_, run + 1, 4);
+        const auto times_us = runnable.time_launches();
+        for (std::size_t i = 0; i < launches.size(); ++i) samples_us[i].push_back(times_us[i]);
+        spent_us += std::accumulate(times_us.begin(), times_us.end(), 0.0);
+    }
+
+    std::vector<LaunchShare> shares;
+    double total_us = 0;
+    for (std::size_t i = 0; i < launches.size(); ++i) {
+        auto entry = launches.size() > most_listed
+                         ? std::ranges::find(shares, launches[i].kernel, &LaunchShare::kernel)
+                         : shares.end();
+        if (entry == shares.end()) entry = shares.insert(entry, {launches[i].kernel});
+        const double time_us = median(samples_us[i]);
+        entry->share += time_us;
+        total_us += time_us;
+    }
+    if (total_us <= 0) return {};
+    for (auto& entry : shares) entry.share /= total_us;
+    return shares;
+}
+
 }  // namespace ktune

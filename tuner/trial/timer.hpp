@@ -5,6 +5,7 @@
 #include <vector>
 
 #include <memory>
+#include "tuner/plan/trial.hpp"
 #include "tuner/trial/stage.hpp"
 #include "tuner/trial/workspace.hpp"
 
@@ -34,6 +35,10 @@ public:
 
     /// Takes samples for about `span_us`, and at least one.
     [[nodiscard]] Timing time_for(Runnable& runnable, double guess_us, double span_us);
+
+    /// Each launch's part in the time of them all, from a few runs. Where the launches are many,
+    /// those of one kernel count as one.
+    [[nodiscard]] std::vector<LaunchShare> launch_shares(Runnable& runnable);
 
 private:
     /// How many samples to add to those taken, when a run takes about `run_us`.

@@ -57,8 +57,6 @@ Json run_get(const Arguments& arguments) {
 void print_defines(const Json& answer) {
     // A Study has no Spec, and a daemon of an earlier release tells the Config alone.
     const auto build = answer.value("build", Json::object());
-    if (const auto obstacle = build.value("obstacle", ""); !obstacle.empty())
-        throw InputError(obstacle);
     for (const auto& name : build.value("varying", std::vector<std::string>())) {
         tell(fmt::format("warning: {} differs between launches; `ktune plan` shows each value",
                          name));
@@ -71,6 +69,9 @@ void print_defines(const Json& answer) {
 void print_get(const Json& answer, const Arguments& arguments) {
     const auto format = arguments.text("format");
     if (!format) return print_answer(answer);
+    if (const auto obstacle = answer.value(Json::json_pointer("/build/obstacle"), "");
+        !obstacle.empty())
+        throw InputError(obstacle);
     tell_warning(answer);
     std::vector<std::string> lines;
     for (const auto& [name, value] : answer.at("config").get<Config>()) {

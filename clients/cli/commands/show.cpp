@@ -77,6 +77,17 @@ void print_leaders(std::vector<Trial> trials, const Json& shown, bool all) {
     table.print("  ");
 }
 
+void print_launches(const Json& shown) {
+    if (!has_field(shown, "race")) return;
+    const Race race = shown.at("race");
+    if (race.launches.empty()) return;
+    Table table({"the winner's launches", ">share"});
+    for (const auto& launch : race.launches)
+        table.add({launch.kernel, fmt::format("{:.0f}%", 100 * launch.share)});
+    fmt::print("\n");
+    table.print("  ");
+}
+
 void print_failures(const std::vector<Trial>& trials, bool all) {
     constexpr std::size_t evidence_shown = 300;
     std::set<Status> seen;
@@ -104,6 +115,7 @@ void print_show(const Json& shown, const Arguments& arguments) {
     fmt::print("{}: {}\n\n", count_text(trials.size(), "Trial"), counts_text(counts));
     if (!rows.name.empty()) print_heat_map(trials, rows, columns);
     print_leaders(trials, shown, arguments.has("all"));
+    print_launches(shown);
     print_failures(trials, arguments.has("all"));
 }
 
@@ -118,7 +130,8 @@ Command show_command() {
             .most_words = any_number,
             .details =
                 "The map is over the two params with the most values. Below it stand the "
-                "fastest Trials, and one failed Trial of each status with its evidence. The "
+                "fastest Trials, each launch's share of the winner's time, and one failed Trial of "
+                "each status with its evidence. The "
                 "Config that is served won the last race, so it need not rank first.",
             .options = {{.name = "rows", .value = "PARAM", .help = "the param down the map"},
                         {.name = "columns", .value = "PARAM", .help = "the param across the map"},

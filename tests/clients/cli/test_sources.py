@@ -65,10 +65,12 @@ def test_nothing_is_given_to_a_build_that_would_ignore_it(user):
     write_bare_defines()
     user.run("pin", "k.toml", "--set", "TILE=5")
     sentence = (
-        "the source's own #define would win over a -D in your build; put sizes.h:2 under "
-        "#ifndef WIDE, k.cl:2 under #ifndef TILE, k.cl:8 under #ifndef TILE"
+        "The source's own #define would win over a -D in your build; put sizes.h:2 under "
+        "#ifndef WIDE, k.cl:2 under #ifndef TILE, k.cl:8 under #ifndef TILE."
     )
-    assert user.refusal("get", "k", "--format", "defines").endswith(sentence)
+    assert user.json("get", "k")["warning"] == sentence
+    assert "#ifndef WIDE" in user.run("get", "k", "--format", "env")[1]
+    assert user.refusal("get", "k", "--format", "defines") == sentence
     for words in ([], ["k"], ["k.toml"]):
         assert user.refusal("export", *words, "--format", "header") == "k: " + sentence
 

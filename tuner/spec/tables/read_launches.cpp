@@ -46,7 +46,7 @@ std::string override_warning(const std::vector<Override>& overrides) {
     if (overrides.size() > most_named)
         lines +=
             fmt::format(", and {} more that `ktune plan` lists", overrides.size() - most_named);
-    return "the source's own #define would win over a -D in your build; put " + lines;
+    return "The source's own #define would win over a -D in your build; put " + lines + '.';
 }
 
 /// What a step takes from its launch, and a launch from the top of the Spec.

@@ -40,19 +40,17 @@ auto trial_precedence(const Trial& trial) {
     return std::tie(trial.date_us, trial.status, trial.time_us, trial.repeats, trial.evidence);
 }
 
-std::int64_t merge_trials(Sqlite& database, ProblemRow row, const std::vector<Trial>& trials) {
-    std::map<Config, Trial> known;
-    for (auto& trial : stored_trials(database, row)) known[trial.config] = std::move(trial);
-    const auto seen_to_fail = failed_here(database, row);
+std::int64_t merge_trials(Sqlite& database, ProblemRow row, const TrialStream& trials) {
     std::int64_t taken = 0;
-    for (const auto& trial : trials) {
-        if (seen_to_fail.contains(trial.config)) continue;
-        const auto [slot, added] = known.try_emplace(trial.config, trial);
-        if (!added && trial_precedence(trial) <= trial_precedence(slot->second)) continue;
-        slot->second = trial;
+    trials([&](const Trial& trial) {
+        if (const auto known = find_trial(database, row, trial.config)) {
+            const bool seen_to_fail =
+                known->origin == Origin::here && known->trial.status != Status::ok;
+            if (seen_to_fail || trial_precedence(trial) <= trial_precedence(known->trial)) return;
+        }
         store_trial(database, row, trial, Origin::imported);
         ++taken;
-    }
+    });
     return taken;
 }
 
@@ -61,7 +59,7 @@ bool is_provisional(const Race& race) {
 }
 
 /// The race that stands in while there is no dated one.
-std::optional<Race> provisional_race(std::vector<Race> races, const std::vector<Trial>& trials,
+std::optional<Race> provisional_race(Sqlite& database, ProblemRow row, std::vector<Race> races,
                                      bool has_spec) {
     std::erase_if(races,
                   [](const Race& race) { return race.checked_against == checked_by_client; });
@@ -70,7 +68,7 @@ std::optional<Race> provisional_race(std::vector<Race> races, const std::vector<
             return std::pair(race.winner().time_us, Json(race).dump());
         });
     }
-    const auto best = has_spec ? std::nullopt : fastest(trials);
+    const auto best = has_spec ? std::nullopt : fastest_stored_trial(database, row);
     if (!best) return std::nullopt;
     return Race{.entries = {*best}, .checked_against = checked_by_client, .exact_only = true};
 }
@@ -85,7 +83,7 @@ void merge_races(Sqlite& database, ProblemRow row, const std::vector<Race>& inco
         if (!is_provisional(race)) store_race(database, row, race);
     }
     if (!std::ranges::all_of(races, is_provisional)) return;
-    if (const auto race = provisional_race(races, stored_trials(database, row), has_spec)) {
+    if (const auto race = provisional_race(database, row, races, has_spec)) {
         store_race(database, row, *race);
     }
 }
@@ -111,7 +109,8 @@ void merge_device(Sqlite& database, const Device& device) {
                  Json(device).dump(), device_row(database, device.identity));
 }
 
-std::int64_t merge_set(Sqlite& database, const ResultSet& set, bool has_spec) {
+std::int64_t merge_set(Sqlite& database, const ResultSet& set, const TrialStream& trials,
+                       bool has_spec) {
     const auto row = problem_row(database, {set.kernel, set.hash, set.device, set.problem});
     if (const auto own = stored_inputs(database, row); !set.inputs.empty() && own != set.inputs) {
         if (!own.empty()) {
@@ -122,7 +121,7 @@ std::int64_t merge_set(Sqlite& database, const ResultSet& set, bool has_spec) {
         }
         store_inputs(database, row, set.inputs);
     }
-    const auto taken = merge_trials(database, row, set.trials);
+    const auto taken = merge_trials(database, row, trials);
     merge_races(database, row, set.races, has_spec);
     return taken;
 }
@@ -136,15 +135,20 @@ void keep_forgotten(Sqlite& database, ProblemRow row) {
         row);
 }
 
-bool remove_forgotten(Sqlite& database, ResultSet& set) {
+bool remove_forgotten(Sqlite& database, ResultSet& set, TrialStream& trials) {
     const auto date_us = database.integer(
         "SELECT date_us FROM forgotten WHERE (kernel, hash, problem, device) = (?, ?, ?, ?)",
         set.kernel, set.hash, stored_text(set.problem), find_device_row(database, set.device));
     if (!date_us) return false;
-    const auto is_forgotten = [&](const auto& dated) { return dated.date_us <= *date_us; };
-    std::erase_if(set.trials, is_forgotten);
-    std::erase_if(set.races, is_forgotten);
-    return set.trials.empty() && set.races.empty();
+    std::erase_if(set.races, [&](const Race& race) { return race.date_us <= *date_us; });
+    trials = [all = trials, until_us = *date_us](const auto& visit) {
+        all([&](const Trial& trial) {
+            if (trial.date_us > until_us) visit(trial);
+        });
+    };
+    bool emptied = set.races.empty();
+    if (emptied) trials([&](const Trial& /*trial*/) { emptied = false; });
+    return emptied;
 }
 
 ResultSet stored_set(Sqlite& database, const StoredProblem& stored) {

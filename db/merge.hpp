@@ -22,13 +22,14 @@ void merge_device(Sqlite& database, const Device& device);
 /// are left alone. Where `has_spec` is false and there is no race, the fastest Trial wins. Returns
 /// how many Trials were added or replaced. Throws InputError if the set's `data` label stands for
 /// other files here.
-std::int64_t merge_set(Sqlite& database, const ResultSet& set, bool has_spec);
+std::int64_t merge_set(Sqlite& database, const ResultSet& set, const TrialStream& trials,
+                       bool has_spec);
 
 /// Notes that all which the row holds is about to be forgotten.
 void keep_forgotten(Sqlite& database, ProblemRow row);
 
 /// Takes out of a set what was noted so, and returns true if that empties it.
-bool remove_forgotten(Sqlite& database, ResultSet& set);
+bool remove_forgotten(Sqlite& database, ResultSet& set, TrialStream& trials);
 
 [[nodiscard]] ResultSet stored_set(Sqlite& database, const StoredProblem& stored);
 

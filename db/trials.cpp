@@ -18,6 +18,20 @@ Basis basis_at(const Rows& rows, int column) {
             judge.empty() ? Config{} : stored_values(judge)};
 }
 
+const std::string select_trials =
+    "SELECT config, status, time_us, repeats, evidence, date_us, checks, judge, imported "
+    "FROM trials WHERE problem = ? ";
+
+Trial trial_at(const Rows& rows) {
+    return {stored_values(rows.text(0)),
+            parse_status(rows.text(1)),
+            rows.real(2),
+            rows.integer(3),
+            rows.text(4),
+            rows.integer(5),
+            basis_at(rows, 6)};
+}
+
 std::vector<Race> read_races(Sqlite& database, ProblemRow row, const std::string& order) {
     std::vector<Race> races;
     auto rows = database.query(
@@ -64,6 +78,7 @@ TrialSummary summarize(const Trial& trial) {
 
 std::vector<TrialSummary> stored_summaries(Sqlite& database, ProblemRow row) {
     std::vector<TrialSummary> summaries;
+    summaries.reserve(count_trials(database, row));
     auto rows = database.query(
         "SELECT config, status, evidence = ?, checks, judge, date_us FROM trials WHERE problem = ?",
         std::string_view(machine_went_down), row);
@@ -74,24 +89,22 @@ std::vector<TrialSummary> stored_summaries(Sqlite& database, ProblemRow row) {
     return summaries;
 }
 
-std::set<Config> failed_here(Sqlite& database, ProblemRow row) {
-    std::set<Config> configs;
+std::optional<StoredTrial> find_trial(Sqlite& database, ProblemRow row, const Config& config) {
+    auto rows = database.query(select_trials + "AND config = ?", row, stored_text(config));
+    if (!rows.next()) return std::nullopt;
+    return StoredTrial{trial_at(rows), rows.integer(8) != 0 ? Origin::imported : Origin::here};
+}
+
+std::optional<Trial> fastest_stored_trial(Sqlite& database, ProblemRow row) {
     auto rows = database.query(
-        "SELECT config FROM trials WHERE problem = ? AND status != 'ok' AND NOT imported", row);
-    while (rows.next()) configs.insert(stored_values(rows.text(0)));
-    return configs;
+        select_trials + "AND status = 'ok' ORDER BY time_us, date_us, config LIMIT 1", row);
+    return rows.next() ? std::optional(trial_at(rows)) : std::nullopt;
 }
 
 std::vector<Trial> stored_trials(Sqlite& database, ProblemRow row) {
     std::vector<Trial> trials;
-    auto rows = database.query(
-        "SELECT config, status, time_us, repeats, evidence, date_us, checks, judge FROM trials "
-        "WHERE problem = ? ORDER BY date_us, config",
-        row);
-    while (rows.next()) {
-        trials.push_back({stored_values(rows.text(0)), parse_status(rows.text(1)), rows.real(2),
-                          rows.integer(3), rows.text(4), rows.integer(5), basis_at(rows, 6)});
-    }
+    auto rows = database.query(select_trials + "ORDER BY date_us, config", row);
+    while (rows.next()) trials.push_back(trial_at(rows));
     return trials;
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -29,8 +28,16 @@ struct TrialSummary {
 [[nodiscard]] TrialSummary summarize(const Trial& trial);
 [[nodiscard]] std::vector<TrialSummary> stored_summaries(Sqlite& database, ProblemRow row);
 
-/// The Configs that failed on this machine.
-[[nodiscard]] std::set<Config> failed_here(Sqlite& database, ProblemRow row);
+struct StoredTrial {
+    Trial trial;
+    Origin origin = Origin::here;
+};
+
+[[nodiscard]] std::optional<StoredTrial> find_trial(Sqlite& database, ProblemRow row,
+                                                    const Config& config);
+
+/// The `ok` Trial with the least time; of several, the earliest.
+[[nodiscard]] std::optional<Trial> fastest_stored_trial(Sqlite& database, ProblemRow row);
 
 /// In the order they ran.
 [[nodiscard]] std::vector<Trial> stored_trials(Sqlite& database, ProblemRow row);

@@ -90,7 +90,13 @@ public:
             "if inline int linux long mutable namespace new not operator or private protected "
             "public register requires restrict return short signed sizeof static strcmp struct "
             "switch template this throw true try typedef typeid typename union unix unsigned using "
-            "virtual void volatile while xor ";
+            "virtual void volatile while xor alignas alignof and_eq bitand bitor char8_t char16_t "
+            "char32_t co_await co_return co_yield const_cast consteval constexpr constinit "
+            "decltype defined dynamic_cast noexcept not_eq nullptr or_eq reinterpret_cast "
+            "static_assert static_cast thread_local typeof wchar_t xor_eq "
+            // A program that includes the C library could not name a member with one of its macros.
+            "BUFSIZ CHAR_BIT EOF EXIT_FAILURE EXIT_SUCCESS INFINITY INT_MAX INT_MIN NAN RAND_MAX "
+            "SEEK_CUR SEEK_END SEEK_SET SIZE_MAX errno stderr stdin stdout ";
         std::ranges::replace_if(
             name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
         if (name.empty() || std::isdigit(name.front()) != 0) name.insert(0, "_");
@@ -224,6 +230,19 @@ std::string c_kernel_text(const std::string& name, const std::vector<ServedAnswe
                        fmt::arg("tests", tests), fmt::arg("passed", passed));
 }
 
+/// The program may well have a macro with a param's name, for its own default.
+std::string safe_from_macros(const std::string& text, const std::vector<ServedAnswer>& answers) {
+    std::string hide;
+    std::string restore;
+    for (const auto part : {&ServedAnswer::problem, &ServedAnswer::config}) {
+        for (const auto& field : c_fields(answers, part)) {
+            hide += fmt::format("\n#pragma push_macro(\"{0}\")\n#undef {0}", field.identifier);
+            restore += fmt::format("#pragma pop_macro(\"{}\")\n", field.identifier);
+        }
+    }
+    return hide + text + restore;
+}
+
 /// Answers share a table if they share their kernel and the names in their Problem and Config.
 std::vector<std::string> table_key(const ServedAnswer& answer) {
     std::vector key{answer.kernel};
@@ -241,7 +260,9 @@ std::string c_header_text(const std::vector<ServedAnswer>& answers) {
     for (const auto& answer : answers) tables[table_key(answer)].push_back(answer);
     Identifiers names;
     std::string body;
-    for (const auto& [key, table] : tables) body += c_kernel_text(names.take(key.front()), table);
+    for (const auto& [key, table] : tables) {
+        body += safe_from_macros(c_kernel_text(names.take(key.front()), table), table);
+    }
     return fmt::format(header_opening, content_hash(body).substr(0, 8)) + body + "\n#endif\n";
 }
 

@@ -18,6 +18,22 @@ Value python_value(const Json& json) {
     return json.is_structured() || json.is_null() ? Value(json.dump()) : json.get<Value>();
 }
 
+TrialStream stream_trials(const JsonPart& list, const std::string& place,
+                          const std::function<Trial(const Json&)>& read) {
+    return [list, place, read](const auto& visit) {
+        std::size_t index = 0;
+        list.each_item([&](const JsonPart& item) {
+            visit(reading_at(fmt::format("{}[{}]", place, index++),
+                             [&] { return read(item.parse()); }));
+        });
+    };
+}
+
+ResultStream single_set(PortableKernel kernel, const ResultSet& set, const TrialStream& trials) {
+    return {.kernels = {std::move(kernel)},
+            .each_set = [set, trials](const SetVisitor& visit) { visit(set, trials); }};
+}
+
 std::int64_t read_timestamp(const Json& timestamp) {
     if (!timestamp.is_string()) return 0;
     const auto text = timestamp.get<std::string>();

@@ -81,7 +81,8 @@ std::string cache_entry_text(const Trial& trial, const std::vector<Param>& param
 
 }  // namespace
 
-Results read_kernel_tuner(const Json& document) {
+ResultStream read_kernel_tuner(const JsonPart& file) {
+    const auto document = file.parse_except("cache");
     PortableKernel kernel;
     read_items(document, "tune_params_keys", [&](const Json& name) {
         auto& param = kernel.params.emplace_back(Param{name.get<std::string>()});
@@ -98,12 +99,14 @@ Results read_kernel_tuner(const Json& document) {
         document.value("ktune_problem", read_problem_size(document.value("problem_size", Json())));
     const auto objective = text_of("objective", "time");
     if (!document.at("cache").is_object()) throw InputError("\"cache\" must be an object");
-    for (const auto& entry : document["cache"].items()) {
-        set.trials.push_back(reading_at(fmt::format("cache[\"{}\"]", entry.key()), [&] {
-            return read_cache_entry(entry.value(), kernel.params, objective);
-        }));
-    }
-    return {.kernels = {std::move(kernel)}, .sets = {std::move(set)}};
+    const auto trials = [cache = file.find("cache").value(), params = kernel.params,
+                         objective](const auto& visit) {
+        cache.each_member([&](const std::string& key, const JsonPart& entry) {
+            visit(reading_at(fmt::format("cache[\"{:.200}\"]", key),
+                             [&] { return read_cache_entry(entry.parse(), params, objective); }));
+        });
+    };
+    return single_set(std::move(kernel), set, trials);
 }
 
 std::string kernel_tuner_text(const Results& results, const ResultSet& set,

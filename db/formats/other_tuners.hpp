@@ -10,8 +10,8 @@
 /// is left empty.
 namespace ktune {
 
-[[nodiscard]] Results read_kernel_tuner(const Json& document);
-[[nodiscard]] Results read_t4(const Json& document);
+[[nodiscard]] ResultStream read_kernel_tuner(const JsonPart& file);
+[[nodiscard]] ResultStream read_t4(const JsonPart& file);
 
 /// `sizes` are the names of the Problem's sizes, in the order that `problem_size` lists them.
 [[nodiscard]] std::string kernel_tuner_text(const Results& results, const ResultSet& set,

@@ -131,7 +131,7 @@ bool holds_json(const std::filesystem::path& path) {
 
 std::vector<Trial> read_recorded_space(const std::filesystem::path& path) {
     if (!holds_json(path)) return read_recorded_csv(path);
-    auto sets = read_result_file(path, path.string()).results.sets;
+    auto sets = read_result_file(path).sets;
     std::erase_if(sets, [](const ResultSet& set) { return set.trials.empty(); });
     if (sets.empty()) throw InputError(path.string() + " holds no Trials");
     if (sets.size() > 1) {

@@ -22,14 +22,18 @@ struct Labels {
 
 struct ResultFile {
     std::string format;    ///< "ktune", "kernel-tuner", "t4" or "t1"
-    Results results;       ///< A T1 file has none: see tuner/draft/t1.hpp.
+    ResultStream results;  ///< A T1 file has none: see tuner/draft/t1.hpp.
     bool cut_off = false;  ///< A cache of an interrupted run, read up to its last whole entry.
 };
 
-/// Reads a plain or gzipped file, whose format is told by its content. Throws InputError, naming
-/// the place; `name` is how messages name the file.
-[[nodiscard]] ResultFile read_result_file(const std::filesystem::path& path,
+/// Opens a plain or gzipped file, whose format is told by its content. Throws InputError, naming
+/// the place; `name` is how messages name the file. A visit of its sets may throw too, and leaves
+/// it to the caller to name the file.
+[[nodiscard]] ResultFile open_result_file(const std::filesystem::path& path,
                                           const std::string& name, const Labels& labels = {});
+
+/// All that such a file holds.
+[[nodiscard]] Results read_result_file(const std::filesystem::path& path);
 
 /// Replaces the file whole or not at all, and gzips it if its name ends in `.gz`.
 void write_result_file(const std::filesystem::path& path, std::string_view text);

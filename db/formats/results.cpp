@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "db/formats/fields.hpp"
 
@@ -123,14 +124,48 @@ std::vector<Param> params_of(const Results& results, const ResultSet& set) {
     auto params = std::ranges::find_if(results.kernels, [&](const PortableKernel& kernel) {
                       return kernel.name == set.kernel && kernel.hash == set.hash;
                   })->params;
-    for (auto& param : params) {
-        std::set<Value> seen(param.values.begin(), param.values.end());
-        for (const auto& trial : set.trials) {
-            const auto& value = trial.config.at(param.name);
-            if (seen.insert(value).second) param.values.push_back(value);
-        }
-    }
+    add_tried_values(params, stream_of(set.trials));
     return params;
+}
+
+void add_tried_values(std::vector<Param>& params, const TrialStream& trials, std::size_t most) {
+    std::vector<std::set<Value>> seen;
+    seen.reserve(params.size());
+    for (const auto& param : params) seen.emplace_back(param.values.begin(), param.values.end());
+    std::size_t added = 0;
+    trials([&](const Trial& trial) {
+        for (std::size_t i = 0; i < params.size(); ++i) {
+            const auto& value = trial.config.at(params[i].name);
+            if (!seen[i].insert(value).second) continue;
+            if (++added > most) {
+                throw InputError(fmt::format("its params take over {} values in all", most),
+                                 "limit");
+            }
+            params[i].values.push_back(value);
+        }
+    });
+}
+
+TrialStream stream_of(const std::vector<Trial>& trials) {
+    return [&trials](const auto& visit) {
+        for (const auto& trial : trials) visit(trial);
+    };
+}
+
+ResultStream stream_of(const Results& results) {
+    return {results.devices, results.kernels, [&results](const SetVisitor& visit) {
+                for (const auto& set : results.sets) visit(set, stream_of(set.trials));
+            }};
+}
+
+Results collect_results(ResultStream stream) {
+    Results results{std::move(stream.devices), std::move(stream.kernels)};
+    stream.each_set([&](const ResultSet& set, const TrialStream& trials) {
+        auto& collected = results.sets.emplace_back(set).trials;
+        collected.clear();
+        trials([&](const Trial& trial) { collected.push_back(trial); });
+    });
+    return results;
 }
 
 Json export_document(const Results& results) {
@@ -175,23 +210,59 @@ Results read_export(const Json& document) {
     return results;
 }
 
-std::string export_text(const Results& results) {
+ResultStream stream_export(const JsonPart& document) {
+    auto head = read_export(document.parse_except("results"));
+    ParamNames known;
+    for (const auto& kernel : head.kernels) {
+        auto& names = known[{kernel.name, kernel.hash}];
+        for (const auto& param : kernel.params) names.insert(param.name);
+    }
+    const auto each_set = [sets = document.find("results").value(),
+                           known](const SetVisitor& visit) {
+        std::size_t index = 0;
+        sets.each_item([&](const JsonPart& item) {
+            const auto place = fmt::format("results[{}]", index++);
+            const auto set = reading_at(
+                place, [&] { return read_result_set(item.parse_except("trials"), known); });
+            const auto& params = known.at({set.kernel, set.hash});
+            visit(set, stream_trials(item.find("trials").value(), place + ": trials",
+                                     [&](const Json& json) {
+                                         auto trial = json.get<Trial>();
+                                         check_exported_trial(trial, params);
+                                         return trial;
+                                     }));
+        });
+    };
+    return {std::move(head.devices), std::move(head.kernels), each_set};
+}
+
+void write_export(const ResultStream& results, const std::function<void(std::string_view)>& write) {
     const auto kernel_line = [](const auto& kernel) {
         return to_json_text(kernel_document(kernel));
     };
-    const auto set_lines = [](const ResultSet& set) {
+    write(fmt::format(
+        "{{\"format\":\"ktune\",\"version\":{},\n\"devices\":{},\n\"kernels\":", export_version,
+        list_of_lines(results.devices, [](const Json& item) { return to_json_text(item); })));
+    write(list_of_lines(results.kernels, kernel_line));
+    write(",\n\"results\":[");
+    const char* before_set = "\n";
+    results.each_set([&](const ResultSet& set, const TrialStream& trials) {
         auto heading = to_json_text(set_heading(set));
         heading.pop_back();
-        return fmt::format(
-            "{},\"trials\":{}}}", heading,
-            list_of_lines(set.trials, [](const Json& item) { return to_json_text(item); }));
-    };
-    return fmt::format(
-        "{{\"format\":\"ktune\",\"version\":{},\n\"devices\":{},\n\"kernels\":{},\n\"results\":{}}}"
-        "\n",
-        export_version,
-        list_of_lines(results.devices, [](const Json& item) { return to_json_text(item); }),
-        list_of_lines(results.kernels, kernel_line), list_of_lines(results.sets, set_lines));
+        write(std::exchange(before_set, ",\n") + heading + ",\"trials\":[");
+        const char* before_trial = "\n";
+        trials([&](const Trial& trial) {
+            write(std::exchange(before_trial, ",\n") + to_json_text(trial));
+        });
+        write("]}");
+    });
+    write("]}\n");
+}
+
+std::string export_text(const Results& results) {
+    std::string text;
+    write_export(stream_of(results), [&](std::string_view part) { text += part; });
+    return text;
 }
 
 }  // namespace ktune

@@ -1,9 +1,13 @@
 #pragma once
 
+#include <functional>
+#include <limits>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "db/formats/json_file.hpp"
 #include "tuner/plan/json.hpp"
 #include "tuner/spec/spec.hpp"
 
@@ -43,6 +47,30 @@ struct Results {
     std::vector<ResultSet> sets;
 };
 
+/// Visits each of some Trials. It may be called again, and may throw InputError at a bad one.
+using TrialStream = std::function<void(const std::function<void(const Trial&)>& visit)>;
+
+/// Gets a set whose own `trials` do not count, and the Trials that do.
+using SetVisitor = std::function<void(const ResultSet& set, const TrialStream& trials)>;
+
+/// Results whose sets and Trials are made one at a time, so that a file of any length takes little
+/// more memory than its text.
+struct ResultStream {
+    std::vector<Device> devices;
+    std::vector<PortableKernel> kernels;
+    std::function<void(const SetVisitor&)> each_set;
+};
+
+/// These refer to their argument, which must outlive them.
+[[nodiscard]] TrialStream stream_of(const std::vector<Trial>& trials);
+[[nodiscard]] ResultStream stream_of(const Results& results);
+
+[[nodiscard]] Results collect_results(ResultStream stream);
+
+/// Adds the values that Trials have and `params` lack. Throws InputError past `most` of them.
+void add_tried_values(std::vector<Param>& params, const TrialStream& trials,
+                      std::size_t most = std::numeric_limits<std::size_t>::max());
+
 /// Puts `more` after what `results` holds. Nothing is merged.
 void add_results(Results& results, Results more);
 
@@ -55,7 +83,11 @@ void add_results(Results& results, Results more);
 /// Throws InputError, naming the place, for anything that is amiss.
 [[nodiscard]] Results read_export(const Json& document);
 
-/// The document as a file has it: one Trial a line.
+/// The same, but the faults of a set are found when it is visited.
+[[nodiscard]] ResultStream stream_export(const JsonPart& document);
+
+/// The document as a file has it, one Trial a line, in parts or whole.
+void write_export(const ResultStream& results, const std::function<void(std::string_view)>& write);
 [[nodiscard]] std::string export_text(const Results& results);
 
 }  // namespace ktune

@@ -102,25 +102,34 @@ Json t4_result(const Trial& trial) {
 
 }  // namespace
 
-Results read_t4(const Json& document) {
+ResultStream read_t4(const JsonPart& file) {
+    const auto document = file.parse_except("results");
     const auto metadata = document.value("metadata", Json::object());
     const auto unit = metadata.value("timeunit", "milliseconds");
     const auto ours = metadata.value("ktune", Json::object());
     ResultSet set{.kernel = ours.value("kernel", ""),
                   .device = {.name = ours.value("device", "")},
                   .problem = ours.value("problem", Problem())};
-    read_items(document, "results", [&](const Json& result) {
-        const auto& config = set.trials.emplace_back(read_t4_result(result, unit)).config;
-        const auto& first = set.trials.front().config;
-        if (!std::equal(config.begin(), config.end(), first.begin(), first.end(),
+    const auto results = file.find("results").value();
+    if (!results.is_array()) throw InputError("\"results\" must be a list");
+    std::optional<Config> first;
+    results.each_item([&](const JsonPart& result) {
+        if (first) return;
+        first =
+            reading_at("results[0]", [&] { return read_t4_result(result.parse(), unit).config; });
+    });
+    if (!first) throw InputError("\"results\" is empty");
+    PortableKernel kernel;
+    for (const auto& value : *first) kernel.params.push_back({value.first});
+    const auto read = [unit, names = *first](const Json& result) {
+        auto trial = read_t4_result(result, unit);
+        if (!std::equal(trial.config.begin(), trial.config.end(), names.begin(), names.end(),
                         [](const auto& a, const auto& b) { return a.first == b.first; })) {
             throw InputError("its configuration has other params than the first result's");
         }
-    });
-    if (set.trials.empty()) throw InputError("\"results\" is empty");
-    PortableKernel kernel;
-    for (const auto& value : set.trials.front().config) kernel.params.push_back({value.first});
-    return {.kernels = {std::move(kernel)}, .sets = {std::move(set)}};
+        return trial;
+    };
+    return single_set(std::move(kernel), set, stream_trials(results, "results", read));
 }
 
 std::string t4_text(const ResultSet& set) {

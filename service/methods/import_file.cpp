@@ -4,8 +4,10 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
-#include <numeric>
+#include <set>
+#include <utility>
 
 #include "db/formats/result_file.hpp"
 #include "db/merge.hpp"
@@ -59,92 +61,143 @@ void key_set(ResultSet& set, const KnownKernel& kernel) {
     if (set.hash == kernel.record().hash) set.problem = kernel.canonical(set.problem);
 }
 
-/// Checks the kernels and keys their sets. Returns the versions that must be stored.
-std::vector<KernelRecord> admit_kernels(const Context& context, Results& results) {
-    std::vector<KernelRecord> records;
-    for (const auto& portable : results.kernels) {
-        try {
+template <class Step>
+void about_kernel(const std::string& name, const Step& step) {
+    try {
+        step();
+    } catch (const InputError& error) {
+        throw InputError(fmt::format("kernel \"{:.100}\": {}", name, error.what()), error.kind());
+    }
+}
+
+/// One file on its way into the database.
+class Import {
+public:
+    /// Checks the kernels.
+    Import(Context& context, ResultStream results, Forgotten forgotten);
+
+    /// To be called once, in a transaction.
+    void merge(Sqlite& database);
+
+    [[nodiscard]] Json result();
+
+private:
+    /// A row of the result takes ten times the memory of a set with few Trials.
+    static constexpr std::size_t most_rows = 2'000;
+
+    void merge_one(Sqlite& database, ResultSet set, TrialStream trials);
+
+    Context& context_;
+    ResultStream results_;
+    Forgotten forgotten_;
+    /// By the name and the hash that the file has.
+    std::map<std::pair<std::string, std::string>, KernelPointer> kernels_;
+    std::vector<KernelRecord> records_;   ///< The versions to store.
+    std::set<std::string> without_spec_;  ///< Their hashes.
+    std::set<std::string> emptied_;
+    std::set<std::string> merged_;
+    Json rows_ = Json::array();
+    std::vector<std::string> row_hashes_;
+    std::int64_t unlisted_ = 0;
+    std::int64_t trials_ = 0;
+    std::int64_t new_trials_ = 0;
+};
+
+Import::Import(Context& context, ResultStream results, Forgotten forgotten)
+    : context_(context), results_(std::move(results)), forgotten_(forgotten) {
+    for (auto& listed : results_.kernels) {
+        const auto portable = std::move(listed);
+        about_kernel(portable.name, [&] {
             if (portable.name.empty()) throw InputError("it has no name");
             const auto kernel = imported_kernel(context, portable);
-            for (auto& set : results.sets) {
-                if (set.kernel == portable.name && set.hash == portable.hash) key_set(set, *kernel);
-            }
-            if (kernel->record().kind == KernelKind::builtin) continue;
-            records.push_back(kernel->record());
-            records.back().registered_us = portable.date_us;
-        } catch (const InputError& error) {
-            throw InputError(fmt::format("kernel \"{:.100}\": {}", portable.name, error.what()),
-                             error.kind());
-        }
+            kernels_.emplace(std::pair(portable.name, portable.hash), kernel);
+            if (kernel->record().kind == KernelKind::builtin) return;
+            records_.push_back(kernel->record());
+            records_.back().registered_us = portable.date_us;
+            if (!kernel->has_spec()) without_spec_.insert(kernel->record().hash);
+        });
     }
-    return records;
 }
 
-/// Leaves out what the user has forgotten, and the kernels that this leaves with no results.
-void leave_out_forgotten(Store& store, Results& results, std::vector<KernelRecord>& records) {
-    std::set<std::string> emptied;
-    store.with_database([&](Sqlite& database) {
-        std::vector<ResultSet> kept;
-        for (auto& set : results.sets) {
-            if (remove_forgotten(database, set)) {
-                emptied.insert(set.kernel);
-            } else {
-                kept.push_back(std::move(set));
-            }
+void Import::merge(Sqlite& database) {
+    const auto devices = context_.store.devices();
+    for (const auto& device : results_.devices) {
+        if (std::ranges::count(devices->present, device.identity, &Device::identity) == 0) {
+            merge_device(database, device);
         }
-        results.sets = std::move(kept);
-    });
-    for (const auto& set : results.sets) emptied.erase(set.kernel);
-    std::erase_if(records,
-                  [&](const KernelRecord& record) { return emptied.contains(record.name); });
+    }
+    results_.each_set(
+        [&](const ResultSet& set, const TrialStream& trials) { merge_one(database, set, trials); });
+    // The file's text goes before the Store reads its Answers again.
+    results_ = {};
+    for (const auto& record : records_) {
+        if (merged_.contains(record.name) || !emptied_.contains(record.name)) {
+            merge_kernel(database, record);
+        }
+    }
 }
 
-Json merge_results(Context& context, Results results, Forgotten forgotten) {
-    auto records = admit_kernels(context, results);
-    if (forgotten == Forgotten::stays_out) leave_out_forgotten(context.store, results, records);
-    const auto devices = context.store.devices();
-    std::vector<std::int64_t> taken;
-    context.store.change_all([&](Sqlite& database) {
-        for (const auto& record : records) merge_kernel(database, record);
-        for (const auto& device : results.devices) {
-            if (std::ranges::count(devices->present, device.identity, &Device::identity) == 0) {
-                merge_device(database, device);
-            }
-        }
-        for (const auto& set : results.sets) {
-            const bool has_spec = std::ranges::none_of(records, [&](const KernelRecord& record) {
-                return record.hash == set.hash && record.files.main.empty();
-            });
-            taken.push_back(merge_set(database, set, has_spec));
-        }
-    });
-
-    const auto catalog = context.store.catalog();
-    auto rows = Json::array();
-    std::size_t trials = 0;
-    for (const auto& set : results.sets) {
-        const auto best = fastest(set.trials);
-        const auto named = catalog->find_name(set.kernel);
-        rows.push_back({{"kernel", set.kernel},
-                        {"device", set.device},
-                        {"problem", set.problem},
-                        {"trials", set.trials.size()},
-                        {"new_trials", taken[rows.size()]},
-                        {"counts", count_by_status(set.trials)},
-                        {"best", best ? Json(*best) : Json()},
-                        {"latest", named && named->record().hash == set.hash}});
-        trials += set.trials.size();
+void Import::merge_one(Sqlite& database, ResultSet set, TrialStream trials) {
+    about_kernel(set.kernel, [&] { key_set(set, *kernels_.at({set.kernel, set.hash})); });
+    if (forgotten_ == Forgotten::stays_out && remove_forgotten(database, set, trials)) {
+        emptied_.insert(set.kernel);
+        return;
     }
-    return {{"trials", trials},
-            {"new_trials", std::accumulate(taken.begin(), taken.end(), std::int64_t{0})},
-            {"results", std::move(rows)}};
+    merged_.insert(set.kernel);
+    std::int64_t count = 0;
+    std::map<Status, std::int64_t> by_status;
+    std::optional<Trial> best;
+    const auto counting = [&](const auto& visit) {
+        trials([&](const Trial& trial) {
+            ++count;
+            ++by_status[trial.status];
+            if (trial.status == Status::ok && (!best || trial.time_us < best->time_us))
+                best = trial;
+            visit(trial);
+        });
+    };
+    const auto taken = merge_set(database, set, counting, !without_spec_.contains(set.hash));
+    trials_ += count;
+    new_trials_ += taken;
+    if (rows_.size() == most_rows) {
+        ++unlisted_;
+        return;
+    }
+    auto counts = count_by_status({});
+    for (const auto& [status, number] : by_status) counts[to_text(status)] = number;
+    rows_.push_back({{"kernel", set.kernel},
+                     {"device", set.device},
+                     {"problem", set.problem},
+                     {"trials", count},
+                     {"new_trials", taken},
+                     {"counts", counts},
+                     {"best", best ? Json(*best) : Json()}});
+    row_hashes_.push_back(set.hash);
+}
+
+Json Import::result() {
+    const auto catalog = context_.store.catalog();
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+        const auto named = catalog->find_name(rows_[i].at("kernel"));
+        rows_[i]["latest"] = named && named->record().hash == row_hashes_[i];
+    }
+    Json result{{"trials", trials_}, {"new_trials", new_trials_}};
+    result["results"] = std::move(rows_);
+    if (unlisted_ > 0) result["unlisted_results"] = unlisted_;
+    return result;
+}
+
+Json merge_results(Context& context, ResultStream results, Forgotten forgotten) {
+    Import work(context, std::move(results), forgotten);
+    context.store.change_all([&](Sqlite& database) { work.merge(database); });
+    return work.result();
 }
 
 }  // namespace
 
 Json import_file(Context& context, const std::filesystem::path& path, const std::string& name,
                  Forgotten forgotten) {
-    auto file = read_result_file(path, name);
+    auto file = open_result_file(path, name);
     if (file.format == "t1") throw InputError(name + ": a T1 input file holds no results");
     try {
         auto result = merge_results(context, std::move(file.results), forgotten);

@@ -62,7 +62,7 @@ public:
 
     [[nodiscard]] Results results(const std::string& task) const {
         const auto path = file(task + ".json.gz");
-        return read_result_file(path, path).results;
+        return read_result_file(path);
     }
 
     /// Runs `line` as the task `name`, or as `name-N` for each N in `array`.
@@ -233,7 +233,7 @@ Json tune_on_cluster(const Arguments& arguments) {
         add_results(shards, folder.results(shard_task(part)));
     // The wait may have outlasted the connection.
     daemon = Daemon::start();
-    send_results(daemon, shards, folder.path());
+    send_results(daemon, stream_of(shards), folder.path());
     if (!finished)
         throw Error(
             "the shards are cancelled, and their Trials are merged; the same command carries on",
@@ -242,7 +242,7 @@ Json tune_on_cluster(const Arguments& arguments) {
 
     const auto raced = race_on_one_node(folder, line, shards, fetch_results(daemon, subject));
     daemon = Daemon::start();
-    send_results(daemon, raced, folder.path());
+    send_results(daemon, stream_of(raced), folder.path());
     auto result = cluster_result(folder, parts);
     result["elapsed_s"] =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

@@ -13,6 +13,7 @@
 #include "clients/cli/daemon/transfer.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "db/formats/result_file.hpp"
+#include "tuner/base/json/reading.hpp"
 #include "tuner/space/space.hpp"
 
 namespace ktune::cli {
@@ -64,10 +65,10 @@ Shard parse_shard(const std::string& word) {
 
 Results earlier_results(const std::string& path) {
     if (!std::filesystem::exists(path) || std::filesystem::is_empty(path)) return {};
-    auto file = read_result_file(path, path);
+    auto file = open_result_file(path, path);
     if (file.format != "ktune")
         throw InputError(path + " is there already, and is no export of ktune's");
-    return std::move(file.results);
+    return reading_at(path, [&] { return collect_results(std::move(file.results)); });
 }
 
 /// A race within a part of the Space must not outrank the race of the whole.
@@ -112,7 +113,7 @@ Json tune_shard(const Arguments& arguments) {
     params.update(request_params(daemon, arguments, Naming::take));
     // A file that cannot be written should be known before the Trials are made.
     write_result_file(*file, export_text(earlier));
-    send_results(daemon, earlier, *file);
+    send_results(daemon, stream_of(earlier), *file);
     Json result;
     std::exception_ptr failure;
     try {

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <boost/algorithm/string/join.hpp>
 #include <nlohmann/json.hpp>
 
@@ -66,6 +68,18 @@ void print_defines(const Json& answer) {
                                   build.value("options", "")));
 }
 
+/// Whether setting this variable changes what a shell, the loader or ktune does.
+bool steers_shell(const std::string& name) {
+    constexpr std::string_view special =
+        " CDPATH ENV EUID GLOBIGNORE GROUPS HISTFILE HOME IFS LANG LINENO OLDPWD OPTARG OPTIND "
+        "PATH POSIXLY_CORRECT PPID PROMPT_COMMAND PS0 PS1 PS2 PS3 PS4 PWD PYTHONHOME PYTHONPATH "
+        "RANDOM SECONDS SHELL SHELLOPTS TERM TMOUT TMPDIR UID USER ZDOTDIR _ ";
+    constexpr std::array prefixes{"BASH", "KTUNE_", "LC_", "LD_", "XDG_"};
+    return special.find(' ' + name + ' ') != std::string::npos ||
+           std::ranges::any_of(prefixes,
+                               [&](const char* prefix) { return name.starts_with(prefix); });
+}
+
 void print_get(const Json& answer, const Arguments& arguments) {
     const auto format = arguments.text("format");
     if (!format) return print_answer(answer);
@@ -79,6 +93,12 @@ void print_get(const Json& answer, const Arguments& arguments) {
         if (name.empty() || !is_name(name + '_')) {
             throw InputError(fmt::format(
                 "the param \"{}\" cannot be a macro or a shell variable; use --json", name));
+        }
+        if (format == "env" && steers_shell(name)) {
+            throw InputError(
+                fmt::format("the param \"{}\" would change the shell's own variable "
+                            "of that name; rename it, or use --json",
+                            name));
         }
         const auto text = value.is_bool() ? std::to_string(value.integer()) : value.text();
         lines.push_back(fmt::format("{}={}", name, shell_word(text)));

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <iterator>
 #include <nlohmann/json.hpp>
 
 #include "clients/cli/daemon/request.hpp"
@@ -19,7 +21,7 @@ namespace {
 Json convert_t1_file(const std::string& path, const Arguments& arguments) {
     const auto converted = reading_at(path, [&] {
         bool cut_off = false;
-        return convert_t1(read_json_file(path, cut_off), arguments.text("name"));
+        return convert_t1(JsonPart::read(path, cut_off).parse(), arguments.text("name"));
     });
     Json result{{"format", "t1"},
                 {"kernel", converted.name},
@@ -45,12 +47,25 @@ void check_labels(const std::string& path, const ResultFile& file, const Labels&
                          " names its own kernels, devices and Problems; --name, --device and "
                          "NAME=VALUE are for other tuners' files");
     }
-    const auto& set = file.results.sets.front();
-    if (set.kernel.empty() && set.device.name.empty()) {
-        throw InputError(path + " names no kernel and no device; give --name NAME --device LABEL");
-    }
-    if (set.kernel.empty()) throw InputError(path + " names no kernel; give --name NAME");
-    if (set.device.name.empty()) throw InputError(path + " names no device; give --device LABEL");
+    file.results.each_set([&](const ResultSet& set, const TrialStream& /*trials*/) {
+        if (set.kernel.empty() && set.device.name.empty()) {
+            throw InputError(path +
+                             " names no kernel and no device; give --name NAME --device LABEL");
+        }
+        if (set.kernel.empty()) throw InputError(path + " names no kernel; give --name NAME");
+        if (set.device.name.empty())
+            throw InputError(path + " names no device; give --device LABEL");
+    });
+}
+
+void add_file(ResultStream& all, ResultStream more, const std::string& path) {
+    std::ranges::move(more.devices, std::back_inserter(all.devices));
+    std::ranges::move(more.kernels, std::back_inserter(all.kernels));
+    all.each_set = [earlier = std::move(all.each_set), own = std::move(more.each_set),
+                    path](const SetVisitor& visit) {
+        if (earlier) earlier(visit);
+        reading_at(path, [&] { own(visit); });
+    };
 }
 
 Json run_import(const Arguments& arguments) {
@@ -63,10 +78,10 @@ Json run_import(const Arguments& arguments) {
     }
     const Labels labels{arguments.text("name"), arguments.text("device"), read_values(values)};
 
-    Results all;
+    ResultStream all;
     auto notes = Json::array();
     for (const auto& path : paths) {
-        auto file = read_result_file(path, path, labels);
+        auto file = open_result_file(path, path, labels);
         if (const auto format = arguments.text("format"); format && format != file.format) {
             throw InputError(
                 fmt::format("{} has the format {}, not {}", path, file.format, *format));
@@ -78,7 +93,7 @@ Json run_import(const Arguments& arguments) {
             throw InputError("--output is for a T1 input file, which " + path + " is not");
         check_labels(path, file, labels);
         if (file.cut_off) notes.push_back(path + " is cut off; its whole entries were read.");
-        add_results(all, std::move(file.results));
+        add_file(all, std::move(file.results), path);
     }
     auto daemon = Daemon::start();
     auto result = send_results(daemon, all, paths.size() == 1 ? paths.front() : "the files");
@@ -107,6 +122,9 @@ void print_merge(const Json& result) {
         if (!set.at("latest")) unserved.insert(set.at("kernel").get<std::string>());
     }
     table.print();
+    if (has_field(result, "unlisted_results")) {
+        fmt::print("and {} more\n", count_text(result["unlisted_results"]));
+    }
     fmt::print("Imported {}, {} new.\n", count_text(result.at("trials"), "Trial"),
                count_text(result.at("new_trials")));
     for (const auto& kernel : unserved) {

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 #include <tuple>
+#include <utility>
 
 namespace ktune::cli {
 namespace {
@@ -39,9 +40,18 @@ Results fetch_results(Daemon& daemon, Json filter) {
     return all;
 }
 
-Json send_results(Daemon& daemon, const Results& results, const std::string& name) {
-    std::istringstream text(export_text(results));
-    daemon.send_chunks(text);
+Json send_results(Daemon& daemon, const ResultStream& results, const std::string& name) {
+    constexpr std::size_t batch_bytes = 1 << 19;
+    std::string batch;
+    const auto send = [&] {
+        std::istringstream text(std::exchange(batch, {}));
+        daemon.send_chunks(text);
+    };
+    write_export(results, [&](std::string_view part) {
+        batch += part;
+        if (batch.size() >= batch_bytes) send();
+    });
+    send();
     return daemon.call("import", {{"name", name}});
 }
 

@@ -11,6 +11,6 @@ namespace ktune::cli {
 [[nodiscard]] Results fetch_results(Daemon& daemon, Json filter);
 
 /// Has the daemon merge them, and returns the result of `import`. Errors name them as `name`.
-Json send_results(Daemon& daemon, const Results& results, const std::string& name);
+Json send_results(Daemon& daemon, const ResultStream& results, const std::string& name);
 
 }  // namespace ktune::cli

@@ -142,6 +142,30 @@ int main(void) {
     assert subprocess.check_output(["./a.out"]) == b"1 2 3 0 0 "
 
 
+@pytest.mark.parametrize(("param", "member"), [("EOF", "EOF_"), ("TILE", "TILE")])
+def test_the_header_compiles_where_a_param_has_a_macros_name(user, param, member):
+    won = {**trial(0, 1, 1), "config": {param: 7}}
+    user.run("import", write_export("a", result([won], raced=2), param=param))
+    user.run("export", "--format", "header", "-o", "tuned.h")
+    Path("main.c").write_text(f"""
+#include <stdio.h>
+#define TILE 16
+#include "tuned.h"
+static const int own = TILE;
+#undef TILE
+int main(void) {{ return own + ktune_made_up_lookup("card \\"A\\"", 64)->config.{member}; }}
+""")
+    subprocess.run(["cc", "-std=c99", "-Wall", "-pedantic", "-Werror", "main.c"], check=True)
+    assert subprocess.call(["./a.out"]) == 23
+
+
+@pytest.mark.parametrize("param", ["PATH", "LD_PRELOAD"])
+def test_a_param_never_replaces_a_variable_that_steers_the_shell(user, param):
+    won = {**trial(0, 1, 1), "config": {param: 7}}
+    user.run("import", write_export("a", result([won], raced=2), param=param))
+    assert "the shell's own variable" in user.refusal("get", "made_up", "n=64", "--format", "env")
+
+
 def test_boost_computes_cache_has_its_header_and_numbers_as_text(user):
     key = "__boost_reduce_on_gpu_int"
     user.run("import", write_export("a", result([trial(256, 1, 1)], raced=2), kernel=key))

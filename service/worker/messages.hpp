@@ -23,6 +23,9 @@
 /// A request is an object with a `method` and these fields.
 ///   devices  -> [Device..]
 ///   load     device, twin -> 0 to 1, or null where the driver does not tell
+///   inspect  device, twin, source, numbers: [C expression..] -> {log} if it does not build, else
+///            {numbers: [value..], kernels: {NAME: {required_local: [x, y, z], arguments: [{name,
+///            type, space, has_access, read_only, write_only}..]}}}. For `ktune init`.
 ///   open     device, twin -> null. Makes the context. It comes once, ahead of the methods below.
 ///   build    programs: [{source, options}] -> null. Puts them in the cache, where a failure is
 ///            left for the Trial to find. A process that only builds holds no buffers.

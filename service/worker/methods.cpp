@@ -8,6 +8,7 @@
 #include "service/worker/messages.hpp"
 #include "tuner/opencl/backend.hpp"
 #include "tuner/opencl/devices.hpp"
+#include "tuner/opencl/inspect.hpp"
 #include "tuner/trial/single_run.hpp"
 
 namespace ktune::worker {
@@ -83,6 +84,10 @@ Json Methods::call(const Json& request) {
     if (method == "measure") return measure(config());
     if (method == "prepare") return prepare(request);
     if (method == "run") return run(request);
+    if (method == "inspect") {
+        entered_(Stage::building);
+        return inspect_source(device_of(request), request.at("source"), request.at("numbers"));
+    }
     if (method == "devices") {
         auto devices = Json::array();
         for (auto* id : all_devices()) devices.push_back(describe_device(id));

@@ -4,82 +4,101 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
+#include <functional>
 #include <map>
 #include <nlohmann/json.hpp>
+#include <set>
 
-#include "tuner/base/suggest.hpp"
-#include "tuner/draft/kernel_use.hpp"
-#include "tuner/draft/open_macros.hpp"
-#include "tuner/draft/toml_writer.hpp"
+#include "tuner/base/file.hpp"
+#include "tuner/draft/buffer_size.hpp"
+#include "tuner/draft/grid.hpp"
+#include "tuner/draft/launch_shape.hpp"
+#include "tuner/draft/macro_tables.hpp"
+#include "tuner/draft/questions.hpp"
 #include "tuner/expr/expr.hpp"
+#include "tuner/plan/struct_layout.hpp"
 
 namespace ktune {
 namespace {
 
-/// By the number of dimensions.
-constexpr std::array<int, 3> draft_sizes{1 << 20, 512, 64};
-constexpr std::array<std::array<int, 6>, 3> draft_sides{
-    {{64, 32, 128, 256, 512, 1024}, {8, 1, 4, 16, 32, 64}, {4, 1, 2, 8, 16, 32}}};
+using ArgumentKind = TypedArgument::Kind;
 
-/// Whether `name` is one of `words`, in whatever letter case, and perhaps with an x, y or z.
-bool sounds_like(std::string name, std::initializer_list<std::string_view> words) {
-    std::erase(name, '_');
-    for (auto& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    if (name.ends_with('x') || name.ends_with('y') || name.ends_with('z')) name.pop_back();
-    return std::ranges::count(words, name) != 0;
+/// Placeholders. A size's goes by how many sizes are multiplied.
+constexpr std::array<std::int64_t, 3> draft_sizes{1 << 20, 512, 64};
+constexpr std::int64_t draft_loop_count = 16;
+
+bool is_whole_number(const Type& type) {
+    return type.kind != Type::Kind::floating && type.lanes == 1 && !type.layout;
 }
 
-bool sounds_like_group_size(const std::string& name) {
-    return sounds_like(name,
-                       {"tpb", "wg", "wgs", "wgsize", "block", "blocksize", "blockdim", "groupsize",
-                        "localsize", "workgroupsize", "threads", "numthreads", "threadsperblock"});
+/// Such numbers are seldom pixels or text, and often indices.
+bool may_hold_indices(const Type& type) {
+    return type.kind != Type::Kind::floating && type.lane_bytes >= 4;
+}
+
+void ask_for_values(TomlWriter& table, const std::vector<std::string>& names) {
+    if (names.empty()) return;
+    add_question(table, fmt::format("what does your program pass as {}? The source cannot tell",
+                                    fmt::join(names, ", ")));
 }
 
 class Drafter {
 public:
-    Drafter(const KernelSource& source, const KernelSignature& kernel)
-        : source_(source),
-          kernel_(kernel),
-          macros_(find_open_macros(source)),
-          dimensions_(launch_dimensions(kernel)) {
-        launch_.set("kernel", kernel.name);
-        for (const auto& macro : macros_) taken_.insert(macro.name);
-        for (const auto& argument : kernel.arguments)
-            names_[argument.name] = fresh_name(argument.name, argument.is_pointer);
-        for (std::size_t dimension = 0; dimension < dimensions_; ++dimension)
-            add_dimension(dimension);
-        for (const auto& macro : macros_) add_macro(macro);
-        for (const auto& argument : kernel.arguments) add_argument(argument);
-        add_shape();
+    explicit Drafter(const KernelFacts& facts)
+        : facts_(facts), taken_(facts.arguments.struct_names) {
+        read_body();
+        grid_ = read_grid(facts, use_, wholes_);
+        complete_grid();
+        macros_ = write_macros(facts, grid_, problem_);
+        for (const auto& argument : facts.arguments.list) {
+            if (argument.kind == ArgumentKind::pointer) add_buffer(argument);
+            if (argument.kind == ArgumentKind::image) add_image(argument);
+        }
+        if (!images_.empty()) {
+            add_question(buffers_,
+                         fmt::format("which extent, channels and type does your program give {}? "
+                                     "A source does not state those of an image",
+                                     fmt::join(images_, ", ")));
+        }
+        add_sizes();
+        add_launch();
     }
 
-    /// `kernels` are those to choose among, if the user has not chosen.
-    Draft finish(const std::string& name, const std::string& source,
-                 const std::vector<std::string>& kernels) {
-        TomlWriter spec;
-        spec.comment(
-            "A first Spec, guessed from the kernel. `ktune plan` shows what it would launch.");
-        spec.set("name", name);
-        spec.set("source", source);
-        spec.comment(fmt::format("What a Config must satisfy, as in [\"{} <= 256\"].", sides_[0]));
-        spec.set("constraints", TomlValue::array());
+    /// `spec` has the name and the sources.
+    Draft finish(TomlWriter spec, bool is_chosen) {
+        spec.comment("What a Config must satisfy, as in [\"a * b <= 256\"].");
+        spec.set("constraints", constraints_);
         if (!has_output_) {
-            doubt(spec,
-                  "the kernel seems to write no buffer; give one the role out, and remove this");
+            add_question(spec,
+                         "the kernel seems to write no buffer; give one the role out, and "
+                         "remove the next line");
             spec.set("check", false);
         }
-        if (kernels.size() > 1) {
-            doubt(launch_, fmt::format("this launches the first of the kernels {}; add a "
-                                       "[[launch]] for each that follows it",
-                                       fmt::join(kernels, ", ")));
+        if (!is_chosen && facts_.kernels.size() > 1) {
+            add_question(launch_,
+                         fmt::format("this launches the first of {} kernels; add a [[launch]] "
+                                     "for each that follows it, or pick one with --kernel",
+                                     facts_.kernels.size()));
+            launch_.comment(fmt::format("The kernels are {}.", fmt::join(facts_.kernels, ", ")));
         }
+        const auto tables = spec.text() + problem_.text() + macros_.params.text() +
+                            macros_.defines.text() + scalars_.text() + buffers_.text() +
+                            launch_.text();
+        // Where all else is known and no test reads them, floats change neither the work nor its
+        // check.
+        if (use_.has_other_tests || facts_.functions.size() > 1 || !others_.empty() ||
+            !open_questions(tables).empty())
+            others_.insert(others_.end(), floats_.begin(), floats_.end());
+        ask_for_values(scalars_, others_);
         spec.add_table(
             "[problem]", problem_,
             "What the caller has. A number is a size, with its default, and a list is a choice.");
-        spec.add_table(
-            "[params]", params_,
-            "What is tuned. Each is a macro in the source, and its first value is the default.");
+        spec.add_table("[params]", macros_.params,
+                       "What is tuned. The first value is the default.");
+        spec.add_table("[defines]", macros_.defines, "Macros that are not tuned.");
+        spec.add_table("[structs]", facts_.arguments.structs,
+                       "As the device's compiler lays them out.");
+        spec.add_table("[samplers]", samplers_);
         spec.add_table("[scalars]", scalars_, "Arguments that a caller may set at each launch.");
         spec.add_table(
             "[buffers]", buffers_,
@@ -87,18 +106,10 @@ public:
         spec.add_table(
             "[[launch]]", launch_,
             "A [[reference]], written like this, would give the expected values instead.");
-        draft_.name = name;
-        draft_.kernel = kernel_.name;
-        draft_.text = spec.text();
-        return draft_;
+        return {.kernel = facts_.name, .params = macros_.names, .text = spec.text()};
     }
 
 private:
-    void doubt(TomlWriter& table, const std::string& text) {
-        draft_.doubts.push_back(text);
-        table.comment("CHECK: " + text);
-    }
-
     std::string fresh_name(std::string name, bool is_buffer = false) {
         if (!is_name(name + '_')) name = "argument";
         const bool is_fine = is_buffer && (name == "in" || name == "data");
@@ -108,240 +119,308 @@ private:
         return name;
     }
 
-    const OpenMacro* open_macro(const std::string& name) const {
-        const auto found = std::ranges::find(macros_, name, &OpenMacro::name);
-        return found == macros_.end() ? nullptr : &*found;
-    }
-
-    /// An OpenCL type or the choice that gives one; empty for anything else.
-    std::string type_of(const std::string& declared) const {
-        if (const auto type = find_type(declared == "unsigned" ? "uint" : declared))
-            return to_text(*type);
-        if (open_macro(declared) != nullptr) return declared;
-        const auto alias = std::ranges::find(source_.definitions, declared, &Definition::name);
-        if (alias != source_.definitions.end() && find_type(alias->text)) return alias->text;
-        const auto tokens = code_tokens(source_.text);
-        for (std::size_t place = 2; place < tokens.size(); ++place) {
-            if (tokens[place] == declared && tokens[place - 2] == "typedef" &&
-                find_type(tokens[place - 1]))
-                return std::string(tokens[place - 1]);
+    void read_body() {
+        KnownValues known;
+        std::set<std::string> pointers;
+        for (const auto& macro : facts_.macros) {
+            const auto number = whole_token(macro.value);
+            if (number) known[macro.name] = *number;
+            if (macro.use == SourceMacro::Use::tunable) known[macro.name] = Polynomial(macro.name);
+            taken_.insert(macro.name);
         }
-        return "";
-    }
-
-    static bool is_whole(const std::string& type) {
-        const auto known = find_type(type);
-        return known && known->kind != Type::Kind::floating;
-    }
-
-    void add_size(const std::string& name) {
-        if (sizes_.insert(name).second) problem_.set(name, draft_sizes.at(dimensions_ - 1));
-    }
-
-    void add_param(const std::string& name, std::vector<std::int64_t> values) {
-        if (std::ranges::count(draft_.params, name) != 0) return;
-        const auto* macro = open_macro(name);
-        if (const auto given = parse_value(macro == nullptr ? "" : macro->fallback);
-            given.is_integer()) {
-            std::erase(values, given.integer());
-            values.insert(values.begin(), given.integer());
+        for (const auto& argument : facts_.arguments.list) {
+            const bool is_buffer =
+                argument.kind == ArgumentKind::pointer || argument.image_dimensions > 0;
+            names_[argument.name] = fresh_name(argument.name, is_buffer);
+            const auto& body = facts_.functions.front().body;
+            if (!body.empty() && std::ranges::count(body, argument.name) == 0)
+                unused_.insert(names_[argument.name]);
+            if (argument.kind == ArgumentKind::pointer) pointers.insert(argument.name);
         }
-        draft_.params.push_back(name);
-        params_.set(name, values);
-    }
-
-    /// What the source takes a group's side to be, if anything.
-    std::string side_in_source(std::size_t dimension) const {
-        if (dimension < kernel_.required_local.size()) {
-            const auto& side = kernel_.required_local[dimension];
-            const auto fixed = std::ranges::find(source_.definitions, side, &Definition::name);
-            return open_macro(side) != nullptr || fixed == source_.definitions.end() ? side
-                                                                                     : fixed->text;
+        const auto add_whole = [&](const std::string& path) {
+            wholes_.push_back(names_.at(path));
+            known[path] = Polynomial(wholes_.back());
+        };
+        for (const auto& argument : facts_.arguments.list) {
+            if (argument.kind != ArgumentKind::value) continue;
+            if (is_whole_number(argument.type)) add_whole(argument.name);
+            if (!argument.type.layout) continue;
+            for (const auto& field : argument.type.layout->fields) {
+                if (!is_whole_number(field.type) || !field.shape.empty()) continue;
+                names_[argument.name + '.' + field.name] = fresh_name(field.name);
+                add_whole(argument.name + '.' + field.name);
+            }
         }
-        std::vector<std::string> named;
-        std::vector<std::string> of_arrays;
-        for (const auto& macro : macros_) {
-            if (sounds_like_group_size(macro.name)) named.push_back(macro.name);
-            if (sizes_local_array(kernel_, macro.name)) of_arrays.push_back(macro.name);
-        }
-        std::ranges::sort(named);
-        const auto& sides = named.empty() ? of_arrays : named;
-        return sides.empty() ? "" : sides[std::min(dimension, sides.size() - 1)];
+        use_ = read_kernel_use(facts_.functions.front(), known, pointers);
     }
 
-    /// For a kernel that tests no index: its whole numbers that sound like sizes, in order.
-    std::string likely_extent(std::size_t dimension) const {
-        for (const auto& argument : kernel_.arguments) {
-            const bool is_size =
-                !argument.is_pointer && is_whole(type_of(argument.type)) &&
-                sounds_like(argument.name, {"n", "m", "w", "h", "count", "size", "len", "length",
-                                            "width", "height", "rows", "cols"});
-            if (is_size && dimension-- == 0) return argument.name;
-        }
-        return "";
-    }
-
-    void add_dimension(std::size_t dimension) {
-        auto bound = index_bound(kernel_, dimension);
-        is_guarded_ &= !bound.empty();
-        if (bound.empty()) bound = likely_extent(dimension);
-        extents_.push_back(
-            bound.empty() ? fresh_name(dimensions_ == 1 ? "n" : std::string("n") + "xyz"[dimension])
-                          : names_.at(bound));
-        add_size(extents_.back());
-
-        auto side = side_in_source(dimension);
-        const bool is_ours = side.empty();
-        if (is_ours)
-            side = fresh_name(dimensions_ == 1 ? "tpb" : std::string("tpb_") + "xyz"[dimension]);
-        const auto& values = draft_sides.at(dimensions_ - 1);
-        if (is_ours || open_macro(side) != nullptr) add_param(side, {values.begin(), values.end()});
-        sides_.push_back(side);
-    }
-
-    void add_macro(const OpenMacro& macro) {
-        const auto fallback = parse_value(macro.fallback);
-        if (std::ranges::count(sides_, macro.name) != 0) return;
-        if (macro.use == OpenMacro::Use::type) {
-            const auto first = macro.fallback.empty() ? "float" : macro.fallback;
-            problem_.set(macro.name,
-                         TomlValue::array({first, first == "float" ? "double" : "float"}));
-        } else if (macro.use == OpenMacro::Use::presence) {
-            params_.comment(fmt::format(
-                "To tune #ifdef {0}, make it #if {0}, and add: {0} = [false, true]", macro.name));
-        } else if (!macro.fallback.empty() && !fallback.is_integer()) {
-            params_.comment(macro.name + " keeps the value that the source gives it.");
-        } else if (macro.use == OpenMacro::Use::condition) {
-            add_param(macro.name, {0, 1});
-        } else {
-            if (!is_factor(macro.name))
-                doubt(params_,
-                      fmt::format("the values of {} are a guess; if it changes the result, it "
-                                  "belongs in [defines]",
-                                  macro.name));
-            add_param(macro.name, {1, 2, 4, 8});
+    /// Names the extents and the sides that the source does not.
+    void complete_grid() {
+        for (std::size_t number = 0; number < grid_.axes.size(); ++number) {
+            auto& axis = grid_.axes[number];
+            const auto letter = grid_.axes.size() == 1 ? "" : std::string(1, "xyz"[number]);
+            if (axis.extent == 0) {
+                wholes_.push_back(fresh_name('n' + letter));
+                axis.extent = Polynomial(wholes_.back());
+            }
+            if (axis.side == 0)
+                axis.side = Polynomial(fresh_name(letter.empty() ? "tpb" : "tpb_" + letter));
+            used_.push_back(axis.extent);
+            for (const auto& name : wholes_) {
+                if (axis.step.names(name)) used_.emplace_back(name);
+            }
         }
     }
 
-    bool is_factor(const std::string& name) const {
-        return scales_index(kernel_, name, 0) || scales_index(kernel_, name, 1) ||
-               scales_index(kernel_, name, 2);
+    /// The choice that gives its type, if there is one.
+    std::string type_text(const TypedArgument& argument) const {
+        if (argument.type.layout && !has_fields(argument.type)) return "uchar";
+        const auto& head = facts_.functions.front().head;
+        for (auto token = std::find(head.rbegin(), head.rend(), argument.name);
+             token != head.rend() && *token != "," && *token != "("; ++token) {
+            const auto macro = std::ranges::find(facts_.macros, *token, &SourceMacro::name);
+            if (macro != facts_.macros.end() && macro->use == SourceMacro::Use::type) return *token;
+        }
+        return to_text(argument.type);
     }
 
-    void add_argument(const KernelArgument& argument) {
+    std::string size_text(const TypedArgument& argument, std::int64_t scale) {
+        const auto found =
+            buffer_size(use_.buffers.at(argument.name), argument.is_constant, grid_, macros_);
+        if (!found.doubt.empty()) {
+            add_question(buffers_, fmt::format("how long is {}? Its size is a guess, since {}",
+                                               names_.at(argument.name), found.doubt));
+        }
+        std::vector<std::string> texts;
+        texts.reserve(found.sizes.size());
+        for (const auto& size : found.sizes)
+            texts.push_back(used_.emplace_back(size * scale).text());
+        return texts.size() == 1 ? texts[0] : fmt::format("max({})", fmt::join(texts, ", "));
+    }
+
+    void add_buffer(const TypedArgument& argument) {
         const auto& name = names_.at(argument.name);
-        auto type = type_of(argument.type);
-        if (type.empty()) {
-            doubt(argument.is_pointer ? buffers_ : scalars_,
-                  fmt::format("{} has the type \"{}\"; give the OpenCL scalar or vector type that "
-                              "it is made of",
-                              name, argument.type));
-            type = "float";
-        }
-        if (argument.space == "local") {
-            doubt(launch_, fmt::format("{} is given one {} for each work-item", name, type));
-            arguments_.push_back(
-                fmt::format("local({} * sizeof({}))", fmt::join(sides_, " * "), type));
-        } else if (argument.is_pointer) {
-            add_buffer(argument, name, type);
-            arguments_.push_back(name);
-        } else if (sizes_.contains(name) ||
-                   (is_whole(type) && dimensions_ > 1 &&
-                    (is_upper_bound(kernel_, argument.name) || !is_guarded_))) {
-            if (!sizes_.contains(name))
-                doubt(buffers_, fmt::format("no buffer's size depends on {}", name));
-            add_size(name);
-            arguments_.push_back(fmt::format("{}({})", type, name));
-        } else {
-            if (is_whole(type))
-                doubt(scalars_, fmt::format("{} needs a usual value; if it is a size, move it to "
-                                            "[problem] and pass {}({})",
-                                            name, type, name));
-            scalars_.set(
-                name, {{"type", type}, {"value", is_whole(type) ? TomlValue(1) : TomlValue(0.5)}});
-            arguments_.push_back(name);
-        }
-    }
-
-    void add_buffer(const KernelArgument& argument, const std::string& name,
-                    const std::string& type) {
-        const auto role = buffer_role(kernel_, argument);
+        const auto& use = use_.buffers.at(argument.name);
+        auto role = use.escapes || use.is_read ? Role::inout : Role::out;
+        if (argument.read_only || (!use.escapes && !use.is_written)) role = Role::in;
         has_output_ |= role != Role::in;
-        TomlValue buffer{{"role", to_text(role)},
-                         {"type", type},
-                         {"size", fmt::format("{}", fmt::join(extents_, " * "))}};
-        if (role == Role::out && is_indexed_by_group(kernel_, argument.name)) {
-            doubt(buffers_, fmt::format("{} is taken to hold a partial sum for each group", name));
-            buffer["clear"] = true;
-            buffer["compare"] = "sum";
+        const bool is_raw = argument.type.layout && !has_fields(argument.type);
+        if (is_raw) {
+            add_question(buffers_,
+                         fmt::format("{} is taken as plain bytes, since a Spec cannot describe "
+                                     "a {}; give its type if it has a simpler one",
+                                     name, argument.spelling));
         }
-        if (role != Role::out && is_whole(type)) buffer["range"] = {0, 100};
+        TomlValue buffer{{"role", to_text(role)}, {"type", type_text(argument)}};
+        const auto is_per_group = [](const ElementAccess& access) {
+            return access.index == Polynomial("@w0");
+        };
+        const auto& axis = grid_.axes[0];
+        if (role == Role::out && !argument.type.layout && (!axis.by_group || axis.step != 1) &&
+            std::ranges::all_of(use.accesses, is_per_group)) {
+            add_question(buffers_,
+                         fmt::format("{} is taken to hold a partial sum for each group, so "
+                                     "only its total is compared",
+                                     name));
+            buffer.update({{"size", axis.extent.text()}, {"clear", true}, {"compare", "sum"}});
+        } else {
+            buffer["size"] = size_text(
+                argument, is_raw ? static_cast<std::int64_t>(argument.type.size_bytes()) : 1);
+        }
+        if (role != Role::out && may_hold_indices(argument.type))
+            buffer["range"] = {0, draft_loop_count};
+        if (role != Role::out && argument.type.layout) {
+            for (const auto& field : argument.type.layout->fields) {
+                if (field.type.layout || may_hold_indices(field.type))
+                    buffer["fields"][field.name]["range"] = {0, draft_loop_count};
+            }
+        }
+        if (buffer.contains("range") || buffer.contains("fields")) {
+            add_question(buffers_,
+                         fmt::format("what do the whole numbers in {} mean? Indices, counts "
+                                     "and offsets need a fill, a file or a range that fits",
+                                     name));
+        }
         buffers_.set(name, buffer);
     }
 
-    void add_shape() {
+    void add_image(const TypedArgument& argument) {
+        const auto& name = names_.at(argument.name);
+        const auto role = argument.read_only    ? Role::in
+                          : argument.write_only ? Role::out
+                                                : Role::inout;
+        has_output_ |= role != Role::in;
         std::vector<std::string> extent;
-        for (std::size_t dimension = 0; dimension < dimensions_; ++dimension) {
-            std::vector<std::string> factors;
-            if (is_guarded_) factors.push_back(sides_[dimension]);
-            for (const auto& param : draft_.params) {
-                if (std::ranges::count(sides_, param) == 0 &&
-                    scales_index(kernel_, param, dimension))
-                    factors.push_back(param);
-            }
-            extent.push_back(factors.empty() ? extents_[dimension]
-                                             : fmt::format("ceil_div({}, {})", extents_[dimension],
-                                                           fmt::join(factors, " * ")));
+        for (std::size_t axis = 0; axis < argument.image_dimensions; ++axis) {
+            extent.push_back(axis < grid_.axes.size() ? grid_.axes[axis].extent.text()
+                                                      : std::to_string(draft_loop_count));
         }
-        launch_.set("args", arguments_);
-        if (!is_guarded_)
-            launch_.comment("No test of the index was found, so each element gets one work-item.");
-        launch_.set(is_guarded_ ? "groups" : "global", extent);
-        launch_.set("local", sides_);
+        std::string type = "float";
+        for (const std::string call : {"read_image", "write_image"}) {
+            if (facts_.says({call + "i", "(", argument.name})) type = "int";
+            if (facts_.says({call + "ui", "(", argument.name})) type = "uint";
+        }
+        images_.push_back(name);
+        buffers_.set(
+            name,
+            {{"role", to_text(role)}, {"image", extent}, {"channels", "rgba"}, {"type", type}});
     }
 
-    const KernelSource& source_;
-    const KernelSignature& kernel_;
-    std::vector<OpenMacro> macros_;
-    std::size_t dimensions_;
+    /// A whole number is a size of the Problem if the Spec computes with it, or it counts the work.
+    void add_sizes() {
+        const auto names = [](const auto& all, const std::string& name, const auto& part) {
+            return std::ranges::any_of(
+                all, [&](auto& one) { return std::invoke(part, one).names(name); });
+        };
+        std::vector<std::string> guessed;
+        std::vector<std::string> large;
+        std::size_t rank = grid_.axes.size();
+        for (const auto& name : wholes_) {
+            const bool is_extent = names(grid_.axes, name, &GridAxis::extent);
+            const bool is_count = names(use_.loop_limits, name, &Limit::bound);
+            if (!is_extent && unused_.contains(name)) continue;
+            if (!is_extent) guessed.push_back(name);
+            if (is_extent || (sounds_like_size(name) && !is_count && !sounds_like_offset(name))) {
+                large.push_back(name);
+            } else if (is_count || names(used_, name, std::identity())) {
+                sizes_[name] = is_count ? draft_loop_count : sounds_like_offset(name) ? 0 : 1;
+            }
+            for (const auto& limit : use_.loop_limits) {
+                if (is_extent && limit.bound.names(name) && !limit.value.has("@g") &&
+                    !limit.value.has("@w"))
+                    rank = std::max<std::size_t>(rank, 2);
+            }
+        }
+        for (const auto& size : used_) {
+            for (const auto& term : size.terms) {
+                const auto is_many = [&](auto& name) {
+                    return !sizes_.contains(name) || sizes_[name] > 1;
+                };
+                rank = std::max<std::size_t>(rank, std::ranges::count_if(term.first, is_many));
+            }
+        }
+        rank = std::clamp<std::size_t>(rank, large.size() > 1 ? 2 : 1, draft_sizes.size());
+        for (const auto& name : large) sizes_[name] = draft_sizes.at(rank - 1);
+        std::erase_if(guessed, [&](const auto& name) { return !sizes_.contains(name); });
+        ask_for_values(problem_, guessed);
+        for (const auto& name : wholes_) {
+            if (sizes_.contains(name)) problem_.set(name, sizes_.at(name));
+        }
+    }
+
+    /// `path` is the argument's name, with those of the fields that lead here.
+    TomlValue placeholder(const Type& type, const std::string& path) const {
+        if (names_.contains(path) && sizes_.contains(names_.at(path))) return names_.at(path);
+        if (!type.layout)
+            return type.kind == Type::Kind::floating ? TomlValue(0.5)
+                                                     : TomlValue(sounds_like_offset(path) ? 0 : 1);
+        auto value = TomlValue::object();
+        for (const auto& field : type.layout->fields)
+            value[field.name] = placeholder(field.type, path + '.' + field.name);
+        return value;
+    }
+
+    /// What `args` has for it.
+    std::string add_argument(const TypedArgument& argument) {
+        const auto& name = names_.at(argument.name);
+        const auto& type = argument.type;
+        if (argument.kind == ArgumentKind::local) {
+            add_question(launch_,
+                         fmt::format("how much local memory does {} need? It is given one element "
+                                     "for each work-item",
+                                     name));
+            Polynomial items = 1;
+            for (const auto& axis : grid_.axes) items = items * axis.side;
+            return fmt::format("local({} * {})", items.factor_text(),
+                               type.layout ? std::to_string(type.size_bytes())
+                                           : fmt::format("sizeof({})", type_text(argument)));
+        }
+        if (argument.kind == ArgumentKind::sampler) {
+            add_question(samplers_,
+                         fmt::format("how does your program make the sampler {}?", name));
+            samplers_.set(
+                name, {{"address", "clamp_to_edge"}, {"filter", "nearest"}, {"normalized", false}});
+        }
+        if (argument.kind != ArgumentKind::value) return name;
+        if (sizes_.contains(name)) return fmt::format("{}({})", type_text(argument), name);
+        if (!unused_.contains(name))
+            (type.kind == Type::Kind::floating ? floats_ : others_).push_back(name);
+        if (type.layout && !has_fields(type)) {
+            scalars_.set(name, {{"bytes", std::string(2 * type.size_bytes(), '0')}});
+        } else {
+            scalars_.set(
+                name, {{"type", type_text(argument)}, {"value", placeholder(type, argument.name)}});
+        }
+        return name;
+    }
+
+    void add_launch() {
+        launch_.set("kernel", facts_.name);
+        std::vector<std::string> arguments;
+        arguments.reserve(facts_.arguments.list.size());
+        for (const auto& argument : facts_.arguments.list)
+            arguments.push_back(add_argument(argument));
+        launch_.set("args", arguments);
+
+        constraints_ = write_shape(grid_, macros_.driver_may_group, launch_);
+    }
+
+    const KernelFacts& facts_;
     std::set<std::string> taken_;
-    std::map<std::string, std::string> names_;  ///< In the Spec, of each argument.
-    std::set<std::string> sizes_;
-    std::vector<std::string> extents_;
-    std::vector<std::string> sides_;
-    std::vector<std::string> arguments_;
-    bool is_guarded_ = true;
+    std::set<std::string> unused_;              ///< Arguments that the body never names.
+    std::map<std::string, std::string> names_;  ///< In the Spec, of each argument and whole field.
+    std::vector<std::string> wholes_;
+    std::vector<std::string> images_;
+    std::vector<std::string> floats_, others_;  ///< The scalars that the kernel uses.
+    std::map<std::string, std::int64_t> sizes_;
+    KernelUse use_;
+    Grid grid_;
+    std::vector<Polynomial> used_;  ///< The sizes and the extents that are written.
+    std::vector<std::string> constraints_;
     bool has_output_ = false;
-    TomlWriter problem_, params_, scalars_, buffers_, launch_;
-    Draft draft_;
+    MacroTables macros_;
+    TomlWriter problem_, samplers_, scalars_, buffers_, launch_;
 };
+
+/// As seen from `folder`. A link at the path's end is kept.
+std::vector<std::string> paths_from(const std::filesystem::path& folder,
+                                    const std::vector<std::filesystem::path>& paths) {
+    std::vector<std::string> keys;
+    keys.reserve(paths.size());
+    for (const auto& path : paths) {
+        const auto whole = weakly_canonical(absolute(path).parent_path()) / path.filename();
+        keys.push_back(file_key("", whole.lexically_relative(folder)));
+    }
+    return keys;
+}
 
 }  // namespace
 
-Draft draft_spec(const DraftRequest& request) {
-    FileSet files(request.source);
-    const auto source = read_source(files, {request.source.filename()}, {});
-    std::vector<std::string> known;
-    known.reserve(source.kernels.size());
-    for (const auto& kernel : source.kernels) known.push_back(kernel.name);
-    if (known.empty()) {
+Draft draft_spec(const DraftRequest& request, const Compiler& compiler) {
+    for (const auto& path : request.sources) static_cast<void>(open_regular_file(path));
+    const auto folder = weakly_canonical(absolute(request.folder / "."));
+    const auto sources = paths_from(folder, request.sources);
+    const auto includes = paths_from(folder, request.includes);
+    auto files = FileSet::in_folder(folder);
+    const auto source = read_source(files, sources, includes);
+    const auto label = request.sources.back().string();
+    if (!source.names.contains("kernel") && !source.names.contains("__kernel")) {
         throw InputError(
-            fmt::format("{} has no OpenCL kernel; one begins like kernel void name(..) {{",
-                        request.source.string()));
+            fmt::format("{} has no OpenCL kernel; one begins like kernel void name(..) {{", label));
     }
-    const auto chosen =
-        request.kernel.empty() ? known.begin() : std::ranges::find(known, request.kernel);
-    if (chosen == known.end()) {
-        throw InputError(fmt::format("{} has no kernel \"{}\"{}", request.source.string(),
-                                     request.kernel, suggest(request.kernel, known)));
-    }
-    const auto path = std::filesystem::weakly_canonical(absolute(request.source).parent_path()) /
-                      request.source.filename();
-    const auto folder = std::filesystem::weakly_canonical(absolute(request.folder / "."));
-    return Drafter(source, source.kernels[chosen - known.begin()])
-        .finish(request.reserved.contains(*chosen) ? "my_" + *chosen : *chosen,
-                path.lexically_relative(folder),
-                request.kernel.empty() ? known : std::vector<std::string>{});
+    const auto facts = learn_kernel(source, label, request.kernel, request.defines, compiler);
+    const auto name = request.name_for(facts.name);
+    TomlWriter spec;
+    spec.comment(
+        "A first Spec. `ktune plan` shows what it would launch. Answer each line that is marked");
+    spec.comment(
+        "CHECK, and delete it. `ktune capture -- PROGRAM` takes the answers from a real run.");
+    spec.set("name", name);
+    spec.set("source", sources.size() == 1 ? TomlValue(sources[0]) : TomlValue(sources));
+    if (!includes.empty()) spec.set("include", includes);
+    auto draft = Drafter(facts).finish(spec, !request.kernel.empty());
+    draft.name = name;
+    return draft;
 }
 
 }  // namespace ktune

@@ -1,29 +1,34 @@
 #pragma once
 
 #include <filesystem>
-#include <set>
+#include <functional>
 #include <string>
 #include <vector>
+
+#include "tuner/draft/reading/argument_types.hpp"
+#include "tuner/draft/reading/open_macros.hpp"
 
 namespace ktune {
 
 struct DraftRequest {
-    std::filesystem::path source;
-    std::filesystem::path folder;    ///< Where the Spec will lie.
-    std::string kernel;              ///< Empty for the source's first.
-    std::set<std::string> reserved;  ///< Names that the Spec cannot take.
+    std::vector<std::filesystem::path> sources;  ///< Joined in order.
+    std::vector<std::filesystem::path> includes;
+    std::filesystem::path folder;  ///< Where the Spec will lie.
+    std::string kernel;            ///< Empty for the source's first.
+    MacroValues defines;           ///< What the user's program builds the source with.
+    std::function<std::string(const std::string& kernel)> name_for;  ///< Gives the Spec's name.
 };
 
 struct Draft {
     std::string name;
     std::string kernel;
     std::vector<std::string> params;
-    std::vector<std::string> doubts;  ///< Each also stands in the text, after `CHECK:`.
     std::string text;
 };
 
-/// A commented Spec for one kernel of a source, made from its signature, its body and the macros
-/// that it leaves open. Throws InputError if the source cannot be read or lacks the kernel.
-[[nodiscard]] Draft draft_spec(const DraftRequest& request);
+/// A commented Spec for one kernel. Its types come from the compiler, and its sizes and its grid
+/// from the kernel's own tests and indices. Whatever those leave open gets a placeholder and a
+/// question. Throws InputError if the source cannot be read or built, or lacks the kernel.
+[[nodiscard]] Draft draft_spec(const DraftRequest& request, const Compiler& compiler);
 
 }  // namespace ktune

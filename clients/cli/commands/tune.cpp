@@ -4,10 +4,12 @@
 
 #include "clients/cli/cluster/cluster.hpp"
 #include "clients/cli/cluster/shard.hpp"
+#include "clients/cli/commands/open_checks.hpp"
 #include "clients/cli/daemon/progress.hpp"
 #include "clients/cli/daemon/request.hpp"
 #include "clients/cli/parsing/command.hpp"
 #include "clients/cli/terminal/outcome.hpp"
+#include "clients/cli/terminal/terminal.hpp"
 
 namespace ktune::cli {
 namespace {
@@ -16,9 +18,11 @@ Json tune_one(const std::string& method, const Arguments& arguments) {
     auto params = search_params(arguments);
     auto daemon = Daemon::start();
     params.update(request_params(daemon, arguments, Naming::take));
-    if (!arguments.has("detach")) return run_job(daemon, method, params);
-    params["detach"] = true;
-    return daemon.call(method, params);
+    return with_check_warnings(stored_checks(daemon, params), [&] {
+        if (!arguments.has("detach")) return run_job(daemon, method, params);
+        params["detach"] = true;
+        return daemon.call(method, params);
+    });
 }
 
 Json tune_builtins(const Arguments& arguments) {
@@ -76,8 +80,10 @@ Json run_tune(const Arguments& arguments) {
         throw InputError(
             "name a KERNEL (`ktune kernels` lists them) or a .toml file, or give --all");
     }
-    if (arguments.has("slurm")) return tune_on_cluster(arguments);
-    return arguments.has("shard") ? tune_shard(arguments) : tune_one("tune", arguments);
+    if (!arguments.has("slurm") && !arguments.has("shard")) return tune_one("tune", arguments);
+    return with_check_warnings(local_checks(arguments.words.front()), [&] {
+        return arguments.has("slurm") ? tune_on_cluster(arguments) : tune_shard(arguments);
+    });
 }
 
 Json run_retune(const Arguments& arguments) {
@@ -98,6 +104,7 @@ Json run_retune(const Arguments& arguments) {
 
 void print_tune(const Json& outcome, const Arguments& /*arguments*/) {
     print_outcome(outcome);
+    if (outcome.contains("check")) fmt::print("{}\n", bold(check_warning(outcome["check"])));
 }
 
 std::vector<Option> job_options(const std::vector<Option>& more) {

@@ -13,8 +13,8 @@
 
 namespace ktune::cli {
 
-Worker::Worker(double run_limit_s)
-    : process_(program_beside("ktune-worker"), user_home().cache, {.shows_output = true}),
+Worker::Worker(double run_limit_s, bool shows_output)
+    : process_(program_beside("ktune-worker"), user_home().cache, {.shows_output = shows_output}),
       run_limit_s_(run_limit_s) {}
 
 Json Worker::call(const Json& request) {

@@ -14,7 +14,7 @@ namespace ktune::cli {
 class Worker {
 public:
     /// `run_limit_s` is the longest that one run of a Plan may take.
-    explicit Worker(double run_limit_s = 60);
+    explicit Worker(double run_limit_s = 60, bool shows_output = true);
 
     /// The result of a request. Passes on the worker's InputError or Error, and throws Error when
     /// it dies or passes the limit.
@@ -26,11 +26,14 @@ public:
     /// Opens the device that `--device` means.
     Device open(const Arguments& arguments);
 
+    /// How many identical devices come before the chosen one.
+    [[nodiscard]] std::size_t twin() const { return twin_; }
+
 private:
     WorkerProcess process_;
     double run_limit_s_;
     bool is_cpu_ = false;
-    std::size_t twin_ = 0;  ///< How many identical devices come before the chosen one.
+    std::size_t twin_ = 0;
 };
 
 /// The Spec that a KERNEL word stands for with no daemon: a file or a built-in.

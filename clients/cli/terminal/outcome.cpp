@@ -136,6 +136,14 @@ void print_outcome(const Json& outcome) {
     }
 }
 
+std::string check_warning(const Json& checks) {
+    return "warning: " +
+           wrapped(fmt::format("the Spec has {} left, so it may not launch what your program does. "
+                               "Answer and delete each, or let `ktune capture` write the Spec.",
+                               count_text(static_cast<double>(checks.size()), "CHECK line")),
+                   9);
+}
+
 bool outcome_failed(const Json& outcome) {
     const auto jobs = outcome.value("jobs", Json::array());
     return std::any_of(jobs.begin(), jobs.end(),

@@ -10,6 +10,9 @@ namespace ktune::cli {
 /// `jobs`, a list of either.
 void print_outcome(const Json& outcome);
 
+/// Says that a Spec still has these CHECK lines.
+[[nodiscard]] std::string check_warning(const Json& checks);
+
 /// Whether `jobs` holds a Job that failed.
 [[nodiscard]] bool outcome_failed(const Json& outcome);
 

@@ -1,92 +1,110 @@
-#include "tuner/draft/draft.hpp"
+#include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include <cmath>
 #include <nlohmann/json.hpp>
-#include "tests/support/folder.hpp"
-#include "tests/support/sample_spec/sample.hpp"
+
+#include "tuner/draft/questions.hpp"
+#include "tuner/draft/reading/kernel_use.hpp"
+#include "tuner/draft/reading/open_macros.hpp"
 #include "tuner/draft/toml_writer.hpp"
 
 namespace ktune {
 namespace {
 
-/// A draft, read back as a Spec.
-struct Drafted {
-    explicit Drafted(const std::string& source) {
-        const TestFolder folder;
-        draft = draft_spec({.source = folder.write("src/k \"1\".cl", source),
-                            .folder = folder.path(),
-                            .reserved = {"dot"}});
-        spec = load_spec(folder.write("k.toml", draft.text));
-        plan = sample_plan(spec);
-    }
+BufferUse use_of_x(const std::string& body, const std::string& before = "") {
+    const auto text = before + "\nkernel void k(global float* x, int n, int m) {\n" + body + "\n}";
+    const auto outline = read_outline(source_lines(text), {});
+    const KnownValues known{{"n", Polynomial("n")}, {"m", Polynomial("m")}};
+    return read_kernel_use(outline.reached_from("k").front(), known, {"x", "p"}).buffers.at("x");
+}
 
-    [[nodiscard]] bool has_line(const std::string& line) const {
-        return draft.text.find('\n' + line + '\n') != std::string::npos;
-    }
-
-    [[nodiscard]] std::string roles() const {
-        std::string all;
-        for (const auto& buffer : plan.buffers) all += to_text(buffer.role) + ' ';
-        return all;
-    }
-
-    Draft draft;
-    Spec spec;
-    Plan plan;
-};
-
-using Words = std::vector<std::string>;
+/// How many elements of `x` the last access in `body` needs, or `?`. `i` and `j` are the indices.
+std::string reach(const std::string& body, const std::string& before = "") {
+    const auto use = use_of_x("int i = get_global_id(0), j = get_global_id(1);" + body, before);
+    REQUIRE(!use.accesses.empty());
+    const auto size = largest(use.accesses.back().index, use.accesses.back().limits) + 1;
+    return size.varies() ? "?" : size.text();
+}
 
 }  // namespace
 
-TEST_CASE("a simple kernel's draft leaves nothing to check") {
-    const Drafted made(R"(
-__kernel void scale(__global T *out, __global T* in, global float* both, const unsigned int count, float pass) {
-    const size_t first = get_global_id(0) * VPT, last = first + VPT;
-    for (size_t i = first; i < last && i < count; i++) {
-        out[i] = pass * in[i] * M_PI_F;
-        both[i] += in[i] >= 1;
-    }
-})");
-    CHECK(made.draft.doubts.empty());
-    CHECK(made.draft.params == Words{"tpb", "VPT"});
-    CHECK(made.roles() == "out in inout ");
-    CHECK(made.has_line(R"(T = ["float", "double"])"));
-    CHECK(made.has_line(R"x(args = ["out", "in", "both", "uint(count)", "pass_"])x"));
-    CHECK(made.has_line(R"x(groups = ["ceil_div(count, tpb * VPT)"])x"));
+TEST_CASE("an index is followed through variables, tests, loops and macros") {
+    CHECK(reach("if (i < n) x[i] = 0;") == "n");
+    CHECK(reach("if (n > i) x[i + 8] = 0;") == "n + 8");
+    CHECK(reach("if (i <= n) x[3 * i + 2] = 0;") == "3 * n + 3");
+    CHECK(reach("int at = j * n + i; if (i >= n || j >= m) { return; } x[at] = 0;") == "m * n");
+    CHECK(reach("if (!(i < n)) return; for (int k = 0; k < m; ++k) x[mad24(i, m, k)] = 0;") ==
+          "m * n");
+    CHECK(reach("if (i >= n) x[0] = 0; else x[(size_t)i << 1] = 0;") == "2 * n - 1");
+    CHECK(reach("for (int k = i; k < n; k += get_global_size(0)) x[k] = 0;") == "n");
+    CHECK(
+        reach(
+            "for (int a = -2; a <= 2; ++a) for (int b = 0; b < 5; b++) x[(a + 2) * 5 + b] = 0;") ==
+        "25");
+    CHECK(reach("x[clamp(j - 1, 0, m - 1) * n + i % n] = 0;") == "m * n");
+    CHECK(reach("int2 q = (int2)(i, j); if (q.x < n && q.y < m) x[q.y * n + q.x] = 0;") == "m * n");
+    CHECK(reach("if (i < n && j < m) AT(j, i) = 0;", "#define AT(r, c) x[(r) * n + (c)]") ==
+          "m * n");
 }
 
-TEST_CASE("a tile of local memory is taken for the group's shape") {
-    const Drafted made(R"(
-#ifndef TILE
-#define TILE 16
-#endif
-#define AT(r, c) ((r) * w + (c))
-typedef struct { int a, b; } Pair;
-typedef float real;
-enum Side { left, right };
-kernel void flip(global real* b, global const real* a, int h, int w) {
-    local real tile[TILE][TILE + 1];
-    const int x = get_global_id(0), y = get_global_id(1);
-    Pair p = {left, right};
-    if (x >= w || y >= h) return;
-#if PADDED
-    b[AT(y, x)] = a[AT(y, x)] + p.a;
-#endif
-})");
-    CHECK(made.draft.params == Words{"TILE", "PADDED"});
-    CHECK(made.has_line(R"x(groups = ["ceil_div(w, TILE)", "ceil_div(h, TILE)"])x"));
-    CHECK(made.has_line(R"(a = { role = "in", type = "float", size = "w * h" })"));
-    CHECK(made.plan.launches[0].local == std::vector<std::size_t>{16, 16});
+TEST_CASE("a test that does not cover an access bounds nothing") {
+    CHECK(reach("x[i] = 0;") == "?");
+    CHECK(reach("if (i < n) {} x[i] = 0;") == "?");
+    CHECK(reach("if (i < n) {} else x[i] = 0;") == "?");
+    CHECK(reach("if (i < n || j < m) x[i] = 0;") == "?");
+    CHECK(reach("if (i >= n && j >= m) return; x[i] = 0;") == "?");
+    CHECK(reach("if (i >= n) { if (m) return; } x[i] = 0;") == "?");
+    CHECK(reach("if (m) { if (i >= n) return; } x[i] = 0;") == "?");
+    CHECK(reach("if (i < n) { i += m; x[i] = 0; }") == "?");
+    CHECK(reach("if (i < n) { move(&i); x[i] = 0; }") == "?");
+    CHECK(reach("if (i < n) { if (m) i = j; x[i] = 0; }") == "?");
+    CHECK(reach("if (i < n) while (m--) { x[i] = 0; ++i; }") == "?");
+    CHECK(reach("if (i < n) x[p[i]] = 0;") == "?");
+    CHECK(reach("if (i / 2 < n) x[i] = 0;") == "?");
+    CHECK(reach("if (i < n) x[i++ + 1] = 0;") == "?");
 }
 
-TEST_CASE("a kernel that tests no index gets no spare work-items") {
-    const Drafted made("kernel void dot(global float* y) { y[get_global_id(0)] *= 2; }");
-    CHECK(made.has_line(R"(global = ["n"])"));
-    CHECK(made.spec.name == "my_dot");
-    const Drafted counted(
-        "kernel void k(global int* y, int Count) { y[get_global_id(0)] = Count; }");
-    CHECK(counted.has_line(R"(global = ["Count"])"));
+TEST_CASE("a buffer is only written where each use assigns to it") {
+    const auto kind = [](const std::string& body) {
+        const auto use = use_of_x(body);
+        return std::string(use.escapes ? "e" : "") + (use.is_read ? "r" : "") +
+               (use.is_written ? "w" : "");
+    };
+    CHECK(kind("x[0] = 1; x[1].a[2].b = 2;") == "w");
+    CHECK(kind("if (x[0] == 1 || x[1] <= 2) return;") == "r");
+    CHECK(kind("x[0] <<= 1;") == "rw");
+    CHECK(kind("++x[0];") == "rw");
+    CHECK(kind("atomic_inc(&x[0]);") == "er");
+    CHECK(kind("vstore4(0, 0, x);") == "e");
+}
+
+TEST_CASE("code that grows without end is read no further") {
+    std::string macros = "#define M0 i\n";
+    for (int level = 1; level < 50; ++level)
+        macros += fmt::format("#define M{0} (M{1} * M{1})\n", level, level - 1);
+    CHECK(reach("if (i < n) x[M5] = 0;", macros) == "?");
+    CHECK(reach("x[" + std::string(5000, '~') + "i] = 0;") == "?");
+}
+
+TEST_CASE("only the first errors of a build log name macros") {
+    const auto lines = source_lines("T a = SIZE + missing(MODE == 3 || MODE == 5);");
+    const auto named = [&](const std::string& log) {
+        return undeclared_macros(log, lines, read_macro_tests(lines));
+    };
+    const std::string lacks = "k.cl:1:1: error: use of undeclared identifier ";
+    CHECK(named(lacks + "'SIZE'\n" + lacks + "'MODE'\n" + lacks + "'T'\n" + lacks + "'a'") ==
+          MacroValues{{"MODE", "3"}, {"SIZE", "1"}, {"T", "float"}});
+    CHECK(named(lacks + "'missing'\n" + lacks + "'SIZE'").empty());
+    CHECK(named("k.cl:1:1: error: expected ';'\n" + lacks + "'SIZE'").empty());
+}
+
+TEST_CASE("a question is a comment line that begins with CHECK") {
+    const auto questions =
+        open_questions("# no CHECK: here\r\n  #CHECK: one \r\nx = \"# CHECK: no\"");
+    REQUIRE(questions.size() == 1);
+    CHECK(questions[0].line == 2);
+    CHECK(questions[0].text == "one");
 }
 
 TEST_CASE("the TOML writer keeps a user's text from becoming TOML") {
@@ -96,25 +114,6 @@ TEST_CASE("the TOML writer keeps a user's text from becoming TOML") {
     CHECK(toml.text() == R"(# one line
 "a.b" = { z = "say \"\u007f\"\n", a = [1.0, -inf, true] }
 )");
-}
-
-TEST_CASE("a no-break space is a space") {
-    const Drafted made("kernel void k(global\u00a0int*\u00a0y, int\u00a0n) { y[0] = n; }");
-    CHECK(made.draft.text ==
-          Drafted("kernel void k(global int* y, int n) { y[0] = n; }").draft.text);
-}
-
-TEST_CASE("what cannot be guessed is marked") {
-    const Drafted made(R"(
-kernel void sums(global float* parts, global const struct Cell* cells, local float* shared, int steps) {
-    parts[get_group_id(0)] = RADIUS;
-}
-kernel void last(global float* parts) {})");
-    CHECK(made.draft.doubts.size() == 6);
-    for (const auto& doubt : made.draft.doubts) CHECK(made.has_line("# CHECK: " + doubt));
-    CHECK(refusal([] {
-              Drafted("__global__ void k(float* y) {}");
-          }).ends_with("has no OpenCL kernel; one begins like kernel void name(..) {"));
 }
 
 }  // namespace ktune

@@ -75,18 +75,6 @@ KernelArgument read_kernel_argument(CodeTokens rest) {
     return argument;
 }
 
-std::vector<std::string> required_local_size(CodeTokens head) {
-    CodeTokens rest(std::ranges::find(head, "reqd_work_group_size"), head.end());
-    if (rest.empty()) return {};
-    rest = rest.subspan(1);
-    std::vector<std::string> sizes;
-    for (const auto part : split_at_commas(take_group(rest, "(", ")"))) {
-        auto& size = sizes.emplace_back();
-        for (const auto token : part) size += token;
-    }
-    return sizes;
-}
-
 }  // namespace
 
 std::string blank_comments(std::string text) {
@@ -110,6 +98,13 @@ std::string blank_comments(std::string text) {
         }
     }
     return text;
+}
+
+std::size_t logical_line_end(std::string_view text, std::size_t start) {
+    auto end = text.find('\n', start);
+    while (end != std::string_view::npos && end > start && text[end - 1] == '\\')
+        end = text.find('\n', end + 1);
+    return std::min(end, text.size());
 }
 
 std::vector<std::string_view> code_tokens(std::string_view code) {
@@ -150,10 +145,8 @@ std::vector<KernelSignature> find_kernels(std::string_view code) {
             rest = rest.subspan(rest.empty() ? 0 : 1);
             continue;
         }
-        const auto body = take_group(rest, "{", "}");
-        KernelSignature kernel{.required_local = required_local_size(head),
-                               .body = {body.begin(), body.end()},
-                               .conditional = std::ranges::count(declarator, "#") != 0};
+        take_group(rest, "{", "}");
+        KernelSignature kernel{.conditional = std::ranges::count(declarator, "#") != 0};
         while (!declarator.empty()) {
             const auto word = declarator[0];
             declarator = declarator.subspan(1);

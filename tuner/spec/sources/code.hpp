@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,9 @@ namespace ktune {
 
 /// The same text, with each character of a comment but its line ends turned into a space.
 [[nodiscard]] std::string blank_comments(std::string text);
+
+/// The end of the line that starts at `start`, or of the last one that continues it.
+[[nodiscard]] std::size_t logical_line_end(std::string_view text, std::size_t start);
 
 /// Words, numbers, quoted strings and single signs, from a text without comments.
 [[nodiscard]] std::vector<std::string_view> code_tokens(std::string_view code);
@@ -24,9 +28,7 @@ struct KernelArgument {
 struct KernelSignature {
     std::string name;
     std::vector<KernelArgument> arguments;
-    std::vector<std::string> required_local;  ///< Of `reqd_work_group_size`.
-    std::vector<std::string> body;            ///< Its tokens.
-    bool conditional = false;                 ///< An `#if` or the like stands in its head.
+    bool conditional = false;  ///< An `#if` or the like stands in its head.
 };
 
 /// The kernels that a text without comments defines. Its directives are gone, or a bare `#`.

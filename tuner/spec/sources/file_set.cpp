@@ -26,6 +26,12 @@ FileSet::FileSet(const std::filesystem::path& toml)
     static_cast<void>(open_regular_file(toml));
 }
 
+FileSet FileSet::in_folder(const std::filesystem::path& folder) {
+    FileSet files;
+    files.folder_ = folder;
+    return files;
+}
+
 FileSet::FileSet(const SpecFiles& given, const std::set<std::string>* absent)
     : given_(&given), absent_(absent), read_{.main = given.main} {}
 

@@ -15,6 +15,9 @@ public:
     /// The files around a TOML file on disk.
     explicit FileSet(const std::filesystem::path& toml);
 
+    /// The files around a TOML file that is yet to be written in `folder`.
+    [[nodiscard]] static FileSet in_folder(const std::filesystem::path& folder);
+
     /// As parse_spec takes them. Both must outlive the FileSet.
     FileSet(const SpecFiles& given, const std::set<std::string>* absent);
 
@@ -28,6 +31,8 @@ public:
     [[nodiscard]] const SpecFiles& read() const { return read_; }
 
 private:
+    FileSet() = default;
+
     [[nodiscard]] std::optional<std::string> raw_text(const std::string& key) const;
     void ask_for(const std::string& key, bool is_data) const;
 

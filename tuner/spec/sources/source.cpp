@@ -36,14 +36,6 @@ bool takes_arguments(const std::vector<std::string_view>& words) {
            words[3].data() == words[2].data() + words[2].size();
 }
 
-/// The end of the line that starts at `start`, or of the last one that continues it.
-std::size_t logical_line_end(std::string_view text, std::size_t start) {
-    auto end = text.find('\n', start);
-    while (end != std::string_view::npos && end > start && text[end - 1] == '\\')
-        end = text.find('\n', end + 1);
-    return std::min(end, text.size());
-}
-
 class SourceJoiner {
 public:
     SourceJoiner(FileSet& files, const std::vector<std::string>& folders)
@@ -154,8 +146,7 @@ private:
             if (std::ranges::count(open_, key) == 0) add_file(key, *text);
             return;
         }
-        const auto message =
-            fmt::format("cannot find \"{}\"; add its folder to include = [..] in the Spec", name);
+        const auto message = fmt::format("cannot find \"{}\"; {}", name, missing_include_advice);
         if (tests_.empty()) throw SpecError(place, message);
         // Only the compiler knows whether this branch is taken.
         append("#error " + message);

@@ -48,6 +48,8 @@ struct KernelSource {
     std::vector<MacroLine> macro_lines;  ///< In order.
 };
 
+constexpr const char* missing_include_advice = "add its folder to include = [..] in the Spec";
+
 /// Joins the files of `keys` in order. An include is sought beside its file, then beside the Spec,
 /// and then in `folders`. Throws InputError.
 [[nodiscard]] KernelSource read_source(FileSet& files, const std::vector<std::string>& keys,

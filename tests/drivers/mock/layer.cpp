@@ -104,18 +104,21 @@ cl_int event_time(cl_event event, cl_profiling_info name, std::size_t room, void
 
 }  // namespace
 
-[[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info name, std::size_t room,
-                                                     void* out, std::size_t* told) {
+[[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info param_name,
+                                                     std::size_t param_value_size,
+                                                     void* param_value,
+                                                     std::size_t* param_value_size_ret) {
     const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    if (name != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
-    return give(&version, sizeof version, room, out, told);
+    if (param_name != CL_LAYER_API_VERSION) return CL_INVALID_VALUE;
+    return give(&version, sizeof version, param_value_size, param_value, param_value_size_ret);
 }
 
-[[gnu::visibility("default")]] cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* target,
-                                                  cl_uint* own_entries,
-                                                  const cl_icd_dispatch** own) {
-    *own_entries = std::min<cl_uint>(entries, sizeof real / sizeof(void*));
-    std::memcpy(&real, target, *own_entries * sizeof(void*));
+[[gnu::visibility("default")]] cl_int clInitLayer(cl_uint num_entries,
+                                                  const cl_icd_dispatch* target_dispatch,
+                                                  cl_uint* num_entries_ret,
+                                                  const cl_icd_dispatch** layer_dispatch_ret) {
+    *num_entries_ret = std::min<cl_uint>(num_entries, sizeof real / sizeof(void*));
+    std::memcpy(&real, target_dispatch, *num_entries_ret * sizeof(void*));
     mocked = real;
     mocked.clGetPlatformInfo = platform_info;
     mocked.clGetDeviceInfo = device_info;
@@ -124,6 +127,6 @@ cl_int event_time(cl_event event, cl_profiling_info name, std::size_t room, void
         mocked.clEnqueueNDRangeKernel = launch;
     }
     if (std::getenv("MOCK_TIMER") != nullptr) mocked.clGetEventProfilingInfo = event_time;
-    *own = &mocked;
+    *layer_dispatch_ret = &mocked;
     return CL_SUCCESS;
 }

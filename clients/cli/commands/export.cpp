@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <map>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -57,7 +58,9 @@ std::string unchanged_name(Daemon& daemon, const Results& results, const std::st
     return device == devices.end() || device->padded_name.empty() ? name : device->padded_name;
 }
 
-std::vector<ServedAnswer> served_answers(Daemon& daemon, Json filter, const Results& results) {
+/// Fails at an Answer of one of the `refused` kernels, with the reason that is given for it.
+std::vector<ServedAnswer> served_answers(Daemon& daemon, Json filter, const Results& results,
+                                         const std::map<std::string, std::string>& refused = {}) {
     std::vector<ServedAnswer> answers;
     filter["unconstrained"] = true;  // A header cannot test constraints.
     const auto listed = daemon.call("list", filter);
@@ -74,6 +77,8 @@ std::vector<ServedAnswer> served_answers(Daemon& daemon, Json filter, const Resu
             !filter.contains("problem") ||
             std::ranges::count(results.sets, answer.problem, &ResultSet::problem) != 0;
         if (!asked || answer.problem.contains("data")) continue;
+        if (const auto reason = refused.find(answer.kernel); reason != refused.end())
+            throw InputError(fmt::format("{}: {}", answer.kernel, reason->second));
         if (has_field(row, "range")) answer.range = row["range"].get<SizeRange>();
         tell_warning(row, subject_text(row) + ": ");
         answers.push_back(std::move(answer));
@@ -85,15 +90,13 @@ std::vector<ServedAnswer> served_answers(Daemon& daemon, Json filter, const Resu
 
 /// A header serves a build of the user's own, so it is refused where that would ignore a Config.
 std::string header_text(Daemon& daemon, const Json& filter, const Results& results) {
-    const auto answers = served_answers(daemon, filter, results);
+    std::map<std::string, std::string> obstacles;
     const auto listed = daemon.call("kernels", {{"spec", filter.value("spec", Json())}});
     for (const auto& kernel : listed.at("kernels")) {
-        const std::string name = kernel.at("name");
-        const auto obstacle = kernel.value("obstacle", "");
-        if (!obstacle.empty() && std::ranges::count(answers, name, &ServedAnswer::kernel) != 0)
-            throw InputError(fmt::format("{}: {}", name, obstacle));
+        if (const auto obstacle = kernel.value("obstacle", ""); !obstacle.empty())
+            obstacles[kernel.at("name").get<std::string>()] = obstacle;
     }
-    return c_header_text(answers);
+    return c_header_text(served_answers(daemon, filter, results, obstacles));
 }
 
 std::string formatted(Daemon& daemon, const Json& filter, const Results& results,

@@ -7,6 +7,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
+#include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "tuner/base/file.hpp"
 #include "tuner/base/hash.hpp"
@@ -16,6 +17,7 @@
 #include "tuner/plan/json.hpp"
 #include "tuner/plan/npy.hpp"
 #include "tuner/search/strategy.hpp"
+#include "tuner/spec/explain/notes.hpp"
 
 namespace ktune::cli {
 namespace {
@@ -163,7 +165,11 @@ Json request_params(Daemon& daemon, const Arguments& arguments, Naming naming) {
     params["problem"] = read_problem(arguments);
     const auto& kernel = arguments.words.front();
     if (is_spec_path(kernel)) {
-        params["spec"] = register_spec(daemon, load_spec(kernel), naming);
+        const auto spec = load_spec(kernel);
+        if (naming == Naming::take) {
+            for (const auto& slip : spec_slips(spec)) tell("note: " + printable(slip));
+        }
+        params["spec"] = register_spec(daemon, spec, naming);
     } else {
         params["kernel"] = kernel;
     }

@@ -211,6 +211,8 @@ tile = [8, "auto"]
         'k.toml:15: "n // 2" among the values of part is taken as text, and not worked out; list '
         "numbers, and compute from them in [let]"
     )
+    user.run("pause")
+    assert f"note: {notes[1]}\n" in user.run("tune", "k.toml", "--detach")[1]
 
 
 def test_no_builtin_has_a_note(user):

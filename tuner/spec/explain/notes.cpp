@@ -1,6 +1,7 @@
 #include "tuner/spec/explain/notes.hpp"
 
 #include <fmt/core.h>
+#include <iterator>
 
 #include <algorithm>
 #include <set>
@@ -101,6 +102,14 @@ void note_values(const Field& root, const Spec& spec, std::vector<std::string>& 
 
 }  // namespace
 
+std::vector<std::string> spec_slips(const Spec& spec) {
+    const auto root = parse_toml(spec.files.texts.at(spec.files.main), spec.files.main);
+    std::vector<std::string> notes;
+    note_lets(root, *spec.body, notes);
+    note_values(root, spec, notes);
+    return notes;
+}
+
 std::vector<std::string> spec_notes(const Spec& spec) {
     std::vector<std::string> notes;
     notes.reserve(spec.overrides.size());
@@ -111,9 +120,7 @@ std::vector<std::string> spec_notes(const Spec& spec) {
                         "your own to follow a -D",
                         own.place, own.name));
     }
-    const auto root = parse_toml(spec.files.texts.at(spec.files.main), spec.files.main);
-    note_lets(root, *spec.body, notes);
-    note_values(root, spec, notes);
+    std::ranges::move(spec_slips(spec), std::back_inserter(notes));
     return notes;
 }
 

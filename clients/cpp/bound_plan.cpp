@@ -29,11 +29,12 @@ std::vector<std::byte> scalar_bytes(const Scalar& scalar, const Given& given) tr
     const auto& type = scalar.type;
     if (const auto* bytes = std::get_if<std::vector<std::byte>>(&given)) {
         if (bytes->size() == type.size_bytes()) return *bytes;
-        throw InputError(fmt::format("it takes {} bytes ({}), not {}", type.size_bytes(),
-                                     to_text(type), bytes->size()));
+        throw InputError(
+            fmt::format("it takes {} bytes, not {}", type.size_bytes(), bytes->size()));
     }
     if (type.layout)
-        throw InputError(fmt::format("it takes a struct of {} bytes", type.size_bytes()));
+        throw InputError(
+            fmt::format("it takes {} bytes, as a struct or by their address", type.size_bytes()));
     if (const auto* lanes = std::get_if<std::vector<double>>(&given)) {
         return to_bytes(type, {lanes->begin(), lanes->end()});
     }

@@ -1,6 +1,7 @@
 #include "tuner/spec/layout_probe.hpp"
 
 #include <fmt/core.h>
+#include <tuple>
 
 #include <algorithm>
 #include <set>
@@ -124,7 +125,7 @@ std::string field_mismatch(const FieldColumn& field, std::span<const std::uint32
 std::vector<LayoutProbe> make_layout_probes(const SpecScope& scope) {
     const auto& body = scope.body();
     std::vector<LayoutProbe> probes;
-    std::set<std::pair<std::string, std::string>> asked;
+    std::set<std::tuple<std::string, std::string, std::size_t>> asked;
     const auto add_step = [&](const StepEntry& step) {
         for (std::size_t i = 0; i < step.arguments.size(); ++i) {
             for (const auto& type : structs_passed(scope, step.arguments[i])) {
@@ -135,7 +136,7 @@ std::vector<LayoutProbe> make_layout_probes(const SpecScope& scope) {
                     !step.argument_types.empty() ||
                     (has_fields(type) && body.sources[step.source].names.contains(word));
                 if (is_named && !find_type(word) && word != "void" &&
-                    asked.emplace(word, to_text(type)).second)
+                    asked.emplace(word, to_text(type), type.size_bytes()).second)
                     probes.push_back(make_probe(scope, step, word, type));
             }
         }

@@ -244,6 +244,55 @@ def test_the_keys_that_say_what_is_served(user):
     assert "generated data" in user.json("tune", spec, "n=64")["warning"]
 
 
+KINDS = """
+name = "kinds"
+source = "k.cl"
+[params]
+tpb = [0, 1]
+[structs]
+pair = { fields = ["char small", "int large"], packed = true, align = 2 }
+[samplers]
+wrap = { address = "repeat", filter = "linear", normalized = true }
+[scalars]
+given = { type = "pair", value = { large = 40 } }
+raw = { bytes = "02000000" }
+[buffers]
+ramp = { role = "in", image = [2], channels = "r", type = "float", fill = "10 * i" }
+pairs = { role = "in", type = "pair", size = 1, fields = { large = { fill = 9 } } }
+y = { role = "out", type = "int", size = 4, expect = "y.npy" }
+[[launch]]
+kernel = "gather"
+args = ["y", "ramp", "wrap", "pairs", "given", "raw"]
+global = [1]
+offset = [6]
+local = ["tpb"]
+driver_local = true
+"""
+GATHER = """
+typedef struct __attribute__((packed, aligned(2))) { char small; int large; } Pair;
+kernel void gather(global int* y, read_only image1d_t ramp, sampler_t wrap,
+                   global const Pair* pairs, Pair given, int raw) {
+    y[0] = round(read_imagef(ramp, wrap, 1.0f).x);
+    y[1] = pairs->large; y[2] = given.large + raw; y[3] = get_global_id(0);
+}
+"""
+
+
+@covers(
+    tables="structs samplers",
+    scalars="type value bytes",
+    structs="fields packed align",
+    samplers="address filter normalized",
+    buffers="image channels fields",
+    launch="offset driver_local",
+)
+def test_the_keys_for_images_structs_and_the_drivers_groups(user):
+    write("k.toml", KINDS)
+    write("k.cl", GATHER)
+    np.save("y.npy", np.int32([5, 9, 42, 6]))
+    assert statuses(user, "tpb") == {0: "ok", 1: "ok"}
+
+
 def test_the_tested_keys_are_the_documented_ones():
     text = MANUAL.read_text()
     documented = {("tables", name) for name in re.findall(r"`\[\[?([a-z]+)\]\]?`", text)}

@@ -177,4 +177,62 @@ TEST_CASE("on an out-of-order queue, launches that share scratch buffers keep th
     CHECK(app.read(second, 1)[0] == 2 * n);
 }
 
+TEST_CASE("a Kernel takes images, structs and raw bytes, and refuses what does not suit them") {
+    const ClientHome home;
+    const TestFolder folder;
+    const Application app;
+    folder.write("k.cl", R"(
+typedef struct { char sign; float gain; } Settings;
+kernel void k(global float* y, read_only image1d_t src, sampler_t edge, Settings with, int raw,
+              global int* none) {
+    const int i = get_global_id(0);
+    y[i] = with.sign * with.gain * read_imagef(src, edge, i).x + raw + (none == 0);
+})");
+    Kernel kernel(app.queue.get(), folder.write("k.toml", R"(name = "k"
+source = "k.cl"
+structs = { settings = ["char sign", "float gain"] }
+samplers = { edge = {} }
+[scalars]
+with = { type = "settings", value = { sign = 1, gain = 2 } }
+raw = { bytes = "64000000" }
+[buffers]
+src = { role = "in", image = [2], channels = "r", type = "float" }
+y = { role = "out", type = "float", size = 3, clear = true }
+[[launch]]
+kernel = "k"
+args = ["y", "src", "edge", "with", "raw", "null"]
+global = [2]
+offset = [1]
+)"));
+    const auto image = [&](std::vector<float> pixels) {
+        const cl_image_format format{CL_R, CL_FLOAT};
+        cl_image_desc shape{};
+        shape.image_type = CL_MEM_OBJECT_IMAGE1D;
+        shape.image_width = pixels.size();
+        return Owned<cl_mem>(clCreateImage(app.context.get(), CL_MEM_COPY_HOST_PTR, &format, &shape,
+                                           pixels.data(), nullptr),
+                             clReleaseMemObject);
+    };
+    const auto y = app.buffer({9, 9, 9});
+    CHECK_THROWS_WITH(kernel({{"y", y}}),
+                      "image \"src\" is not set, but the Problem needs 2 r float");
+    CHECK_THROWS_WITH(kernel({{"src", y}}), "\"src\" takes an image, not a buffer");
+    CHECK_THROWS_WITH(kernel({{"y", image({1})}}), "\"y\" takes a buffer, not an image");
+    CHECK_THROWS_WITH(kernel({{"src", image({1})}}),
+                      "image \"src\" is 1 r float, but the Problem needs 2 r float");
+    kernel({{"src", image({5, 7})}});
+    CHECK(app.read(y, 3) == std::vector<float>{0, 115, 115});
+
+    struct Settings {
+        char sign;
+        float gain;
+    };
+    const cl_int raw = 30;
+    kernel({{"with", Settings{-1, 3}}, {"raw", &raw, sizeof raw}});
+    CHECK(app.read(y, 3) == std::vector<float>{0, 10, 10});
+    CHECK_THROWS_WITH(kernel({{"raw", Settings{}}}), "scalar \"raw\": it takes 4 bytes, not 8");
+    CHECK_THROWS_WITH(kernel({{"with", 1}}),
+                      "scalar \"with\": it takes 8 bytes, as a struct or by their address");
+}
+
 }  // namespace ktune

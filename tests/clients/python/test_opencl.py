@@ -154,3 +154,72 @@ def test_scalars_are_laid_out_as_in_opencl(name, value, want, too_large):
 
 def test_the_example_tunes_and_checks_its_result(run_example):
     assert run_example("muldiv.py", "1001").startswith("<Answer tuned ")
+
+
+KINDS = """
+typedef struct { float3 at; char code[2]; } Mark;
+typedef struct { int step; Mark mark; } Note;
+kernel void keep(write_only image2d_t kept, read_only image2d_t src, sampler_t edge) {
+    write_imagef(kept, (int2)(0, 0), read_imagef(src, edge, (int2)(9, 0)));
+}
+kernel void note(global Note* notes, read_only image2d_t kept, sampler_t edge, Note given,
+                 int raw, global int* none) {
+    const int i = get_global_id(0);
+    notes[i] = given;
+    notes[i].step += raw + (none == 0) + 1000 * read_imagef(kept, edge, (int2)(i - 1, 0)).x;
+}
+"""
+KINDS_SPEC = """
+name = "kinds"
+source = "kinds.cl"
+[structs]
+mark = ["float3 at", "char code[2]"]
+note = ["int step", "mark mark"]
+[samplers]
+edge = {}
+[scalars]
+given = { type = "note", value = { step = 20, mark = { at = [1, 2, 3], code = 4 } } }
+raw = { bytes = "64000000" }
+[buffers]
+src = { role = "in", image = [2, 1], channels = "r", type = "float" }
+kept = { role = "scratch", image = [2, 1], channels = "r", type = "float", clear = true }
+notes = { role = "out", type = "note", size = 3, clear = true }
+[[launch]]
+kernel = "keep"
+args = ["kept", "src", "edge"]
+global = [1]
+[[launch]]
+kernel = "note"
+args = ["notes", "kept", "edge", "given", "raw", "null"]
+global = [2]
+offset = [1]
+"""
+
+
+def test_images_samplers_structs_bytes_null_and_an_offset_reach_the_kernel(home, queue, tmp_path):
+    def image(pixels):
+        return cl.image_from_array(queue.context, np.float32(pixels), 1)
+
+    (tmp_path / "kinds.cl").write_text(KINDS)
+    (tmp_path / "kinds.toml").write_text(KINDS_SPEC)
+    kernel = Kernel(queue, tmp_path / "kinds.toml")
+    notes = cl_array.to_device(queue, np.ones(3, kernel.dtype("notes")))
+    kernel(src=image([[5, 7]]), notes=notes)
+    assert list(notes.get()["step"]) == [0, 7121, 121]
+    kernel(given={"mark": {"code": [8, 9]}}, raw=bytes(4))
+    last = notes.get()[2]
+    assert (last["step"], *last["mark"]["at"][:3], *last["mark"]["code"]) == (21, 1, 2, 3, 8, 9)
+    kernel(given=last, raw=np.int32(300))
+    assert notes.get()["step"][2] == 322
+
+    for arguments, message in [
+        ({"src": notes}, "src must be a pyopencl.Image"),
+        ({"src": image([[5]])}, "the Problem needs 2 x 1 r float"),
+        ({"notes": image([[5]])}, "notes must be a pyopencl.Buffer"),
+        ({"notes": cl_array.zeros(queue, 99, np.float32)}, "notes holds note, but"),
+        ({"given": {"stp": 1}}, 'given has no field "stp"'),
+        ({"given": {"mark": {"code": 300}}}, r"given.mark.code\[0\] is a char, and cannot hold"),
+        ({"raw": b"1"}, "raw takes 4 bytes"),
+    ]:
+        with pytest.raises(ktuned.InputError, match=message):
+            kernel(**arguments)

@@ -3,6 +3,7 @@
 //
 //   MOCK_PLATFORM, MOCK_VENDOR, MOCK_NAME, MOCK_DRIVER, MOCK_BOARD   the driver's strings
 //   MOCK_GPU           the device is a GPU
+//   MOCK_NO_IMAGES     it has no images
 //   MOCK_UNITS         its number of compute units
 //   MOCK_KERNEL_GROUP  no kernel takes a larger group, though the device's limit stays
 //   MOCK_TIMER         stuck: constants; slow: microseconds for nanoseconds;
@@ -59,6 +60,10 @@ cl_int device_info(cl_device_id device, cl_device_info name, std::size_t room, v
     if (name == CL_DEVICE_TYPE && std::getenv("MOCK_GPU") != nullptr) {
         const cl_device_type type = CL_DEVICE_TYPE_GPU;
         return give(&type, sizeof type, room, out, told);
+    }
+    if (name == CL_DEVICE_IMAGE_SUPPORT && std::getenv("MOCK_NO_IMAGES") != nullptr) {
+        const cl_bool supported = CL_FALSE;
+        return give(&supported, sizeof supported, room, out, told);
     }
     if (const char* text = std::getenv("MOCK_UNITS");
         text != nullptr && name == CL_DEVICE_MAX_COMPUTE_UNITS) {

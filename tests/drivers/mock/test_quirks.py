@@ -1,7 +1,7 @@
 """Drivers with faults and limits that PoCL does not have."""
 
 import pytest
-from command_line import write_twice
+from command_line import write_spec, write_twice
 
 
 def timer_notes(result):
@@ -57,3 +57,19 @@ def test_nvidias_variants_need_nvidias_compiler(
 def test_intels_cache_folder_exists_before_its_driver_looks(user):
     user.run("devices")
     assert (user.home / "cache/intel").is_dir()
+
+
+def test_a_device_without_images_says_so(user, change_driver):
+    spec = """
+        [buffers]
+        dst = { role = "out", image = [4], channels = "r", type = "float" }
+        [[launch]]
+        kernel = "paint"
+        args = ["dst"]
+        global = [4]
+    """
+    write_spec("kernel void paint(write_only image1d_t dst) {}", spec)
+    change_driver(name="Plain", no_images=1)
+    assert (
+        user.refusal("tune", "k.toml") == "Plain has no images, and dst is one; use another device"
+    )

@@ -24,6 +24,7 @@ struct RecordedColumns {
     std::size_t time = 0;
     double unit_us = 0;
     std::optional<std::size_t> status;
+    std::optional<std::size_t> build;
 };
 
 RecordedColumns recorded_columns(const std::vector<std::string>& headings) {
@@ -43,6 +44,9 @@ RecordedColumns recorded_columns(const std::vector<std::string>& headings) {
             columns.unit_us = units_us.at(word);
         } else if (word == "status") {
             columns.status = column;
+        } else if (word == "build_s") {
+            if (columns.build) throw InputError("there are two build_s columns; keep one");
+            columns.build = column;
         } else if (!heading.empty() && !(is_export && exported.contains(word))) {
             if (std::ranges::count(headings, heading) > 1) {
                 throw InputError(fmt::format("two columns are headed \"{}\"", heading));
@@ -98,16 +102,32 @@ Trial recorded_trial(const RecordedColumns& columns, std::vector<std::string> ce
     return trial;
 }
 
-std::vector<Trial> read_recorded_csv(const std::filesystem::path& path) {
+/// A Config that failed before it was built may have no such time.
+double recorded_build_s(const std::string& cell, const Trial& trial) {
+    if (cell.empty() && trial.status != Status::ok) return 0;
+    constexpr double longest_s = 1e6;
+    const Value value = parse_value(cell);
+    if (value.is_string() || value.is_bool() ||
+        !(value.number() >= 0 && value.number() <= longest_s)) {
+        throw InputError(fmt::format(
+            "build_s is \"{}\"; give the seconds that the build took, from 0 to a million", cell));
+    }
+    return value.number();
+}
+
+RecordedSpace read_recorded_csv(const std::filesystem::path& path) {
     std::optional<RecordedColumns> columns;
-    std::vector<Trial> trials;
+    RecordedSpace space;
     std::map<Config, std::size_t> first_lines;
     const auto read_row = [&](std::vector<std::string> cells, std::size_t line) {
         if (!columns) {
             columns = recorded_columns(cells);
             return;
         }
-        const Trial& trial = trials.emplace_back(recorded_trial(*columns, std::move(cells)));
+        const auto build = columns->build;
+        const std::string build_cell = build && *build < cells.size() ? cells[*build] : "";
+        const Trial& trial = space.trials.emplace_back(recorded_trial(*columns, std::move(cells)));
+        if (build) space.builds_s[trial.config] = recorded_build_s(build_cell, trial);
         const auto [first, fresh] = first_lines.emplace(trial.config, line);
         if (!fresh) {
             throw InputError(fmt::format("{} is on line {} too; keep one row for each Config",
@@ -115,8 +135,8 @@ std::vector<Trial> read_recorded_csv(const std::filesystem::path& path) {
         }
     };
     read_csv(path, read_regular_file(path, most_recorded_bytes), read_row);
-    if (trials.empty()) throw InputError(path.string() + " has no rows of Configs");
-    return trials;
+    if (space.trials.empty()) throw InputError(path.string() + " has no rows of Configs");
+    return space;
 }
 
 bool holds_json(const std::filesystem::path& path) {
@@ -129,7 +149,7 @@ bool holds_json(const std::filesystem::path& path) {
 
 }  // namespace
 
-std::vector<Trial> read_recorded_space(const std::filesystem::path& path) {
+RecordedSpace read_recorded_space(const std::filesystem::path& path) {
     if (!holds_json(path)) return read_recorded_csv(path);
     auto sets = read_result_file(path).sets;
     std::erase_if(sets, [](const ResultSet& set) { return set.trials.empty(); });
@@ -139,7 +159,7 @@ std::vector<Trial> read_recorded_space(const std::filesystem::path& path) {
             fmt::format("{} holds {} Spaces; export just one kernel, Problem and device",
                         path.string(), sets.size()));
     }
-    return std::move(sets.front().trials);
+    return {.trials = std::move(sets.front().trials)};
 }
 
 }  // namespace ktune

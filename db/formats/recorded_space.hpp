@@ -1,15 +1,21 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <vector>
 
 #include "tuner/plan/trial.hpp"
 
 namespace ktune {
 
-/// The Trials of one Space, from a result file or from CSV with a row for each Config: a column for
-/// each param, and one of `time_s`, `time_ms`, `time_us` and `time_ns`, which is empty where the
-/// Config failed. Throws InputError, naming the place.
-[[nodiscard]] std::vector<Trial> read_recorded_space(const std::filesystem::path& path);
+struct RecordedSpace {
+    std::vector<Trial> trials;
+    std::map<Config, double> builds_s;  ///< Empty unless the file has a `build_s` column.
+};
+
+/// One Space, from a result file or from CSV with a row for each Config: a column for each param,
+/// one of `time_s`, `time_ms`, `time_us` and `time_ns`, which is empty where the Config failed, and
+/// perhaps `build_s`. Throws InputError, naming the place.
+[[nodiscard]] RecordedSpace read_recorded_space(const std::filesystem::path& path);
 
 }  // namespace ktune

@@ -1,6 +1,8 @@
 #include "service/tuning/builders.hpp"
 
 #include <sched.h>
+#include <chrono>
+#include <utility>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -11,13 +13,16 @@ namespace ktune::tuning {
 namespace {
 
 constexpr double builder_start_limit_s = 180;
-constexpr std::int64_t most_builders = 14;
+constexpr std::int64_t most_builders = 32;
 
 /// About what a context takes of a GPU's memory. The builders may take a quarter of it.
 constexpr std::int64_t context_bytes = 600 << 20;
 
 /// A builder's start costs a few builds, so a tuning with fewer programs starts none.
 constexpr std::size_t least_programs = 6;
+
+/// Ending a build ends its builder, and a new one takes longer than this to start.
+constexpr std::chrono::milliseconds last_builds_grace{150};
 
 std::size_t builder_count(const WorkerSetup& setup, const Device& device) {
     if (setup.builders > 0) return setup.builders;
@@ -35,40 +40,74 @@ std::string key_of(const Program& program) {
 }  // namespace
 
 Builders::Builders(const WorkerSetup& setup, const Device& device)
-    : setup_(setup), device_(device), capacity_(builder_count(setup, device)) {}
+    : setup_(setup), device_(device), seats_(builder_count(setup, device)) {}
 
 Builders::~Builders() {
-    for (auto& thread : threads_) thread.request_stop();
+    for (auto& seat : seats_) seat.thread.request_stop();
+    const std::scoped_lock lock(mutex_);
+    abandoned_.request_stop();
 }
 
-bool Builders::add(const std::vector<Program>& programs, double limit_s) {
+bool Builders::add(const Config& config, const std::vector<Program>& programs, double limit_s) {
     const std::scoped_lock lock(mutex_);
     const auto known = met_.size();
+    auto& keys = waiting_.emplace_back(Waiting{.config = config}).keys;
     for (const auto& program : programs) {
-        auto key = key_of(program);
-        if (met_.emplace(key, 0).second) queue_.push_back({std::move(key), program, limit_s});
+        const auto& key = keys.emplace_back(key_of(program));
+        if (met_.try_emplace(key).second) queue_.push_back({key, program, limit_s});
     }
-    while (met_.size() >= least_programs && threads_.size() < std::min(capacity_, queue_.size())) {
-        ++alive_;
-        ++loading_;
-        threads_.emplace_back([this](const std::stop_token& stop) { serve(stop); });
-    }
+    release_built();
+    if (met_.size() >= least_programs) start_builders();
     changed_.notify_all();
     return met_.size() > known;
 }
 
-double Builders::claim(const std::vector<Program>& programs, const std::stop_token& stop) {
+void Builders::start_builders() {
+    for (auto& seat : seats_) {
+        if (alive_ >= queue_.size() + building_.size()) return;
+        if (std::exchange(seat.taken, true)) continue;
+        ++alive_;
+        ++loading_;
+        seat.thread =
+            std::jthread([this, &seat](const std::stop_token& stop) { serve(seat, stop); });
+    }
+}
+
+/// Moves the Configs that wait for no program to `built_`.
+void Builders::release_built() {
+    waiting_.remove_if([&](const Waiting& waiting) {
+        double slowest_s = 0;
+        for (const auto& key : waiting.keys) {
+            const auto took_s = met_.at(key);
+            if (!took_s) return false;
+            slowest_s = std::max(slowest_s, *took_s);
+        }
+        built_.push_back({waiting.config, slowest_s});
+        return true;
+    });
+}
+
+std::size_t Builders::unbuilt() {
+    const std::scoped_lock lock(mutex_);
+    return queue_.size() + building_.size();
+}
+
+std::vector<Built> Builders::collect(double wait_s, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
-    double slowest_s = 0;
-    for (const auto& program : programs) {
-        const auto key = key_of(program);
-        std::erase_if(queue_, [&](const Order& order) { return order.key == key; });
-        if (!changed_.wait(lock, stop, [&] { return !building_.contains(key); })) throw Stopped{};
-        if (const auto met = met_.find(key); met != met_.end()) {
-            slowest_s = std::max(slowest_s, met->second);
+    if (wait_s > 0) {
+        constexpr double longest_wait_s = 3600;  // The clock cannot hold an endless one.
+        const std::chrono::duration<double> wait(std::min(wait_s, longest_wait_s));
+        changed_.wait_for(lock, stop, wait, [&] { return !built_.empty() || alive_ == 0; });
+        if (stop.stop_requested()) throw Stopped{};
+        if (built_.empty() && alive_ == 0 && !waiting_.empty()) {
+            for (const auto& key : waiting_.front().keys) {
+                std::erase_if(queue_, [&](const Order& order) { return order.key == key; });
+                met_[key] = met_[key].value_or(0);
+            }
+            release_built();
         }
     }
-    return slowest_s;
+    return std::exchange(built_, {});
 }
 
 void Builders::wait_for_quiet(const std::stop_token& stop) {
@@ -79,21 +118,26 @@ void Builders::wait_for_quiet(const std::stop_token& stop) {
     if (!changed_.wait(lock, stop, quiet)) throw Stopped{};
 }
 
-void Builders::clear() {
-    const std::scoped_lock lock(mutex_);
+void Builders::abandon(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
     queue_.clear();
+    waiting_.clear();
+    built_.clear();
     met_.clear();
+    changed_.wait_for(lock, stop, last_builds_grace, [&] { return building_.empty(); });
+    std::exchange(abandoned_, {}).request_stop();
 }
 
-void Builders::serve(const std::stop_token& stop) {
+void Builders::serve(Seat& seat, const std::stop_token& stop) {
     std::optional<WorkerProcess> worker;
-    const auto ask = [&](const Json& request, double limit_s = builder_start_limit_s) {
+    const auto call = [&](const Json& request, double limit_s, const std::stop_token& until) {
         try {
-            if (worker) worker->call(request, limit_s, stop);
+            if (worker) worker->call(request, limit_s, until);
         } catch (...) {
             worker.reset();
         }
     };
+    const auto ask = [&](const Json& request) { call(request, builder_start_limit_s, stop); };
     const auto start = [&] {
         try {
             if (!stop.stop_requested()) worker.emplace(setup_.program, setup_.cache);
@@ -116,22 +160,28 @@ void Builders::serve(const std::stop_token& stop) {
     starting_ = false;
     changed_.notify_all();
     while (worker && changed_.wait(lock, stop, [&] { return !queue_.empty(); })) {
+        if (stop.stop_requested()) break;
         const auto order = std::move(queue_.front());
         queue_.pop_front();
         const auto place = building_.insert(order.key);
+        const auto abandoned = abandoned_.get_token();
         lock.unlock();
         const Json program{{"source", order.program.source}, {"options", order.program.options}};
         const auto begun = Clock::now();
-        ask({{"method", "build"}, {"programs", Json::array({program})}}, order.limit_s);
+        call({{"method", "build"}, {"programs", Json::array({program})}}, order.limit_s, abandoned);
         const double took_s = seconds_since(begun);
+        // A builder that was ended starts again when a later tuning has work for it.
+        const bool ended = !worker && abandoned.stop_requested();
         // One program that is too slow, or that crashes the compiler, must not cost a builder.
-        if (!worker) {
+        if (!worker && !ended) {
             start();
             ask(opening);
         }
         lock.lock();
         if (const auto met = met_.find(order.key); met != met_.end()) met->second = took_s;
         building_.erase(place);
+        release_built();
+        seat.taken = !ended;
         changed_.notify_all();
     }
     --alive_;

@@ -2,9 +2,12 @@
 
 #include <condition_variable>
 #include <deque>
+#include <list>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
+#include <stop_token>
 #include <string>
 #include <thread>
 #include <vector>
@@ -12,6 +15,7 @@
 #include "service/tuning/tuner.hpp"
 #include "service/worker/client/worker_process.hpp"
 #include "tuner/base/clock.hpp"
+#include "tuner/search/lookahead.hpp"
 
 namespace ktune::tuning {
 
@@ -24,21 +28,24 @@ public:
     ~Builders();
 
     /// How many there may be. They start as the work asks for them.
-    [[nodiscard]] std::size_t capacity() const { return capacity_; }
+    [[nodiscard]] std::size_t capacity() const { return seats_.size(); }
 
-    /// Queues the programs that this tuning has not met. Returns whether there were any. Each build
-    /// may take `limit_s`.
-    bool add(const std::vector<Program>& programs, double limit_s);
+    /// Queues those of the Config's programs that this tuning has not met, and returns whether
+    /// there were any. Each build may take `limit_s`.
+    bool add(const Config& config, const std::vector<Program>& programs, double limit_s);
 
-    /// Waits for those of `programs` that are being built, and leaves the queued ones to the
-    /// caller. Returns the seconds that the slowest of them took to build here.
-    double claim(const std::vector<Program>& programs, const std::stop_token& stop);
+    /// The programs that are queued or being built.
+    [[nodiscard]] std::size_t unbuilt();
+
+    /// The Configs whose builds have ended, in that order. If there is none, it waits for up to
+    /// `wait_s`; or, if no builder is up, gives the oldest for the caller to build.
+    [[nodiscard]] std::vector<Built> collect(double wait_s, const std::stop_token& stop);
 
     /// Waits until no builder works or starts.
     void wait_for_quiet(const std::stop_token& stop);
 
-    /// Drops the queue, and forgets what has been met.
-    void clear();
+    /// Drops the queue, ends the builds that are not about to end, and forgets what has been met.
+    void abandon(const std::stop_token& stop);
 
 private:
     struct Order {
@@ -47,20 +54,36 @@ private:
         double limit_s = 0;
     };
 
-    void serve(const std::stop_token& stop);
+    struct Waiting {
+        Config config;
+        std::vector<std::string> keys;
+    };
+
+    /// The place of one builder. One that cannot start keeps it, so that it is not started again.
+    struct Seat {
+        bool taken = false;
+        std::jthread thread;
+    };
+
+    void start_builders();
+    void release_built();
+    void serve(Seat& seat, const std::stop_token& stop);
 
     const WorkerSetup& setup_;
     const Device& device_;
-    std::size_t capacity_;
     std::mutex mutex_;
     std::condition_variable_any changed_;
     std::deque<Order> queue_;
-    std::map<std::string, double> met_;  ///< With the seconds that each took, once it is built.
+    /// With the seconds that each took, once it is built.
+    std::map<std::string, std::optional<double>> met_;
+    std::list<Waiting> waiting_;
+    std::vector<Built> built_;
+    std::stop_source abandoned_;  ///< Ends the builds that are running.
     std::multiset<std::string> building_;
     std::size_t alive_ = 0;    ///< Threads whose worker is up or yet to start.
     std::size_t loading_ = 0;  ///< Workers that are loading their driver.
     bool starting_ = false;    ///< One is making its context.
-    std::vector<std::jthread> threads_;
+    std::vector<Seat> seats_;
 };
 
 }  // namespace ktune::tuning

@@ -1,19 +1,61 @@
 #include "service/tuning/search.hpp"
 
 #include <fmt/core.h>
-#include <map>
+#include <optional>
+#include <utility>
 
 #include <algorithm>
-#include <deque>
+#include <map>
+
+#include "tuner/search/lookahead.hpp"
 
 namespace ktune::tuning {
 namespace {
 
-/// `model` chooses worse the more Configs are out untold.
-constexpr std::size_t most_untold = 8;
-
 /// A Trial that was disturbed is timed again if it might be this close to the best.
 constexpr double suspect_ratio = 1.25;
+
+/// The tuning's Builders, as the search sees them.
+class PlanPool final : public BuildPool {
+public:
+    explicit PlanPool(Tuning& tuning) : tuning_(tuning) {}
+
+    [[nodiscard]] std::size_t builders() const override {
+        return tuning_.request.background ? 0 : tuning_.builders.capacity();
+    }
+    [[nodiscard]] std::size_t unbuilt() override { return tuning_.builders.unbuilt(); }
+    [[nodiscard]] double now_s() const override { return seconds_since(start_); }
+
+    bool order(const Config& config) override {
+        const auto& request = tuning_.request;
+        std::vector<Program> programs;
+        try {
+            programs = make_plan(*request.spec, request.problem, tuning_.device, config).programs;
+        } catch (const InputError&) {
+            // The Config's Trial records this.
+        }
+        return tuning_.builders.add(config, programs, request.build_timeout_s);
+    }
+
+    [[nodiscard]] std::vector<Built> collect(double until_s) override {
+        const double begun_s = now_s();
+        auto built = tuning_.builders.collect(until_s - begun_s, tuning_.stop);
+        tuning_.worker.spent.building_s += now_s() - begun_s;
+        return built;
+    }
+
+private:
+    Tuning& tuning_;
+    Clock::time_point start_ = Clock::now();
+};
+
+SearchOptions search_options(const Tuning& tuning) {
+    auto options = tuning.request.search;
+    if (const auto budget = tuning.request.budget_trials) {
+        options.budget = std::ssize(tuning.trials) + *budget;
+    }
+    return options;
+}
 
 class Search {
 public:
@@ -22,14 +64,10 @@ public:
     std::string run();
 
 private:
-    struct Waiting {
-        Config config;
-        std::vector<Program> programs;
-    };
-
-    [[nodiscard]] const char* reason_to_stop() const;
-    void ask_ahead();
-    void try_next();
+    /// Runs a step of the Lookahead, and books what it did not spend waiting for builds.
+    template <class Step>
+    void searching(const Step& step);
+    void try_config(const Built& built);
     void time_suspects_again();
     void note_dissent();
     void note_rounding();
@@ -39,13 +77,8 @@ private:
     DisturbanceWatch& watch_;
     const TuningRequest& request_;
     bool on_cpu_;
-    Clock::time_point start_ = Clock::now();
-    std::unique_ptr<Strategy> strategy_;
-    std::size_t reach_ = 1;  ///< How many Configs may wait.
-    bool guided_ = false;
-    bool last_needed_build_ = true;
-    std::deque<Waiting> waiting_;
-    std::int64_t made_ = 0;
+    PlanPool pool_;
+    Lookahead lookahead_;
     double best_us_ = 0;
     std::vector<Trial> since_look_;
     std::map<std::string, std::size_t> dissenters_;  ///< By the digest of their output.
@@ -57,102 +90,68 @@ Search::Search(Tuning& tuning, DisturbanceWatch& watch)
     : tuning_(tuning),
       watch_(watch),
       request_(tuning.request),
-      on_cpu_(tuning.device.type == "cpu") {
+      on_cpu_(tuning.device.type == "cpu"),
+      pool_(tuning),
+      lookahead_(
+          tuning.space, search_options(tuning),
+          {.trials = request_.budget_trials, .time_s = request_.budget_s, .in_batches = on_cpu_},
+          pool_) {
     const auto stored = static_cast<std::int64_t>(tuning.trials.size());
-    auto options = request_.search;
-    if (request_.budget_trials) options.budget = stored + *request_.budget_trials;
-    strategy_ = make_strategy(tuning.space, options);
-    for (const auto& trial : request_.stored) strategy_->tell(trial);
+    for (const auto& trial : request_.stored) {
+        if (tuning.trials.contains(trial.config)) lookahead_.tell(trial);
+    }
     for (const auto& [config, trial] : tuning.trials) note_time(trial);
 
     auto& progress = tuning.progress;
-    progress.strategy = strategy_name(tuning.space, options);
+    progress.strategy = strategy_name(tuning.space, search_options(tuning));
     progress.space_size = tuning.space.size();
     const double untried = std::clamp(progress.space_size - static_cast<double>(stored), 0.0, 1e18);
     if (request_.budget_trials || progress.strategy == "exhaustive") {
         const auto left = static_cast<std::int64_t>(untried);
         progress.planned = std::min(request_.budget_trials.value_or(left), left);
     }
+    tuning.worker.spent.searching_s += pool_.now_s();
+}
 
-    guided_ = progress.strategy == "model";
-    if (!request_.background) reach_ = std::max<std::size_t>(4 * tuning.builders.capacity(), 1);
-    if (guided_) reach_ = std::min(reach_, most_untold);
-    tuning.worker.spent.searching_s += seconds_since(start_);
+template <class Step>
+void Search::searching(const Step& step) {
+    auto& spent = tuning_.worker.spent;
+    const auto start = Clock::now();
+    const double building_s = spent.building_s;
+    step();
+    spent.searching_s += seconds_since(start) - (spent.building_s - building_s);
 }
 
 std::string Search::run() {
     tuning_.enter("preparing");
-    if (!on_cpu_) ask_ahead();
+    if (!on_cpu_) searching([&] { lookahead_.ask_ahead(); });
     tuning_.worker.prepare(request_.problem, tuning_.space.default_config());
 
     tuning_.enter("searching");
-    const char* stopped = nullptr;
     while (true) {
         if (tuning_.stop.stop_requested()) throw Stopped{};
-        if (stopped = reason_to_stop(); stopped != nullptr) break;
-        // A CPU builds a batch, and then times it in quiet.
-        if (!on_cpu_ || waiting_.empty()) ask_ahead();
-        if (waiting_.empty()) break;
-        try_next();
+        std::optional<Built> next;
+        searching([&] { next = lookahead_.next(); });
+        if (!next) break;
+        try_config(*next);
         if (watch_.due()) time_suspects_again();
     }
-    tuning_.builders.clear();
+    tuning_.builders.abandon(tuning_.stop);
     tuning_.wait_for_quiet();
     time_suspects_again();
     note_dissent();
     note_rounding();
     const bool all_tried = tuning_.space.listed() &&
                            static_cast<double>(tuning_.trials.size()) >= tuning_.space.size();
-    return stopped == nullptr || all_tried ? "exhausted" : stopped;
+    return all_tried ? "exhausted" : lookahead_.stopped();
 }
 
-const char* Search::reason_to_stop() const {
-    if (request_.budget_trials && made_ >= *request_.budget_trials) return "budget";
-    // However short the time, a tuning needs one Trial.
-    if (request_.budget_s && !tuning_.trials.empty() &&
-        seconds_since(start_) >= *request_.budget_s) {
-        return "budget";
-    }
-    const bool unbounded = !request_.budget_trials && !request_.budget_s;
-    return unbounded && strategy_->converged() ? "converged" : nullptr;
-}
-
-void Search::ask_ahead() {
-    const auto start = Clock::now();
-    while (waiting_.size() < reach_) {
-        const auto asked = made_ + std::ssize(waiting_);
-        if (request_.budget_trials && asked >= *request_.budget_trials) break;
-        if (guided_ && !waiting_.empty() && !last_needed_build_) break;
-        auto config = strategy_->ask();
-        if (!config) break;
-        Waiting next{.config = std::move(*config)};
-        if (reach_ > 1) {
-            try {
-                next.programs =
-                    make_plan(*request_.spec, request_.problem, tuning_.device, next.config)
-                        .programs;
-            } catch (const InputError&) {
-                // The Config's Trial records this.
-            }
-            last_needed_build_ = tuning_.builders.add(next.programs, request_.build_timeout_s);
-        }
-        waiting_.push_back(std::move(next));
-    }
-    tuning_.worker.spent.searching_s += seconds_since(start);
-}
-
-void Search::try_next() {
-    const auto next = std::move(waiting_.front());
-    waiting_.pop_front();
+void Search::try_config(const Built& built) {
     if (on_cpu_) tuning_.wait_for_quiet();
-    auto start = Clock::now();
-    tuning_.worker.note_compile(next.config, tuning_.builders.claim(next.programs, tuning_.stop));
-    tuning_.worker.spent.building_s += seconds_since(start);
-
-    tuning_.listener.launching(next.config);
-    const auto reported = tuning_.worker.trial(next.config, best_us_);
+    tuning_.worker.note_compile(built.config, built.build_s);
+    tuning_.listener.launching(built.config);
+    const auto reported = tuning_.worker.trial(built.config, best_us_);
     const auto& trial = reported.trial;
-    ++made_;
     tuning_.record(trial);
     note_time(trial);
     if (!reported.output_digest.empty()) ++dissenters_[reported.output_digest];
@@ -160,9 +159,7 @@ void Search::try_next() {
         rounded_.emplace(reported.rounding_width, reported.rounding_keys);
     }
 
-    start = Clock::now();
-    strategy_->tell(trial);
-    tuning_.worker.spent.searching_s += seconds_since(start);
+    searching([&] { lookahead_.tell(trial); });
     if (trial.status != Status::ok) return;
     since_look_.push_back(trial);
     watch_.adopt(trial.config);

@@ -224,6 +224,9 @@ std::unique_ptr<Runnable> OpenClBackend::load(Plan plan) {
 
 void OpenClBackend::build_ahead(const Program& program) {
     std::ignore = build_program(context(), id_, program, cache_);
+    // A binary may be intermediate code, as NVIDIA's is, which the driver compiles as it loads it.
+    // Loading it once here leaves that in the driver's cache too.
+    if (!cache_.folder.empty()) std::ignore = build_program(context(), id_, program, cache_);
 }
 
 bool OpenClBackend::times_by_host() {

@@ -39,7 +39,12 @@ public:
           features_(space.params()),
           guides_(make_guides(space, options.histories)),
           process_(features_.relevance(), guides_.size()),
-          shortlist_(space, [this](const Point& point) { return row_of(point); }) {}
+          shortlist_(space, [this](const Point& point) { return row_of(point); }),
+          build_times_(space.params()) {}
+
+    void tell_build(const Config& config, double build_s) override {
+        if (const auto point = space_.find(config)) build_times_.add(*point, build_s);
+    }
 
     [[nodiscard]] bool converged() const override {
         // The estimate of a sampled Space may be far too low.
@@ -57,9 +62,9 @@ private:
         if (modelled_.size() >= next_fit_) fit();
         for (const Point& leader : new_leaders_) shortlist_.add_around(leader, 128, random_);
         new_leaders_.clear();
-        auto point =
-            shortlist_.most_promising(process_, process_.condition(scores()) + worthwhile_gain,
-                                      [this](const Point& other) { return taken(other); });
+        auto point = shortlist_.most_promising(
+            process_, process_.condition(scores()) + worthwhile_gain, build_times_,
+            [this](const Point& other) { return taken(other); });
         if (!point) return draw();
         // The Point is modelled as if it had turned out as predicted, so that the next ask looks
         // elsewhere.
@@ -150,6 +155,7 @@ private:
     std::vector<Guide> guides_;
     GaussianProcess process_;
     Shortlist shortlist_;
+    BuildTimes build_times_;
 
     Ranking ranking_;
     std::unordered_map<Point, double, PointHash> speeds_;

@@ -67,6 +67,7 @@ std::vector<Point> Shortlist::restart(std::size_t count) {
 }
 
 std::optional<Point> Shortlist::most_promising(const GaussianProcess& process, double goal,
+                                               const BuildTimes& build_times,
                                                const std::function<bool(const Point&)>& taken) {
     const Entry* best = nullptr;
     GaussianProcess::Prediction prediction{};
@@ -75,7 +76,8 @@ std::optional<Point> Shortlist::most_promising(const GaussianProcess& process, d
         if (lane == 0) prediction = process.predict(batches_[i / GaussianProcess::lanes]);
         Entry& entry = entries_[i];
         entry.promise = expected_excess(prediction.mean[lane] - static_cast<float>(goal),
-                                        prediction.deviation[lane]);
+                                        prediction.deviation[lane]) /
+                        build_times.cost(entry.point);
         if (entry.taken || (best != nullptr && entry.promise <= best->promise)) continue;
         entry.taken = taken(entry.point);
         if (!entry.taken) best = &entry;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_set>
 
+#include "tuner/search/build_times.hpp"
 #include "tuner/search/gaussian_process.hpp"
 #include "tuner/space/space.hpp"
 
@@ -24,9 +25,10 @@ public:
     /// Empties the list, and returns the `count` Points that promised most when last weighed.
     std::vector<Point> restart(std::size_t count);
 
-    /// The Point, of those not `taken`, that is expected to pass the score `goal` by most.
+    /// The Point, of those not `taken`, that is expected to pass the score `goal` by most for what
+    /// it costs.
     [[nodiscard]] std::optional<Point> most_promising(
-        const GaussianProcess& process, double goal,
+        const GaussianProcess& process, double goal, const BuildTimes& build_times,
         const std::function<bool(const Point&)>& taken);
 
 private:

@@ -11,7 +11,7 @@
 
 namespace ktune {
 
-/// Chooses what to try next. The same seed and the same Trials give the same Configs.
+/// Chooses what to try next. The same seed, Trials and build times give the same Configs.
 class Strategy {
 public:
     virtual ~Strategy() = default;
@@ -23,6 +23,9 @@ public:
     /// Trials may be told in any order, failed ones and stored ones that were never asked for too.
     /// One outside the Space is ignored.
     virtual void tell(const Trial& trial) = 0;
+
+    /// How long a Config took to build, which may be known before its Trial is.
+    virtual void tell_build(const Config& /*config*/, double /*build_s*/) {}
 
     /// Whether more Trials are unlikely to pay. It ends a search that has no budget.
     [[nodiscard]] virtual bool converged() const = 0;

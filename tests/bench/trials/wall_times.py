@@ -21,12 +21,14 @@ CONFIGS = 144
 SERIAL = "serial loop"
 
 
-def timed(words: list[str | Path], home: Path) -> tuple[float, str]:
+def timed(words: list[str | Path], home: Path, given: str = "") -> tuple[float, str]:
     """Runs a program with every cache below `home`. Returns its seconds and its output."""
     caches = {name: str(home / name) for name in ("CUDA_CACHE_PATH", "POCL_CACHE_DIR")}
     environment = {**os.environ, **caches, "KTUNE_HOME": str(home), "XDG_CACHE_HOME": str(home)}
     start = time.perf_counter()
-    done = subprocess.run(words, env=environment, capture_output=True, text=True, check=False)
+    done = subprocess.run(
+        words, env=environment, input=given, capture_output=True, text=True, check=False
+    )
     seconds = time.perf_counter() - start
     if done.returncode != 0:
         sys.exit(f"{words[0]} failed: {done.stderr}")

@@ -103,6 +103,8 @@ def test_the_export_of_one_space_replays_and_that_of_two_is_refused(user):
         ("a,time_ms\n1,-2\n", 'space.csv:2: the time "-2"'),
         ("a,time_ms\n1,nan\n", 'space.csv:2: the time "nan"'),
         ("a,time_ms\n1,1e308\n", 'space.csv:2: the time "1e308"'),
+        ("a,time_ms,build_s\n1,2,-1\n", 'space.csv:2: build_s is "-1"'),
+        ("a,time_ms,build_s\n1,2\n", 'space.csv:2: build_s is ""'),
         ("a,time_ms\n,2\n", 'space.csv:2: "a" has no value'),
         ("a,time_ms\n1,2\n1,3\n", "space.csv:3: a=1 is on line 2 too"),
         ('a,time_ms\n"1,2\n', "space.csv:2: a quote is never closed"),
@@ -114,3 +116,20 @@ def test_the_export_of_one_space_replays_and_that_of_two_is_refused(user):
 def test_a_bad_file_is_refused_with_the_line_and_the_cause(user, text, message):
     Path("space.csv").write_text(text)
     assert message in user.refusal("replay", "space.csv")
+
+
+def test_builders_give_the_score_against_seconds(user):
+    # A Trial takes five runs, and the default and a=3 take longest to build.
+    Path("space.csv").write_text("a,time_s,Build_S\n1,0.4,9\n2,0.2,1\n3,0.1,5\n4,,\n")
+    result = user.json("replay", "space.csv", "--builders", 4, "--seeds", 2)
+    assert result["optimum"]["config"] == {"a": 3}
+    assert result["timeline"] == [[2, 0.5], [5.5, 1]]
+    assert result["seconds"] == 11
+    assert user.json("replay", "space.csv", "--builders", 1)["seconds"] >= 15
+    assert "score 0.95  after 5.5 s" in user.text("replay", "space.csv", "--builders", 4)
+    assert "timeline" not in user.json("replay", "space.csv")
+
+    assert "--builders" in user.refusal("replay", "space.csv", "--builders", 0)
+    assert "256 at most" in user.refusal("replay", "space.csv", "--builders", 257)
+    Path("space.csv").write_text(ROWS)
+    assert "needs CSV with a build_s column" in user.refusal("replay", "space.csv", "--builders", 2)

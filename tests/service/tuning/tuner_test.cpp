@@ -9,7 +9,7 @@ namespace {
 
 /// Stands in for the worker where a test must decide the times, which no real device allows. The
 /// file `METHOD.V` holds what Config `v=V` reports, and `slow` multiplies every time. The script
-/// `instead.V` answers in place of its Trial.
+/// `instead.V` answers in place of its Trial, and `build.V` runs in a builder that builds it.
 constexpr const char* scripted_worker = R"(#!/bin/sh
 cd "${0%/*}"
 while read -r line; do
@@ -17,6 +17,10 @@ while read -r line; do
     v=${line#*\"config\":\{\"v\":}; v=${v%%\}*}
     if [ $method = trial ] && [ -e instead.$v ]; then . ./instead.$v; continue; fi
     case $method in
+    build)
+        v=${line#*define v }; v=${v%%[!0-9]*}
+        if [ -e build.$v ]; then . ./build.$v; fi
+        echo '{"result":null}' ;;
     prepare) echo '{"result":{"checked_against":"reference"}}' ;;
     check | trial | time)
         if [ -e wrong.$v ] && [ $method != time ]; then echo '{"result":{"status":"wrong"}}'
@@ -36,7 +40,7 @@ struct ScriptedTuning : TuningListener {
         }
         folder.write("slow", "1");
         permissions(folder.write("worker", scripted_worker), std::filesystem::perms::owner_all);
-        folder.write("k.cl", "kernel void k(global int* y) { y[0] = 1; }");
+        folder.write("k.cl", "kernel void k(global int* y) { y[0] = 1 + 0 * v; }");
         request.spec = std::make_shared<Spec>(load_spec(
             folder.write("k.toml", "name = 'k'\nsource = 'k.cl'\nparams.v.values = 'range(" +
                                        std::to_string(times_us.size()) + R"()'
@@ -50,14 +54,22 @@ launch = [{ kernel = "k", args = ["y"], global = [1] }])")));
                             .max_work_item_sizes = {256, 256, 256},
                             .global_mem_size = 1 << 20,
                             .max_alloc_size = 1 << 20};
-        Tuner tuner({.program = folder.path() / "worker", .cache = folder.path()}, device);
-        return tuner.tune(request, *this, {}).value();
+        if (!tuner) {
+            tuner.emplace(
+                WorkerSetup{
+                    .program = folder.path() / "worker", .cache = folder.path(), .builders = 3},
+                device);
+        }
+        return tuner->tune(request, *this, {}).value();
     }
 
     void progressed(const TuningProgress& progress) override {
         if (progress.phase == slow_from) folder.write("slow", "3");
     }
-    void launching(const Config& /*config*/) override {}
+    void launching(const Config& config) override {
+        order.push_back(config.at("v").integer());
+        folder.write("tried." + std::to_string(order.size()), "");
+    }
     void finished(const Trial& trial) override { last[trial.config.at("v").integer()] = trial; }
     bool disturbed() override {
         ++disturbances;
@@ -71,6 +83,8 @@ launch = [{ kernel = "k", args = ["y"], global = [1] }])")));
     bool waits = true;
     int disturbances = 0;
     std::map<std::int64_t, Trial> last;
+    std::vector<std::int64_t> order;
+    std::optional<Tuner> tuner;
 };
 
 TEST_CASE("a lucky Trial loses the race") {
@@ -117,6 +131,49 @@ TEST_CASE("one slow build gives no later Config more time") {
     tuning.folder.write("instead.2", R"(echo '{"stage":"warming"}'; sleep 100)");
     tuning.run("cpu");
     CHECK(tuning.last.at(2).evidence == "no end after 8.5 s in the first run");
+}
+
+TEST_CASE("Configs are tried as their builds end, and the default keeps its place in the budget") {
+    ScriptedTuning tuning(std::vector(20, 100));
+    tuning.request.search.strategy = "random";
+    tuning.request.budget_trials = 10;
+    tuning.folder.write("build.0", "until [ -e tried.9 ]; do sleep 0.01; done");
+    tuning.run();
+    CHECK(tuning.order.size() == 10);
+    CHECK(tuning.order.back() == 0);
+}
+
+TEST_CASE("a build that never ends holds up nothing, and costs the next tuning no builder") {
+    ScriptedTuning tuning(std::vector(30, 100));
+    tuning.request.search.strategy = "random";
+    tuning.request.budget_trials = 12;
+    tuning.request.build_timeout_s = 1e6;
+    // The first two builders that are not given the default are stuck for good.
+    for (int v = 1; v < 30; ++v) {
+        tuning.folder.write("build." + std::to_string(v),
+                            "if mkdir a 2>&- || mkdir b 2>&-; then sleep 1000000; fi");
+    }
+    for (const std::size_t tried : {12, 24}) {
+        CHECK(tuning.run().stopped == "budget");
+        CHECK(tuning.order.size() == tried);
+        CHECK(std::filesystem::remove(tuning.folder.path() / "a"));
+        CHECK(std::filesystem::remove(tuning.folder.path() / "b"));
+    }
+}
+
+TEST_CASE("on a CPU no build runs beside a Trial") {
+    ScriptedTuning tuning(std::vector(20, 100));
+    for (int v = 0; v < 20; ++v) {
+        tuning.folder.write("build." + std::to_string(v),
+                            "touch busy.$v built; sleep 0.02; rm busy.$v");
+        tuning.folder.write("instead." + std::to_string(v),
+                            R"(if ls busy.* >/dev/null 2>&1; then touch noisy; fi
+echo '{"result":{"time_us":100}}')");
+    }
+    tuning.run("cpu");
+    CHECK(tuning.order.size() == 20);
+    CHECK(exists(tuning.folder.path() / "built"));
+    CHECK_FALSE(exists(tuning.folder.path() / "noisy"));
 }
 
 TEST_CASE("a race that was disturbed is run again") {

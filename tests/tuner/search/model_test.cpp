@@ -43,7 +43,7 @@ const Recording& hills() {
 double mean_score(SearchOptions options) {
     double sum = 0;
     for (options.seed = 0; options.seed < 4; ++options.seed) {
-        sum += replay(hills(), *make_strategy(hills().space(), options), options.budget).back();
+        sum += replay(hills(), options).back().score;
     }
     return sum / 4;
 }
@@ -100,9 +100,9 @@ TEST_CASE("a History's values outside the Space stand for the closest, but yield
 }
 
 TEST_CASE("with no budget the model stops by itself, at the optimum") {
-    const auto scores = replay(hills(), *make_strategy(hills().space(), {}), std::nullopt);
-    CHECK(scores.back() == 1);
-    CHECK(scores.size() < 200);
+    const auto steps = replay(hills(), {});
+    CHECK(steps.back().score == 1);
+    CHECK(steps.size() < 200);
 }
 
 TEST_CASE("the model carries on from more stored Trials than it models") {

@@ -1,0 +1,2 @@
+ktune_program(bench_serial_convolution ktune_opencl)
+set_target_properties(bench_serial_convolution PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -5,10 +5,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from connection import Connection
 from talking import (
     HERE,
     PYTHON_LOOKUPS,
-    Connection,
     exported_symbols,
     look_up,
     losses,

@@ -7,6 +7,7 @@
 
 #include "service/worker/messages.hpp"
 #include "tuner/base/median.hpp"
+#include "tuner/plan/kernel_names.hpp"
 #include "tuner/spec/fixture.hpp"
 
 namespace ktune::tuning {
@@ -31,18 +32,6 @@ constexpr int most_rescues = 2;
 /// does.
 constexpr std::size_t least_recent_compiles = 3;
 constexpr std::size_t most_recent_compiles = 15;
-
-/// `the kernel "a"`, or `the kernels "a", "b"`
-std::string launched_kernels(const Plan& plan) {
-    std::vector<std::string> names;
-    std::string text;
-    for (const auto& launch : plan.launches) {
-        if (std::ranges::count(names, launch.kernel) != 0) continue;
-        text += fmt::format("{}\"{}\"", names.empty() ? "" : ", ", launch.kernel);
-        names.push_back(launch.kernel);
-    }
-    return (names.size() == 1 ? "the kernel " : "the kernels ") + text;
-}
 
 double& account_of(TimeSpent& spent, const std::string& stage) {
     if (stage == "building") return spent.building_s;
@@ -135,13 +124,12 @@ std::string TrialWorker::lost_in_prepare(const WorkerLost& lost) const {
     const auto fixture = make_fixture(spec, problem_, device_, default_config_, request_.inputs);
     std::string culprit;
     if (builds_ == 1 && !fixture.setup.launches.empty()) {
-        culprit = "the [[setup]], with " + launched_kernels(fixture.setup);
+        culprit = "the [[setup]], with the " + kernels_text(fixture.setup);
     } else if (!fixture.reference.launches.empty()) {
-        culprit = "the [[reference]], with " + launched_kernels(fixture.reference);
+        culprit = "the [[reference]], with the " + kernels_text(fixture.reference);
     } else {
-        culprit =
-            fmt::format("the default Config ({}), with {}", to_text(default_config_),
-                        launched_kernels(make_plan(spec, problem_, device_, default_config_)));
+        culprit = fmt::format("the default Config ({}), with the {}", to_text(default_config_),
+                              kernels_text(make_plan(spec, problem_, device_, default_config_)));
     }
     const char* advice =
         "A buffer is probably too short: compare each `size` with the largest index that the "

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "tuner/plan/kernel_names.hpp"
 #include "tuner/trial/evidence.hpp"
 #include "tuner/trial/script/script_checks.hpp"
 #include "tuner/trial/struct_fields.hpp"

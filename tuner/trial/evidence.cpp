@@ -59,17 +59,6 @@ std::string describe_difference(const Buffer& buffer, const Check& check,
     return text;
 }
 
-std::string kernels_text(const Plan& plan) {
-    std::string names;
-    int count = 0;
-    for (const auto& launch : plan.launches) {
-        const auto name = '"' + launch.kernel + '"';
-        if (names.find(name) == std::string::npos) names += (count++ > 0 ? ", " : "") + name;
-    }
-    if (count == 0) return "no kernel";
-    return (count == 1 ? "kernel " : "kernels ") + names;
-}
-
 std::string find_fault(const std::string& name, const Type& type, const Check& check,
                        std::span<const std::byte> got, std::span<const std::byte> want) {
     const Tolerance tolerance{.type = type,

@@ -19,9 +19,6 @@ namespace ktune {
                                               const Tolerance& tolerance,
                                               const Difference& difference, int digits = 0);
 
-/// `kernel "scan"`, or `kernels "count", "scan"`
-[[nodiscard]] std::string kernels_text(const Plan& plan);
-
 /// How the values that a run left in the buffer `name` fail `check`. Empty if they pass.
 [[nodiscard]] std::string find_fault(const std::string& name, const Type& type, const Check& check,
                                      std::span<const std::byte> got,

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "tuner/plan/kernel_names.hpp"
 #include "tuner/trial/evidence.hpp"
 #include "tuner/trial/struct_fields.hpp"
 

@@ -49,12 +49,16 @@ BufferSize buffer_size(const BufferUse& buffer, bool is_constant, const Grid& gr
         is_bounded &= !size.varies();
         if (!size.varies()) keep_largest(result.sizes, size);
     }
-    if (!is_bounded &&
-        std::ranges::none_of(result.sizes, [](auto& size) { return size.has(""); })) {
-        Polynomial all = 1;
-        for (const auto& axis : grid.axes) all = all * axis.extent;
+    Polynomial all = 1;
+    for (const auto& axis : grid.axes) all = all * axis.extent;
+    const auto grows_with_grid = [&](const Polynomial& size) {
+        return std::ranges::any_of(all.terms, [&](const auto& term) {
+            return std::ranges::any_of(term.first, [&](auto& name) { return size.names(name); });
+        });
+    };
+    // A few known accesses, such as `&x[offset]`, say little of a buffer that has unknown ones.
+    if (!is_bounded && std::ranges::none_of(result.sizes, grows_with_grid))
         result.sizes = {is_constant ? Polynomial(draft_constant_size) : all};
-    }
     if (result.sizes.empty()) result.sizes = {1};
     return result;
 }

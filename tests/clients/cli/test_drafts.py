@@ -119,7 +119,7 @@ def test_several_files_and_their_macros_are_read_as_the_compiler_reads_them(user
     Path("k.cl").write_text("""#include "gain.h"
 kernel __attribute__((reqd_work_group_size(SIDE_X, SIDE_Y, 1)))
 void paint(global real* y, global const vector* x, ulong x_offset, int rows, int cols) {
-    x += x_offset;
+    x = &x[x_offset];
     for (int c = get_local_id(0); c < SPAN; c += SIDE_X)
         y[down() * cols + get_group_id(0) * SPAN + c] = GAIN * CHANNELS * ((global real*)x)[c];
 }""")
@@ -132,6 +132,7 @@ void paint(global real* y, global const vector* x, ulong x_offset, int rows, int
     assert list(spec["params"]) == ["SIDE_X", "SIDE_Y", "LANES", "SPAN"]
     assert (spec["params"]["LANES"], spec["params"]["SPAN"]) == ([1, 4], [8, 4, 16])
     assert spec["defines"] == {"BITS": 32}
+    assert sizes(spec)["x"] == "cols * rows"
     assert spec["scalars"]["x_offset"] == {"type": "ulong", "value": 0}
     launch = spec["launch"][0]
     assert launch["local"] == ["SIDE_X", "SIDE_Y"]

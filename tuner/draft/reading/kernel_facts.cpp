@@ -217,9 +217,11 @@ private:
 }  // namespace
 
 bool KernelFacts::says(const TokenList& run) const {
+    const auto holds = [&](const TokenList& tokens) {
+        return std::search(tokens.begin(), tokens.end(), run.begin(), run.end()) != tokens.end();
+    };
     return std::ranges::any_of(functions, [&](const OutlinedFunction& function) {
-        return !std::ranges::search(function.body, run).empty() ||
-               !std::ranges::search(function.head, run).empty();
+        return holds(function.body) || holds(function.head);
     });
 }
 

@@ -19,7 +19,7 @@ std::vector<Builtin> make_builtins() {
         for (const auto& [path, text] : texts) {
             files.texts[std::filesystem::path(path).lexically_relative(name)] = text;
         }
-        all.push_back({name, std::move(files), code.reference, code.plain});
+        all.push_back({name, std::move(files), code.reference, code.plain, code.data_sizes});
     }
     return all;
 }

@@ -15,6 +15,9 @@ struct Builtin {
     SpecFiles files;
     HostFunction reference = nullptr;  ///< Accumulates in higher precision.
     HostFunction plain = nullptr;  ///< The loop that a programmer would write; `bench` times it.
+    /// The sizes whose defaults describe the data that it generates. Other values describe a
+    /// caller's.
+    std::vector<std::string> data_sizes;
 };
 
 /// All of them, by name.

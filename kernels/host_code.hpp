@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "tuner/base/parallel.hpp"
 #include "tuner/plan/host.hpp"
@@ -15,6 +16,7 @@ namespace ktune {
 struct HostCode {
     HostFunction reference = nullptr;
     HostFunction plain = nullptr;
+    std::vector<std::string> data_sizes;
 };
 
 /// That of every built-in, by name. The build makes it from the folders.

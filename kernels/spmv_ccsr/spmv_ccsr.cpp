@@ -26,7 +26,7 @@ void require_patterns(std::span<const std::int32_t> patterns, std::span<const st
 }  // namespace
 
 HostCode spmv_ccsr_host() {
-    return host_code([]<class Item, class Wide>(const HostData& data) {
+    auto code = host_code([]<class Item, class Wide>(const HostData& data) {
         const auto patterns = data.buffer<const std::int32_t>("row_patterns");
         const auto offsets = data.buffer<const std::int32_t>("pattern_offsets");
         const auto distances = data.buffer<const std::int32_t>("distances");
@@ -45,6 +45,8 @@ HostCode spmv_ccsr_host() {
             data.allow("y", product_error<Item>(offsets, values, x, y));
         }
     });
+    code.data_sizes = {"rows", "patterns", "entries"};
+    return code;
 }
 
 }  // namespace ktune

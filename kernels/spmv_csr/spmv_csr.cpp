@@ -4,7 +4,7 @@
 namespace ktune {
 
 HostCode spmv_csr_host() {
-    return host_code([]<class Item, class Wide>(const HostData& data) {
+    auto code = host_code([]<class Item, class Wide>(const HostData& data) {
         const auto offsets = data.buffer<const std::int32_t>("row_offsets");
         const auto columns = data.buffer<const std::int32_t>("columns");
         const auto values = data.buffer<const Item>("values");
@@ -25,6 +25,8 @@ HostCode spmv_csr_host() {
             data.allow("y", product_error<Item>(offsets, values, x, y));
         }
     });
+    code.data_sizes = {"rows", "cols", "nnz"};
+    return code;
 }
 
 }  // namespace ktune

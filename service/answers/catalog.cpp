@@ -45,12 +45,13 @@ KnownKernel::KnownKernel(KernelRecord record, const std::filesystem::path& data_
     for (auto& [path, file] : record_.files.data) file.path = data_folder / file.hash;
 }
 
-KnownKernel::KnownKernel(Spec spec, KernelKind kind)
+KnownKernel::KnownKernel(Spec spec, KernelKind kind, std::vector<std::string> data_sizes)
     : record_{.spec = spec.id,
               .name = spec.name,
               .hash = spec.hash,
               .kind = kind,
               .files = spec.files},
+      data_sizes_(std::move(data_sizes)),
       parsed_(true),
       spec_(std::make_shared<const Spec>(std::move(spec))) {}
 
@@ -118,6 +119,13 @@ bool KnownKernel::has_no_size_bound() const {
     return record_.kind == KernelKind::builtin || (has_spec() && spec()->any_size);
 }
 
+bool KnownKernel::is_stand_in(const Problem& problem) const {
+    if (!depends_on_data() || problem.contains("data")) return false;
+    auto own = problem;
+    for (const auto& name : data_sizes_) own.erase(name);
+    return canonical(own) != problem;
+}
+
 std::optional<Config> KnownKernel::quick_default(const Problem& problem,
                                                  const Device* device) const {
     struct TakesLong {};
@@ -167,7 +175,8 @@ Config KnownKernel::default_config(const Problem& problem, const Device* device,
 
 Catalog::Catalog() {
     for (const auto& builtin : builtins()) {
-        add(std::make_shared<const KnownKernel>(parse_spec(builtin.files), KernelKind::builtin));
+        add(std::make_shared<const KnownKernel>(parse_spec(builtin.files), KernelKind::builtin,
+                                                builtin.data_sizes));
     }
 }
 

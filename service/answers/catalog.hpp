@@ -20,7 +20,8 @@ class KnownKernel {
 public:
     /// A stored version. Its Spec is parsed at first use, with its data in `data_folder`.
     KnownKernel(KernelRecord record, const std::filesystem::path& data_folder);
-    KnownKernel(Spec spec, KernelKind kind);
+    /// `data_sizes` are a Builtin's.
+    KnownKernel(Spec spec, KernelKind kind, std::vector<std::string> data_sizes = {});
 
     [[nodiscard]] const KernelRecord& record() const { return record_; }
     [[nodiscard]] const std::string& name() const { return record_.name; }
@@ -53,6 +54,13 @@ public:
     /// Whether a winner serves sizes beyond those that it was checked at.
     [[nodiscard]] bool has_no_size_bound() const;
 
+    /// Whether the best Config depends on the data, as for a sparse matrix.
+    [[nodiscard]] bool depends_on_data() const { return !data_sizes_.empty(); }
+
+    /// Whether the Problem has the shape of a caller's data, for which generated data only stands
+    /// in.
+    [[nodiscard]] bool is_stand_in(const Problem& problem) const;
+
     /// That Domain's default Config, unless it takes a long search to find.
     [[nodiscard]] std::optional<Config> quick_default(const Problem& problem,
                                                       const Device* device) const;
@@ -63,6 +71,7 @@ public:
 
 private:
     KernelRecord record_;
+    std::vector<std::string> data_sizes_;
     mutable std::mutex parsing_;
     mutable std::atomic<bool> parsed_ = false;
     mutable std::shared_ptr<const Spec> spec_;

@@ -167,7 +167,7 @@ bool AnswerRule::find_measured() {
         if (own) break;
     }
     if (served_ == nullptr) return false;
-    if (kernel_.has_spec() && is_stand_in(*kernel_.spec(), problem_)) {
+    if (kernel_.is_stand_in(problem_)) {
         if (answer.source == Source::tuned) answer.source = Source::nearest;
         answer.warn(
             "It was measured on generated data of these sizes, not on yours. Tune on your own "

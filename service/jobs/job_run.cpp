@@ -110,7 +110,7 @@ TuningRequest JobRun::request(std::int64_t started_us) {
         return order.inputs;
     });
     TuningRequest request{.spec = target_.kernel->spec(), .problem = target_.problem};
-    if (inputs.empty() && key_.problem.contains("data") && !request.spec->generated.empty()) {
+    if (inputs.empty() && key_.problem.contains("data") && target_.kernel->depends_on_data()) {
         throw InputError(fmt::format("data={} names your own data, so give its files with --in",
                                      key_.problem.at("data").text()),
                          "bad_problem");

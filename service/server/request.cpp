@@ -56,7 +56,6 @@ constexpr std::array methods{
 
 constexpr std::size_t longest_request_id = 256;
 
-/// Enough for a request of the greatest length that is full of a Study's values.
 constexpr std::size_t largest_request_tree_bytes = 96 << 20;
 
 [[noreturn]] void refuse_request(const std::string& message) {
@@ -71,7 +70,9 @@ void require_modest(std::string_view line) {
         throw InputError(fmt::format("a request may nest {} deep at most", max_request_depth),
                          "limit");
     }
-    if (outline.tree_bytes > largest_request_tree_bytes) {
+    // A Study may list as many candidates as a request of the greatest length holds.
+    if (outline.tree_bytes > largest_request_tree_bytes &&
+        line.find(R"("study.open")") == line.npos) {
         throw InputError(
             "a request may hold about 3 million numbers, or a million lists, objects and strings",
             "limit");

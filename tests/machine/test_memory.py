@@ -84,6 +84,6 @@ def test_a_small_file_of_countless_values_is_refused(user, start, item, end):
 
 def test_a_request_of_countless_values_is_refused(user):
     daemon = Connection(user)
-    refusal = daemon.reply("get", kernel="axpy", padding=[{}] * 1_500_000)["error"]
+    refusal = daemon.reply("get", {"kernel": "axpy", "padding": [{}] * 1_500_000})["error"]
     assert refusal["data"]["kind"] == "limit"
     assert daemon.call("get", kernel="axpy", padding=[{}] * 1000)["source"] == "default"

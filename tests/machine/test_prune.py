@@ -51,7 +51,7 @@ def test_old_versions_go_unless_they_have_a_pin_and_the_database_shrinks(user):
     assert removed(result) == edits
     on_disk = sum(file.stat().st_size for file in user.home.glob("ktune.db*"))
     assert on_disk < 500_000 < 1_000_000 < result["database_bytes_before"]
-    assert daemon.reply("get", spec=edits.pop())["error"]["data"]["kind"] == "unknown_kernel"
+    assert daemon.reply("get", {"spec": edits.pop()})["error"]["data"]["kind"] == "unknown_kernel"
     assert {daemon.call("get", spec=spec)["source"] for spec in (pinned, sharing)} == {"pinned"}
     assert daemon.call("source", kernel="twice")["spec"] == present
 

@@ -104,7 +104,9 @@ def test_a_killed_worker_is_replaced_until_the_kills_are_no_chance(user):
     write_fill()
     job = user.json("tune", "fill.toml", "--detach")["job"]
     wait_until(lambda: [kill_workers(daemon)] and "error" in daemon.call("jobs")["jobs"][-1])
-    assert "the worker was killed 3 times" in daemon.reply("watch", job=job)["error"]["message"]
+    assert (
+        "the worker was killed 3 times" in daemon.reply("watch", {"job": job})["error"]["message"]
+    )
     assert statuses(user, "fill") == []
 
 

@@ -55,7 +55,8 @@ def shape(value, key=""):
         return {name: shape(part, name) for name, part in value.items()}
     if isinstance(value, list):
         return [shape(part) for part in value[:1]]
-    if key in STEADY:
+    # A program's `source` is its text, which may be built in another way.
+    if key in STEADY and "\n" not in str(value):
         return value
     return "text" if isinstance(value, str) else "a number or null"
 
@@ -116,6 +117,20 @@ print(study.close()["tile"])
 """
     said = output_of(python_with(release / "python", code), user).splitlines()
     assert said == [str(release / "python/ktuned/__init__.py"), "tuned", "2 1", "8"]
+
+
+def test_the_old_python_kernel_runs_a_plan_of_todays(user, release):
+    spec = release / "specs/table/table.toml"
+    user.run("pin", spec, "offset=1")
+    code = f"""
+import numpy, pyopencl, pyopencl.array, ktuned.opencl
+queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+x = pyopencl.array.to_device(queue, numpy.arange(16, dtype=numpy.int32))
+y = pyopencl.array.empty_like(x)
+ktuned.opencl.Kernel(queue, {str(spec)!r})(x=x, y=y)
+print(*y.get()[:4])
+"""
+    assert output_of(python_with(release / "python", code), user) == "1 2 5 10\n"
 
 
 def test_replies_to_the_old_requests_only_gain_fields(user, recorded):

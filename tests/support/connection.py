@@ -6,10 +6,10 @@ import socket
 
 
 class Connection:
-    """A socket to the daemon of a `User`, which it starts if need be."""
+    """A socket to the daemon of a `User`, which the command `starter` starts if need be."""
 
-    def __init__(self, user):
-        user.run("devices")
+    def __init__(self, user, starter="devices"):
+        user.run(starter)
         with socket.socket(socket.AF_UNIX) as link:
             link.connect(str(user.home / "ktuned.sock"))
             self.lines = link.makefile("rw", encoding="utf-8")

@@ -202,17 +202,6 @@ bool is_size(const Spec* spec, const std::string& name, const Value& value) {
     return key != spec->problem.end() && key->choices.empty();
 }
 
-bool is_stand_in(const Spec& spec, const Problem& problem) {
-    if (spec.generated.empty() || problem.contains("data")) return false;
-    auto own = problem;
-    for (const auto& name : spec.generated) own.erase(name);
-    try {
-        return canonical_problem(spec, own) != problem;
-    } catch (const InputError&) {
-        return true;  // The other sizes describe no data of the Spec's own.
-    }
-}
-
 std::vector<std::string> size_names(const Spec* spec, const Problem& problem) {
     std::vector<std::string> names;
     for (const auto& [name, value] : problem) {

@@ -14,7 +14,6 @@ namespace {
 constexpr std::size_t longest_spec_name = 100;
 constexpr std::size_t most_usual_problems = 64;
 constexpr std::size_t most_metrics = 64;
-constexpr std::size_t most_generated_sizes = 64;
 
 std::string read_spec_name(const Field& field) {
     auto name = field.text();
@@ -43,17 +42,6 @@ void read_constraints(SpecReading& reading) {
     reading.spec.constraints_hash = hash.text();
 }
 
-void read_generated(const Field& root, Spec& spec) {
-    for (const auto& field : root.list_at("generated", most_generated_sizes)) {
-        const auto name = field.text();
-        const auto key = std::ranges::find(spec.problem, name, &ProblemKey::name);
-        if (key == spec.problem.end() || !key->choices.empty()) {
-            field.fail(fmt::format("\"{}\" is not a size of [problem]", name));
-        }
-        spec.generated.push_back(name);
-    }
-}
-
 void read_usual(const Field& root, Spec& spec) {
     for (const auto& table : root.list_at("usual", most_usual_problems)) {
         auto& problem = spec.usual.emplace_back();
@@ -77,7 +65,7 @@ Spec read_spec(FileSet& files) {
     root.allow({"name",    "description", "source",  "include", "options",  "constraints",
                 "usual",   "check",       "cache",   "problem", "params",   "let",
                 "defines", "scalars",     "buffers", "structs", "samplers", "setup",
-                "launch",  "reference",   "metrics", "host",    "any_size", "generated"});
+                "launch",  "reference",   "metrics", "host",    "any_size"});
 
     const auto body = std::make_shared<SpecBody>();
     Spec spec{.name = read_spec_name(root.at("name", "\"my_kernel\"")), .body = body};
@@ -104,7 +92,6 @@ Spec read_spec(FileSet& files) {
     }
     static_cast<void>(canonical_problem(spec, {}));
     read_usual(root, spec);
-    read_generated(root, spec);
 
     if (spec.check && std::ranges::none_of(body->buffers, is_output, &BufferEntry::role)) {
         const auto* buffers = root.find("buffers");

@@ -66,7 +66,6 @@ struct Spec {
     std::string host;              ///< The key of the host script in `files.texts`, or empty.
     bool any_size = false;         ///< A winner serves sizes beyond those that it was checked at.
     std::string constraints_hash;  ///< The same for the same constraints, in any order.
-    std::vector<std::string> generated;  ///< The sizes whose defaults describe the Spec's own data.
     std::shared_ptr<const SpecBody> body;
 };
 
@@ -97,9 +96,6 @@ public:
 /// Whether an entry of a Problem is a size rather than a choice. With no Spec, as for a Study, each
 /// whole number from 0 up is one.
 [[nodiscard]] bool is_size(const Spec* spec, const std::string& name, const Value& value);
-
-/// Whether the Problem has the shape of a caller's data, for which generated data only stands in.
-[[nodiscard]] bool is_stand_in(const Spec& spec, const Problem& problem);
 
 /// The names of a Problem's sizes, in the Spec's order if there is one.
 [[nodiscard]] std::vector<std::string> size_names(const Spec* spec, const Problem& problem);

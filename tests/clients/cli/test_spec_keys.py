@@ -235,13 +235,12 @@ launch = [{ kernel = "k", args = ["y", "int(value)"], global = [1] }]
     assert statuses(user, "value") == {41: "wrong", 42: "ok"}
 
 
-@covers(top="any_size generated")
-def test_the_keys_that_say_what_is_served(user):
+@covers(top="any_size")
+def test_any_size_lifts_the_bound_on_nearest(user):
     spec = write_twice(dummies=1)
-    spec.write_text('any_size = true\ngenerated = ["n"]' + spec.read_text())
+    spec.write_text("any_size = true" + spec.read_text())
     assert user.json("tune", spec)["source"] == "tuned"
     assert user.json("get", spec, "n=1e8")["source"] == "nearest"
-    assert "generated data" in user.json("tune", spec, "n=64")["warning"]
 
 
 KINDS = """

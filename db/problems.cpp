@@ -53,7 +53,8 @@ void each_stored_problem(Sqlite& database, const ProblemFilter& filter,
     const auto identities = stored_identities(database);
     const std::string select =
         "SELECT p.id, kernel, hash, device, p.problem, pin, config, time_us, default_time_us, "
-        "checked_against, exact_only, date_us, checks, judge, constraints, sizes, entries, study "
+        "checked_against, exact_only, date_us, checks, judge, constraints, sizes, "
+        "iif(json_array_length(entries) > 1, entries, ''), study "
         "FROM problems p LEFT JOIN races r ON r.id = (SELECT id FROM races WHERE problem = p.id "
         "ORDER BY date_us DESC, entries DESC LIMIT 1) ";
     auto rows = filter.row      ? database.query(select + "WHERE p.id = ?", filter.row)

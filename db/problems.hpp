@@ -49,7 +49,7 @@ struct Winner {
     std::string judge;
     std::string constraints;
     std::string range;
-    std::string entries;
+    std::string entries;  ///< Empty where the winner is the only one.
 
     friend bool operator==(const Winner&, const Winner&) = default;
 };

@@ -110,7 +110,6 @@ INSERT INTO new_problems SELECT id, kernel, hash, device, problem, inputs, pin, 
     FROM problems;
 DROP TABLE problems;
 ALTER TABLE new_problems RENAME TO problems;
-DROP INDEX failed_trials;
 DROP INDEX races_by_winner;
 CREATE TABLE forgotten (  -- What the files of the setting `imports` must not bring back
     kernel TEXT NOT NULL,

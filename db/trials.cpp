@@ -32,6 +32,21 @@ Trial trial_at(const Rows& rows) {
             basis_at(rows, 6)};
 }
 
+template <class... Arguments>
+SummariesByRow read_summaries(Sqlite& database, const std::string& from,
+                              const Arguments&... arguments) {
+    SummariesByRow summaries;
+    auto rows = database.query(
+        "SELECT config, status, evidence = ?, checks, judge, trials.problem FROM " + from,
+        std::string_view(machine_went_down), arguments...);
+    while (rows.next()) {
+        summaries[rows.integer(5)].push_back({rows.text(0), parse_status(rows.text(1)),
+                                              rows.integer(2) != 0,
+                                              static_cast<int>(rows.integer(3)), rows.text(4)});
+    }
+    return summaries;
+}
+
 std::vector<Race> read_races(Sqlite& database, ProblemRow row, const std::string& order) {
     std::vector<Race> races;
     auto rows = database.query(
@@ -68,25 +83,31 @@ void store_trial(Sqlite& database, ProblemRow row, const Trial& trial, Origin or
 }
 
 TrialSummary summarize(const Trial& trial) {
-    return {stored_text(trial.config),
-            trial.status,
-            trial.evidence == machine_went_down,
-            trial.basis.checks,
-            judge_text(trial.basis),
-            trial.date_us};
+    return {stored_text(trial.config), trial.status, trial.evidence == machine_went_down,
+            trial.basis.checks, judge_text(trial.basis)};
 }
 
-std::vector<TrialSummary> stored_summaries(Sqlite& database, ProblemRow row) {
-    std::vector<TrialSummary> summaries;
-    summaries.reserve(count_trials(database, row));
-    auto rows = database.query(
-        "SELECT config, status, evidence = ?, checks, judge, date_us FROM trials WHERE problem = ?",
-        std::string_view(machine_went_down), row);
-    while (rows.next()) {
-        summaries.push_back({rows.text(0), parse_status(rows.text(1)), rows.integer(2) != 0,
-                             static_cast<int>(rows.integer(3)), rows.text(4), rows.integer(5)});
-    }
-    return summaries;
+SummariesByRow telling_trials(Sqlite& database) {
+    return read_summaries(
+        database,
+        "trials WHERE judge != '' OR config IN (SELECT config FROM trials WHERE status != 'ok')");
+}
+
+SummariesByRow trials_of_config(Sqlite& database, const ResultKey& key, const Config& config) {
+    return read_summaries(database,
+                          "problems CROSS JOIN trials ON trials.problem = id WHERE (kernel, hash, "
+                          "config) = (?, ?, ?)",
+                          key.kernel, key.hash, stored_text(config));
+}
+
+std::int64_t newest_date_us(Sqlite& database, const ResultKey& key) {
+    return database
+        .integer(
+            "WITH own AS (SELECT id FROM problems WHERE (kernel, hash, problem) = (?, ?, ?)) "
+            "SELECT max(date_us) FROM (SELECT date_us FROM trials WHERE problem IN own "
+            "UNION ALL SELECT date_us FROM races WHERE problem IN own)",
+            key.kernel, key.hash, stored_text(key.problem))
+        .value_or(0);
 }
 
 std::optional<StoredTrial> find_trial(Sqlite& database, ProblemRow row, const Config& config) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,11 +23,22 @@ struct TrialSummary {
     bool inferred = false;  ///< A crash that nothing saw.
     int checks = 0;
     std::string judge;
-    std::int64_t date_us = 0;
 };
 
 [[nodiscard]] TrialSummary summarize(const Trial& trial);
-[[nodiscard]] std::vector<TrialSummary> stored_summaries(Sqlite& database, ProblemRow row);
+
+using SummariesByRow = std::map<ProblemRow, std::vector<TrialSummary>>;
+
+/// The Trials that may bear on an Answer: those with a judge, and all of a Config that has failed
+/// anywhere. The rest are most of a database.
+[[nodiscard]] SummariesByRow telling_trials(Sqlite& database);
+
+/// The Trials of one Config of the key's kernel, at every Problem and device.
+[[nodiscard]] SummariesByRow trials_of_config(Sqlite& database, const ResultKey& key,
+                                              const Config& config);
+
+/// The date of the newest Trial or race of the key's kernel and Problem on any device, or 0.
+[[nodiscard]] std::int64_t newest_date_us(Sqlite& database, const ResultKey& key);
 
 struct StoredTrial {
     Trial trial;

@@ -47,8 +47,7 @@ bool Answers::put(StoredProblem stored, const KernelPointer& study,
     } else if (known.pin) {
         pins_[{stored.kernel, entry.first}].erase({stored.hash, stored.device});
     }
-    const auto newest_us = std::max(known.newest_us, stored.winner ? stored.winner->date_us : 0);
-    known = {std::move(stored.winner), std::move(stored.pin), study, newest_us};
+    known = {std::move(stored.winner), std::move(stored.pin), study};
     // A Study's version decides for its Problem under every driver.
     if (study) {
         for (const auto& other : results_of(stored.kernel, stored.hash)) other.start_round();
@@ -75,23 +74,12 @@ std::optional<std::vector<std::string>> Answers::add_trial(const ResultKey& key,
         if (!same_model(results.device, key.device)) continue;
         for (const auto& [problem, stored] : results.entries()) {
             const bool raced =
-                stored.winner && stored.winner->entries.find(trial.config) != std::string::npos;
+                stored.winner && (stored.winner->config == trial.config ||
+                                  stored.winner->entries.find(trial.config) != std::string::npos);
             if (touches_all || raced || stored.pin == trial.config) problems.push_back(problem);
         }
     }
     return problems;
-}
-
-std::int64_t Answers::newest_us(const ResultKey& key) const {
-    const auto problem = stored_text(key.problem);
-    const std::scoped_lock lock(mutex_);
-    std::int64_t newest_us = 0;
-    for (const auto& results : results_of(key.kernel, key.hash)) {
-        const auto* entry =
-            same_model(results.device, key.device) ? results.find(problem) : nullptr;
-        if (entry != nullptr) newest_us = std::max(newest_us, entry->second.newest_us);
-    }
-    return newest_us;
 }
 
 const std::list<DeviceResults>& Answers::results_of(const std::string& name,

@@ -30,9 +30,6 @@ public:
     std::optional<std::vector<std::string>> add_trial(const ResultKey& key,
                                                       const TrialSummary& trial);
 
-    /// The date of the newest Trial or race of that kernel, model of device and Problem, or 0.
-    [[nodiscard]] std::int64_t newest_us(const ResultKey& key) const;
-
     /// The best stored Answer whose Config the kernel's Domain allows for this Problem, or else the
     /// default. Throws InputError where the Domain allows nothing.
     [[nodiscard]] Answer answer(const KnownKernel& kernel, const DeviceIdentity& identity,

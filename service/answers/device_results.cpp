@@ -20,7 +20,13 @@ std::uint64_t pass_key(const ProblemEntry& entry, const std::string& config) {
 
 }  // namespace
 
+ProblemResults::Derived& ProblemResults::derived() const {
+    if (!derived_if_any) derived_if_any = std::make_unique<Derived>();
+    return *derived_if_any;
+}
+
 const std::vector<ProblemResults::RunnerUp>& ProblemResults::runners_up() const {
+    auto& parsed_runners_up = derived().runners_up;
     if (parsed_runners_up) return *parsed_runners_up;
     std::vector<RunnerUp> read;
     if (winner && !winner->entries.empty()) {
@@ -33,6 +39,7 @@ const std::vector<ProblemResults::RunnerUp>& ProblemResults::runners_up() const 
 }
 
 const SizeRange& ProblemResults::range() const {
+    auto& parsed_range = derived().range;
     if (!parsed_range) parsed_range = Json::parse(winner.value().range).get<SizeRange>();
     return *parsed_range;
 }
@@ -49,7 +56,6 @@ const ProblemEntry* DeviceResults::find(const std::string& problem) const {
 }
 
 void DeviceResults::add_trial(ProblemEntry& entry, const TrialSummary& trial) {
-    entry.second.newest_us = std::max(entry.second.newest_us, trial.date_us);
     if (const auto earlier = failures_.find(trial.config); earlier != failures_.end()) {
         std::erase_if(earlier->second,
                       [&](const Failure& failure) { return failure.at == &entry; });

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -24,24 +25,30 @@ struct ProblemResults {
 
     std::optional<Winner> winner;
     std::optional<std::string> pin;
-    KernelPointer study;         ///< Its values and constraints hold for this Problem.
-    std::int64_t newest_us = 0;  ///< The date of the newest Trial or race.
+    KernelPointer study;  ///< Its values and constraints hold for this Problem.
 
     /// Read from the winner's text when they are first needed.
     [[nodiscard]] const std::vector<RunnerUp>& runners_up() const;
     [[nodiscard]] const SizeRange& range() const;
+
+    /// What few entries ever need, and which therefore takes no room in the others.
+    struct Derived {
+        std::optional<std::vector<RunnerUp>> runners_up;
+        std::optional<SizeRange> range;
+        std::optional<std::string> choices;
+        std::string default_config;  ///< Empty if it is not known.
+    };
+    [[nodiscard]] Derived& derived() const;
 
     /// Each holds for one `round` of the DeviceResults.
     struct Remembered {
         std::uint64_t round = 0;
         std::optional<bool> winner_allowed;
         std::optional<bool> pin_allowed;
-        std::optional<std::string> default_config;  ///< Empty if it is not known.
-        std::optional<std::string> choices;
+        bool has_default = false;
     };
     mutable Remembered remembered;
-    mutable std::optional<std::vector<RunnerUp>> parsed_runners_up;
-    mutable std::optional<SizeRange> parsed_range;
+    mutable std::unique_ptr<Derived> derived_if_any;
 };
 
 /// A Problem's text with its results. Its address never changes.
@@ -56,8 +63,8 @@ struct Failure {
     const std::string* judge = nullptr;
 };
 
-/// One kernel's results on one device under one driver: its races and pins, and whether each Trial
-/// passed. It has no lock of its own.
+/// One kernel's results on one device under one driver: its races and pins, and whether each
+/// telling Trial passed. It has no lock of its own.
 class DeviceResults {
 public:
     struct Placed {

@@ -58,7 +58,16 @@ std::int64_t Store::now_us() {
 }
 
 std::int64_t Store::next_date_us(const ResultKey& key) {
-    return std::max(now_us(), answers()->newest_us(key) + 1);
+    const std::scoped_lock lock(mutex_);
+    return take_date_us(key);
+}
+
+std::int64_t Store::take_date_us(const ResultKey& key) {
+    constexpr std::size_t most_dated_keys = 1024;
+    if (key_dates_us_.size() == most_dated_keys) key_dates_us_.clear();
+    const auto [newest, added] = key_dates_us_.try_emplace({key.hash + key.kernel, key.problem});
+    if (added) newest->second = newest_date_us(database_, key);
+    return newest->second = std::max(now_us(), newest->second + 1);
 }
 
 void Store::load() {
@@ -72,11 +81,14 @@ void Store::load() {
         }
         catalog->add(kernel);
     }
+    key_dates_us_.clear();
     auto answers = std::make_shared<Answers>();
+    auto trials = telling_trials(database_);
     each_stored_problem(database_, {}, [&](StoredProblem&& stored) {
         const auto study = catalog->find_id(stored.study);
-        const auto trials = stored_summaries(database_, stored.row);
-        answers->put(std::move(stored), study, trials);
+        const auto own = trials.extract(stored.row);
+        answers->put(std::move(stored), study,
+                     own ? std::move(own.mapped()) : std::vector<TrialSummary>{});
     });
     auto list = std::make_shared<DeviceList>(*devices());
     list->stored = stored_devices(database_);
@@ -157,17 +169,28 @@ void Store::set_devices(std::vector<Device> present, std::string failure,
 
 void Store::add_trial(const ResultKey& key, Trial trial) {
     const std::scoped_lock lock(mutex_);
-    trial.date_us = next_date_us(key);
+    trial.date_us = take_date_us(key);
     trial.basis.checks = checks_version;
     Transaction transaction(database_);
     store_trial(database_, problem_row(database_, key), trial);
     transaction.commit();
     const auto problems = answers_.load()->add_trial(key, summarize(trial));
     if (!problems) return;
+    if (trial.status != Status::ok) recall_trials(key, trial.config);
     std::vector<SnapshotFile::Change> changed;
     changed.reserve(problems->size());
     for (const auto& problem : *problems) changed.push_back({key.kernel, problem});
     announce(changed);
+}
+
+/// Where a Config has passed matters once it has failed somewhere.
+void Store::recall_trials(const ResultKey& key, const Config& config) {
+    for (const auto& found : trials_of_config(database_, key, config)) {
+        each_stored_problem(database_, {.row = found.first}, [&](StoredProblem&& stored) {
+            const auto study = catalog()->find_id(stored.study);
+            answers_.load()->put(std::move(stored), study, found.second);
+        });
+    }
 }
 
 void Store::add_race(const ResultKey& key, Race race) {
@@ -177,7 +200,7 @@ void Store::add_race(const ResultKey& key, Race race) {
 
 ProblemRow Store::write_race(Sqlite& database, const ResultKey& key, Race race) {
     const auto row = problem_row(database, key);
-    race.date_us = next_date_us(key);
+    race.date_us = take_date_us(key);
     race.basis.checks = checks_version;
     store_race(database, row, race);
     return row;

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -69,6 +70,8 @@ public:
 
 private:
     void load();
+    void recall_trials(const ResultKey& key, const Config& config);
+    std::int64_t take_date_us(const ResultKey& key);
     void announce(const SnapshotFile::Changes& changes = {});
     /// Returns whether it succeeded.
     bool write_snapshot(const SnapshotFile::Changes& changes);
@@ -82,6 +85,8 @@ private:
     const Catalog builtins_;
     SnapshotFile snapshot_;
     std::atomic<std::int64_t> last_date_us_ = 0;
+    /// The newest date of the keys in use, by hash and Problem, which the database is slow to find.
+    std::map<std::pair<std::string, Problem>, std::int64_t> key_dates_us_;
     std::atomic<std::shared_ptr<const Catalog>> catalog_;
     std::atomic<std::shared_ptr<Answers>> answers_;
     std::atomic<std::shared_ptr<const DeviceList>> devices_;

@@ -1,6 +1,7 @@
 #include "service/answers/verdicts.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace ktune::service {
 namespace {
@@ -29,18 +30,20 @@ bool Verdicts::is_own(const DeviceResults& results) const {
 
 const std::string& Verdicts::default_at(const DeviceResults& results,
                                         const ProblemEntry& entry) const {
-    auto& known = results.remembered(entry).default_config;
-    if (known) return *known;
+    auto& known = entry.second.derived().default_config;
+    if (std::exchange(results.remembered(entry).has_default, true)) return known;
+    known.clear();
     try {
         const auto config = kernel_.quick_default(stored_values(entry.first), limits_);
-        return known.emplace(config ? stored_text(*config) : "");
+        if (config) known = stored_text(*config);
     } catch (const InputError&) {
-        return known.emplace();  // This version allows nothing there.
+        // This version allows nothing there.
     }
+    return known;
 }
 
-bool Verdicts::has_same_choices(const DeviceResults& results, const ProblemEntry& entry) const {
-    auto& theirs = results.remembered(entry).choices;
+bool Verdicts::has_same_choices(const ProblemEntry& entry) const {
+    auto& theirs = entry.second.derived().choices;
     if (!theirs) theirs = choices_of(kernel_, stored_values(entry.first));
     if (!choices_) choices_ = choices_of(kernel_, problem_);
     return theirs == choices_;
@@ -87,7 +90,7 @@ const Failure* Verdicts::ban(const std::string& config, int least_checks) const 
                                  (failure.status != Status::timeout && is_own(*results));
             // A client makes its own checks, which have no version.
             const bool heeded = failure.checks >= least_checks || !kernel_.has_spec();
-            if (travels && heeded && !failure.inferred && has_same_choices(*results, *failure.at) &&
+            if (travels && heeded && !failure.inferred && has_same_choices(*failure.at) &&
                 judge_stands(*results, *failure.at, *failure.judge)) {
                 return &failure;
             }

@@ -41,8 +41,7 @@ private:
     [[nodiscard]] bool is_own(const DeviceResults& results) const;
     [[nodiscard]] const std::string& default_at(const DeviceResults& results,
                                                 const ProblemEntry& entry) const;
-    [[nodiscard]] bool has_same_choices(const DeviceResults& results,
-                                        const ProblemEntry& entry) const;
+    [[nodiscard]] bool has_same_choices(const ProblemEntry& entry) const;
 
     const KnownKernel& kernel_;
     const DeviceIdentity& identity_;

@@ -10,7 +10,7 @@ CREATE TABLE devices (
     limits TEXT,  -- NULL for a label
     UNIQUE (name, platform, vendor, compute_units, driver)
 );
-INSERT INTO devices VALUES(1,'Portable Computing Language','AuthenticAMD','pthread-skylake-avx512-AMD EPYC',2,'3.1+debian','{"compute_units":2,"driver":"3.1+debian","extensions":["cl_khr_byte_addressable_store","cl_khr_global_int32_base_atomics","cl_khr_global_int32_extended_atomics","cl_khr_local_int32_base_atomics","cl_khr_local_int32_extended_atomics","cl_khr_3d_image_writes","cl_khr_command_buffer","cl_khr_spir","cl_khr_int64_base_atomics","cl_khr_int64_extended_atomics","cl_khr_fp64"],"fp64":true,"global_mem_size":23126052864,"local_mem_size":1048576,"make":"amd","max_alloc_size":8589934592,"max_work_group_size":4096,"max_work_item_sizes":[4096,4096,4096],"name":"pthread-skylake-avx512-AMD EPYC","platform":"Portable Computing Language","type":"cpu","vendor":"AuthenticAMD"}');
+INSERT INTO devices VALUES(1,'Portable Computing Language','AuthenticAMD','pthread-skylake-avx512-AMD EPYC',2,'3.1+debian','{"compute_units":2,"driver":"3.1+debian","extensions":["cl_khr_byte_addressable_store","cl_khr_global_int32_base_atomics","cl_khr_global_int32_extended_atomics","cl_khr_local_int32_base_atomics","cl_khr_local_int32_extended_atomics","cl_khr_3d_image_writes","cl_khr_command_buffer","cl_khr_spir","cl_khr_int64_base_atomics","cl_khr_int64_extended_atomics","cl_khr_fp64"],"fp64":true,"global_mem_size":23126052864,"local_mem_size":1048576,"make":"amd","max_alloc_size":8589934592,"max_image_sides":[16384,2048],"max_work_group_size":4096,"max_work_item_sizes":[4096,4096,4096],"name":"pthread-skylake-avx512-AMD EPYC","platform":"Portable Computing Language","type":"cpu","vendor":"AuthenticAMD"}');
 INSERT INTO devices VALUES(2,'','','a label',0,'',NULL);
 CREATE TABLE kernels (
     spec TEXT PRIMARY KEY,
@@ -83,6 +83,7 @@ CREATE TABLE forgotten (  -- What the files of the setting `imports` must not br
     date_us INTEGER NOT NULL,
     PRIMARY KEY (kernel, hash, problem, device)
 ) WITHOUT ROWID;
+CREATE INDEX failed_trials ON trials (config, date_us) WHERE status != 'ok';
 CREATE INDEX races_by_problem ON races (problem, date_us);
 COMMIT;
 PRAGMA application_id = 1802794350;

@@ -170,6 +170,14 @@ def test_every_reader_warns_of_a_pin_that_failed_or_was_left_behind(user):
     )
 
 
+def test_a_pin_that_passed_before_a_restart_is_not_doubted_for_a_failure_elsewhere(user):
+    user.run("tune", write_ways(wrong="w == 1 && n > 5000"))
+    user.run("pin", "ways", "way=1")
+    user.run("stop")
+    assert user.json("tune", "ways", "n=6000")["counts"]["wrong"] == 1
+    assert "warning" not in user.json("get", "ways")
+
+
 def test_a_clock_that_was_ahead_decides_nothing(user, other_machine):
     user.run("tune", write_ways(), variables=other_machine(days_ahead=1))
     user.run("stop")

@@ -63,8 +63,8 @@ struct Failure {
     const std::string* judge = nullptr;
 };
 
-/// One kernel's results on one device under one driver: its races and pins, and whether each
-/// telling Trial passed. It has no lock of its own.
+/// One kernel's results on one device under one driver: its races and pins, and whether the Trials
+/// that bear on them passed. It has no lock of its own.
 class DeviceResults {
 public:
     struct Placed {

@@ -160,7 +160,7 @@ std::optional<Json> JobRun::run(Tuner& tuner, std::int64_t started_us) {
 }
 
 Basis JobRun::basis(const Config& default_config) const {
-    return {.checks = checks_version, .judge = default_is_reference_ ? default_config : Config{}};
+    return {.checks = checks_version, .judge = default_is_judge_ ? default_config : Config{}};
 }
 
 void JobRun::store(TuningResult& tuned) {
@@ -246,6 +246,7 @@ void JobRun::progressed(const TuningProgress& progress) {
     if (default_is_reference_) {
         context_.store.set_launch(key_, progress.phase == "preparing" ? &default_config_ : nullptr);
     }
+    default_is_judge_ = progress.checked_against == "default";
     job_.set_progress(progress);
 }
 

@@ -50,7 +50,8 @@ private:
     std::stop_source stop_;
     std::chrono::steady_clock::time_point last_rest_ = std::chrono::steady_clock::now();
     int disturbances_ = 0;
-    bool default_is_reference_ = false;
+    bool default_is_reference_ = false;  ///< By the Spec, before anything has run.
+    bool default_is_judge_ = false;  ///< By the worker, which knows what a host script has covered.
     bool gave_way_ = false;
 };
 

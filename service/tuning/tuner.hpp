@@ -53,6 +53,7 @@ struct TuningProgress {
     std::string strategy;
     double space_size = 0;
     std::optional<std::int64_t> planned;  ///< New Trials that the search will make, where known.
+    std::string checked_against;          ///< As in a Race. It is known from "searching" on.
 };
 
 /// Hears of a tuning as it goes, on the Tuner's thread. What it throws ends the tuning.

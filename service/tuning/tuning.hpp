@@ -24,6 +24,7 @@ struct Tuning {
 
     void enter(const char* phase) {
         progress.phase = phase;
+        progress.checked_against = worker.checked_against();
         listener.progressed(progress);
     }
 

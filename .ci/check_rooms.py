@@ -21,7 +21,9 @@ VIEWS = SPACE | {"service/protocol"}
 PARSING = VIEWS | {"clients/cli/terminal"}
 TALKING = PARSING | SPEC | {"tuner/search", "db/formats", "clients/cli/parsing"}
 COMMANDS = TALKING | {"tuner/draft", "kernels"}
-COMMANDS |= {f"clients/cli/{name}" for name in ("daemon", "local", "cluster", "report")}
+COMMANDS |= {f"clients/cli/{name}" for name in ("daemon", "local", "cluster", "report", "capture")}
+CAPTURE = {"tuner/draft", "tuner/capture", "tuner/capture/records"}
+COMMANDS |= {"tuner/capture/records"}
 ALLOWED = {
     "tuner/base": set(),
     "tuner/plan": {"tuner/base"},
@@ -29,6 +31,8 @@ ALLOWED = {
     "tuner/space": SPACE,
     "tuner/spec": SPACE,
     "tuner/draft": SPEC,
+    "tuner/capture": SPEC | CAPTURE,
+    "tuner/capture/records": {"tuner/base"},
     "tuner/search": SPACE,
     "tuner/trial": SPEC,
     "tuner/opencl": PLAN | {"tuner/trial"},
@@ -46,23 +50,30 @@ ALLOWED = {
     "service/server": METHODS | {"service/methods"},
     "clients/c": PLAN | {"service/protocol"},
     "clients/cpp": SPEC | {"tuner/opencl", "kernels", "service/protocol", "clients/c"},
+    "clients/layer": {"tuner/capture/records", "clients/c"},
     "clients/cli/terminal": VIEWS,
     "clients/cli/parsing": PARSING,
     "clients/cli/daemon": TALKING,
     "clients/cli/local": TALKING | {"kernels", "clients/cli/daemon", "service/worker/client"},
     "clients/cli/cluster": TALKING | {"clients/cli/daemon"},
+    "clients/cli/capture": TALKING | CAPTURE | {"clients/cli/daemon", "clients/cli/local"},
     "clients/cli/report": VIEWS,
     "clients/cli/commands": COMMANDS,
     "clients/cli": {"clients/cli/parsing"},
 }
 
-# The one room that may include each library.
-CONFINED = {"CL/": "tuner/opencl", "sqlite3.h": "db", "boost/asio": "service/server"}
+# The rooms that may include each library.
+CONFINED = {
+    "CL/": ["tuner/opencl", "clients/layer"],
+    "sqlite3.h": ["db"],
+    "boost/asio": ["service/server"],
+}
 
 # Libraries that a built file must not need.
 UNLINKED = {
     "bin/ktuned": ["libOpenCL"],
     "bin/ktune": ["libOpenCL"],
+    "bin/libktune-layer.so": ["libOpenCL", "libboost", "libfmt", "libsqlite3", "libxxhash"],
     "lib/libktune.so": ["libOpenCL", "libboost", "libfmt", "libsqlite3"],
 }
 
@@ -84,9 +95,9 @@ def include_faults() -> Iterator[str]:
                 other = room_of(name)
                 if other is not None and other != room and other not in ALLOWED[room]:
                     yield f"{path}: {room} may not include {name}"
-                for library, owner in CONFINED.items():
-                    if name.startswith(library) and room != owner:
-                        yield f"{path}: only {owner} may include {name}"
+                for library, owners in CONFINED.items():
+                    if name.startswith(library) and room not in owners:
+                        yield f"{path}: only {' and '.join(owners)} may include {name}"
 
 
 def link_faults(build: Path) -> Iterator[str]:

@@ -30,7 +30,8 @@ set_target_properties(ktune_kernel PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS ktuned ktune-worker)
 # All that `cmake --install` needs built, without the tests. `./dev run` builds it.
 add_custom_target(ktune_installed)
-add_dependencies(ktune_installed ktune ktune_manual ktuned ktune-worker ktune_client ktune_kernel)
+add_dependencies(ktune_installed ktune ktune_manual ktuned ktune-worker ktune_client ktune_kernel
+                 ktune_layer)
 install(FILES ${templates}/sysusers.conf DESTINATION lib/sysusers.d RENAME ktune.conf)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

@@ -27,6 +27,9 @@ std::string Answer::text() const {
     if (measured) {
         add(R"(,"checked_against":)", json_string(measured->checked_against));
         add(R"(,"time_us":)", Value(measured->time_us).text());
+        if (const auto time_us = measured->default_time_us) {
+            add(R"(,"default_time_us":)", Value(*time_us).text());
+        }
         add(R"(,"tuned_for":)", tuned_for);
     }
     if (!warning.empty()) add(R"(,"warning":)", json_string(warning));

@@ -1,6 +1,7 @@
 #include "service/protocol/environment.hpp"
 
 #include <cstdlib>
+#include <sstream>
 
 namespace ktune {
 
@@ -14,6 +15,17 @@ std::map<std::string, std::string> device_environment() {
         if (const char* value = std::getenv(name)) variables[name] = value;
     }
     return variables;
+}
+
+void drop_own_layer() {
+    const char* layers = std::getenv("OPENCL_LAYERS");
+    if (layers == nullptr) return;
+    std::istringstream listed(layers);
+    std::string others;
+    for (std::string layer; std::getline(listed, layer, ':');) {
+        if (!layer.ends_with(layer_file)) others += (others.empty() ? "" : ":") + layer;
+    }
+    others.empty() ? unsetenv("OPENCL_LAYERS") : setenv("OPENCL_LAYERS", others.c_str(), 1);
 }
 
 }  // namespace ktune

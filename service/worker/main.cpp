@@ -1,5 +1,6 @@
 #include <cstdio>
 
+#include "service/protocol/environment.hpp"
 #include "service/worker/server.hpp"
 
 int main(int argc, char** argv) {
@@ -10,5 +11,7 @@ int main(int argc, char** argv) {
             stderr);
         return 2;
     }
+    // A program under `ktune capture` or `ktune exec` may have started our daemon.
+    ktune::drop_own_layer();
     ktune::worker::serve(argv[1]);
 }

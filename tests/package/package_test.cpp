@@ -56,6 +56,10 @@ TEST_CASE("an installation that was moved tunes, and serves programs built again
     const auto expected = "tuned " + tuned["config"]["tpb"].dump() + "\n";
     CHECK(output_of({by_cmake / "ask"}, environment) == expected);
     CHECK(output_of({by_cmake / "launch"}, environment) == expected);
+    // It would warn if the installed layer did not start.
+    const auto layered =
+        run_program({prefix / "bin/ktune", "exec", "--", by_cmake / "launch"}, environment);
+    CHECK(layered.out + layered.err == expected);
     environment["LD_LIBRARY_PATH"] = prefix / KTUNE_LIBDIR;
     CHECK(output_of({consumer / "ask"}, environment) == expected);
     CHECK(output_of({consumer / "launch"}, environment) == expected);

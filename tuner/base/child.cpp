@@ -38,8 +38,9 @@ std::vector<std::string> child_environment(const ChildOptions& options) {
     return entries;
 }
 
-/// Runs between fork and exec, so it calls only what is safe in a signal handler.
-void set_up_child(const ChildOptions& options, pid_t parent, int report) {
+/// Runs between fork and exec, so it calls only what is safe in a signal handler. Returns the
+/// number that `report` then has.
+int set_up_child(const ChildOptions& options, pid_t parent, int report) {
     if (options.contained) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (getppid() != parent) _exit(1);
@@ -51,6 +52,10 @@ void set_up_child(const ChildOptions& options, pid_t parent, int report) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
+    if (options.inherits_descriptors) {
+        if (options.output >= 0) dup2(options.output, STDOUT_FILENO);
+        return report;
+    }
     // Each is first copied out of the way, since it may have the number that another is to get.
     std::array kept{options.input, options.output, options.errors, report};
     for (int& number : kept) {
@@ -60,6 +65,7 @@ void set_up_child(const ChildOptions& options, pid_t parent, int report) {
     for (int number = 0; number <= report_descriptor; ++number) dup2(kept[number], number);
     fcntl(report_descriptor, F_SETFD, FD_CLOEXEC);
     closefrom(report_descriptor + 1);
+    return report_descriptor;
 }
 
 }  // namespace
@@ -81,10 +87,10 @@ Child::Child(const std::vector<std::string>& words, const ChildOptions& options)
     pid_ = fork();
     if (pid_ < 0) throw failure(errno);
     if (pid_ == 0) {
-        set_up_child(options, parent, their_report.get());
+        const int report_number = set_up_child(options, parent, their_report.get());
         execvpe(arguments[0], arguments.data(), variables.data());
         const int cause = errno;
-        _exit(write(report_descriptor, &cause, sizeof cause) < 0 ? 126 : 127);
+        _exit(write(report_number, &cause, sizeof cause) < 0 ? 126 : 127);
     }
     their_report = Descriptor();
     int cause = 0;
@@ -115,8 +121,12 @@ bool Child::ends_within(std::chrono::duration<double> limit) const {
     return true;
 }
 
+void Child::send(int signal) const {
+    if (pid_ != 0) ::kill(pid_, signal);
+}
+
 int Child::kill() {
-    if (pid_ != 0) ::kill(pid_, SIGKILL);
+    send(SIGKILL);
     return wait();
 }
 

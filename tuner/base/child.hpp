@@ -22,6 +22,8 @@ struct ChildOptions {
     /// core file, and dies with the thread that started it.
     bool contained = false;
     bool low_priority = false;
+    /// It keeps all our descriptors, as under a shell. Only an `output` other than -1 applies.
+    bool inherits_descriptors = false;
 };
 
 /// A running program, which is killed with this object.
@@ -38,6 +40,9 @@ public:
 
     /// Whether it ends by itself within `limit`. It is left running if it does not.
     [[nodiscard]] bool ends_within(std::chrono::duration<double> limit) const;
+
+    /// Does nothing once it has been waited for.
+    void send(int signal) const;
 
     /// Ends it, unless it has ended, and returns the same status as `wait`.
     int kill();

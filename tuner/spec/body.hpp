@@ -92,6 +92,7 @@ struct BufferEntry {
     std::optional<Formula> mismatches;
     std::optional<Formula> count;
     Check::Compare compare = Check::Compare::each;
+    bool same_bits = false;
 };
 
 /// `x`, or `x if pass % 2 == 0 else y`

@@ -30,7 +30,7 @@ Check make_check(const SpecScope& scope, const BufferEntry& entry, std::size_t p
                  const Buffer& buffer) {
     // Where a float is stored as an integer, the last bit of its rounding can cost a whole step.
     const bool in_steps = buffer.image && buffer.image->is_normalized();
-    return {
+    Check check{
         .buffer = place,
         .compare = entry.compare,
         .atol = tolerance(scope, entry.atol, in_steps ? 1 : default_rtol(buffer.type) / 10),
@@ -40,6 +40,9 @@ Check make_check(const SpecScope& scope, const BufferEntry& entry, std::size_t p
         .mismatches = entry.mismatches ? scope.count(*entry.mismatches) : 0,
         .count = entry.count ? std::min(scope.count(*entry.count), buffer.size) : buffer.size,
     };
+    if (!entry.same_bits) return check;
+    return {
+        .buffer = place, .same_bits = true, .mismatches = check.mismatches, .count = check.count};
 }
 
 /// Whether the Spec calls floats what the kernel writes as structs with integers in them. Read as

@@ -24,6 +24,7 @@ struct Check {
     bool default_atol = false;  ///< The Spec gives none.
     double rtol = 0;
     bool default_rtol = false;
+    bool same_bits = false;  ///< `compare = "bytes"`, which is `each` with nothing forgiven.
     std::int64_t mismatches = 0;
     std::int64_t count = 0;  ///< How many elements are compared, from the first.
 

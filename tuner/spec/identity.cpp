@@ -99,7 +99,7 @@ std::string describe(const BufferEntry& buffer) {
                       describe(buffer.atol), describe(buffer.rtol), describe(buffer.mismatches),
                       describe(buffer.count), compare_code(buffer.compare)}) +
            where_used(!buffer.image.empty(), {"image", describe(buffer.image), buffer.channels}) +
-           where_used(!buffer.fields.empty(), fields);
+           where_used(!buffer.fields.empty(), fields) + where_used(buffer.same_bits, {"bytes"});
 }
 
 std::string describe(const SpecBody& body, const StepEntry& step) {

@@ -44,7 +44,7 @@ std::string describe_difference(const Buffer& buffer, const Check& check,
     const auto got = lane_text(type, difference.got, digits);
     const auto want = lane_text(type, difference.want, digits);
     std::string text;
-    if (tolerance.same_bits) {
+    if (tolerance.same_bits && !check.same_bits) {
         text = fmt::format("{} was changed from {} to {}, but the role of {} is \"in\"", place,
                            want, got, buffer.name);
     } else if (!sum && difference.got == tolerance.poison) {

@@ -129,6 +129,8 @@ Tolerance ExpectedOutput::tolerance(const Margin& within, Poison poison) const {
     return {.type = buffer.type,
             .atol = within.atol + more_atol,
             .rtol = within.rtol,
+            // A wider margin asks whether the difference is only rounding.
+            .same_bits = check.same_bits && within.atol == 0 && within.rtol == 0,
             .holes = holes,
             .poison = poison_bits(poison, buffer.type.lane_bytes)};
 }

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "clients/cli/capture/tune_folder.hpp"
 #include "clients/cli/cluster/cluster.hpp"
 #include "clients/cli/cluster/shard.hpp"
 #include "clients/cli/commands/open_checks.hpp"
@@ -80,6 +81,7 @@ Json run_tune(const Arguments& arguments) {
         throw InputError(
             "name a KERNEL (`ktune kernels` lists them) or a .toml file, or give --all");
     }
+    if (is_spec_folder(arguments.words.front())) return tune_folder(arguments);
     if (!arguments.has("slurm") && !arguments.has("shard")) return tune_one("tune", arguments);
     return with_check_warnings(local_checks(arguments.words.front()), [&] {
         return arguments.has("slurm") ? tune_on_cluster(arguments) : tune_shard(arguments);
@@ -103,6 +105,7 @@ Json run_retune(const Arguments& arguments) {
 }
 
 void print_tune(const Json& outcome, const Arguments& /*arguments*/) {
+    if (outcome.contains("gain")) return print_tuned_specs(outcome);
     print_outcome(outcome);
     if (outcome.contains("check")) fmt::print("{}\n", bold(check_warning(outcome["check"])));
 }
@@ -123,7 +126,7 @@ Command tune_command() {
         .name = "tune",
         .topic = Topic::tuning,
         .summary = "Find a kernel's fastest correct Config, and serve it from now on",
-        .usage = "KERNEL [NAME=VALUE..]",
+        .usage = "KERNEL [NAME=VALUE..] | DIR",
         .most_words = any_number,
         .passes_on = true,
         .details =
@@ -131,6 +134,8 @@ Command tune_command() {
             "default. Ctrl-C cancels the Job and keeps its Trials.\n"
             "Results on the data of --in are kept apart under the Problem's data=LABEL. Without "
             "one, the label is made from the files' content.\n"
+            "With a DIR, such as that of `ktune capture`, every Spec under it is tuned, those with "
+            "the most device time first, and the budget is for them all.\n"
             "With --slurm, the words after -- go to sbatch, and the budget is each shard's.",
         .options = job_options(
             {{.name = "all", .help = "tune every built-in at its usual Problems"},
@@ -147,7 +152,7 @@ Command tune_command() {
               .value = "N",
               .help = "run N shards on Slurm, merge them, and race their leaders on one node"}}),
         .examples = {"ktune tune reduce n=2^22 dtype=int", "ktune tune blur.toml --budget 30s",
-                     "ktune tune --all --budget 100",
+                     "ktune tune --all --budget 100", "ktune tune ktune-capture/ --budget 2m",
                      "ktune tune gemm --slurm 8 --budget 10m -- --gpus=1"},
         .run = run_tune,
         .print = print_tune,

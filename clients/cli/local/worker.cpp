@@ -46,9 +46,13 @@ Device Worker::choose_device(const Arguments& arguments) {
 
 Device Worker::open(const Arguments& arguments) {
     auto device = choose_device(arguments);
+    open(device);
+    return device;
+}
+
+void Worker::open(const Device& device) {
     is_cpu_ = device.type == "cpu";
     call({{"method", "open"}, {"device", device}, {"twin", twin_}});
-    return device;
 }
 
 std::optional<Spec> local_spec(const std::string& kernel) {

@@ -25,6 +25,7 @@ public:
 
     /// Opens the device that `--device` means.
     Device open(const Arguments& arguments);
+    void open(const Device& device);
 
     /// How many identical devices come before the chosen one.
     [[nodiscard]] std::size_t twin() const { return twin_; }

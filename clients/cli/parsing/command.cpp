@@ -21,8 +21,9 @@ namespace ktune::cli {
 
 namespace {
 
+/// What follows `--` is not ours.
 bool has_word(const std::vector<std::string>& words, const std::string& word) {
-    return std::ranges::find(words, word) != words.end();
+    return std::ranges::find(words, word) < std::ranges::find(words, "--");
 }
 
 /// The place of the command's name. Options may stand before it.
@@ -60,6 +61,7 @@ int run_words(std::vector<std::string> words) {
     } else {
         command.print(result, arguments);
     }
+    if (command.status != nullptr) return command.status(result);
     return command.failed != nullptr && command.failed(result) ? 1 : 0;
 }
 

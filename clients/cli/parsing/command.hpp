@@ -68,6 +68,9 @@ struct Command {
 
     /// If given, whether the document tells of a failure: the exit status is then 1.
     bool (*failed)(const Json& result) = nullptr;
+
+    /// If given, the exit status, for a command that passes on another program's.
+    int (*status)(const Json& result) = nullptr;
 };
 
 /// All of them, in the order of commands.inc.

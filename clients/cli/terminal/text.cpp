@@ -45,6 +45,16 @@ std::string duration_text(double seconds) {
     return fmt::format("{} d {} h", whole / 86400, whole / 3600 % 24);
 }
 
+std::string share_text(double share) {
+    return fmt::format("{:.1f}%", 100 * share);
+}
+
+std::string sides_text(const Json& sides) {
+    std::string text;
+    for (const auto& side : sides) text += (text.empty() ? "" : "x") + side.dump();
+    return text.empty() ? "driver's" : text;
+}
+
 std::string bytes_text(double bytes) {
     constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
     std::size_t unit = 0;

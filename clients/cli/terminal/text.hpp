@@ -23,6 +23,12 @@ namespace ktune::cli {
 /// A wait: `0.4 s`, `12 s`, `3 min 05 s`, `2 h 10 min`, `3 d 4 h`.
 [[nodiscard]] std::string duration_text(double seconds);
 
+/// `43.1%`
+[[nodiscard]] std::string share_text(double share);
+
+/// A global or local size: `1920x1080`, or `driver's` for null.
+[[nodiscard]] std::string sides_text(const Json& sides);
+
 /// `48 KiB`, `79.2 GiB`
 [[nodiscard]] std::string bytes_text(double bytes);
 

@@ -218,6 +218,25 @@ def test_the_keys_that_say_what_is_right(user):
     assert passing(end=REFERENCE) == {3}
 
 
+def test_comparing_bytes_tells_the_two_zeros_apart(user):
+    write("k.cl", "kernel void k(global float* y, float by) { y[0] = by * 0; }")
+    spec = """
+name = "k"
+source = "k.cl"
+params = { sign = [1, -1] }
+buffers = { y = { type = "float", size = 1, %s } }
+launch = [{ kernel = "k", args = ["y", "float(sign)"], global = [1] }]
+"""
+    write("k.toml", spec % "role = 'inout', atol = 0, rtol = 0")
+    assert statuses(user, "sign") == {1: "ok", -1: "ok"}
+    write("k.toml", spec % "role = 'inout', compare = 'bytes'")
+    assert statuses(user, "sign") == {1: "ok", -1: "wrong"}
+    write("k.toml", spec % "role = 'inout', compare = 'bytes', rtol = 0.1")
+    assert "allows no difference" in user.refusal("plan", "k.toml")
+    write("k.toml", spec % "role = 'out', compare = 'bytes'")
+    assert "needs expect" in user.refusal("plan", "k.toml")
+
+
 @covers(top="host")
 def test_a_host_script_gives_the_expected_values(user):
     (user.home / "ktuned.toml").write_text(f'python = "{sys.executable}"')

@@ -88,7 +88,18 @@ void read_output_keys(SpecReading& reading, const Field& table, BufferEntry& buf
     take("mismatches", buffer.mismatches);
     take("count", buffer.count);
     if (const auto* compare = table.find("compare")) {
-        buffer.compare = static_cast<Check::Compare>(compare->one_of({"each", "sum", "sorted"}));
+        constexpr std::size_t bytes = 3;
+        const std::size_t way = compare->one_of({"each", "sum", "sorted", "bytes"});
+        buffer.same_bits = way == bytes;
+        buffer.compare = static_cast<Check::Compare>(buffer.same_bits ? 0 : way);
+        if (buffer.same_bits && buffer.role == Role::out && !buffer.expect) {
+            compare->fail(
+                "compare = \"bytes\" needs expect, or the role inout, which give a value "
+                "to each byte");
+        }
+    }
+    if (buffer.same_bits) {
+        refuse_keys(table, {"atol", "rtol"}, "compare = \"bytes\" allows no difference; remove it");
     }
 }
 

@@ -1,0 +1,1 @@
+ktune_test(capture ktune_capture)

@@ -1,0 +1,1 @@
+ktune_room(ktune_capture ktune_draft)

@@ -8,6 +8,7 @@
 
 #include "db/trials.hpp"
 #include "tuner/spec/fixture.hpp"
+#include "tuner/spec/open_questions.hpp"
 
 namespace ktune::service {
 namespace {
@@ -206,6 +207,8 @@ Json JobRun::result(const TuningResult& tuned) {
     json["exact_only"] = exact_only;
     json["stopped"] = tuned.stopped;
     json["notes"] = tuned.notes;
+    if (const auto open = placed_questions(target_.kernel->spec()->files); !open.empty())
+        json["check"] = open;
     if (exact_only && !race.exact_only) {
         json["notes"].push_back(
             "The winner is served for this exact size only: its Trial at another size has failed.");

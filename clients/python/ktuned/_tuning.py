@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import warnings
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -51,11 +52,15 @@ def tune(
             params["inputs"] = {name: upload(channel, Path(file)) for name, file in inputs.items()}
         job = channel.call("retune" if fresh else "tune", params | {"detach": True}, None)["job"]
         if progress is not True:
-            return Answer(_watch(channel, job, progress or None))
-        with contextlib.closing(ProgressBar()) as bar:
-            result = _watch(channel, job, bar.show)
-            bar.finish(result)
-            return Answer(result)
+            result = _watch(channel, job, progress or None)
+        else:
+            with contextlib.closing(ProgressBar()) as bar:
+                result = _watch(channel, job, bar.show)
+                bar.finish(result)
+    if "check" in result:
+        lines = ["the Spec has CHECK lines left, so it may not launch what your program does:"]
+        warnings.warn("\n".join(lines + result["check"]), stacklevel=2)
+    return Answer(result)
 
 
 def _watch(channel: Channel, job: int, notified: Callable[[Json], None] | None) -> Json:

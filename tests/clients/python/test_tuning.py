@@ -22,6 +22,12 @@ def test_a_spec_file_is_tuned_with_its_includes_and_data_and_then_served(scale_s
     assert (own.json["problem"]["data"], own.json["new_trials"]) == ("ones", 1)
 
 
+def test_a_draft_with_open_questions_is_no_silent_success(scale_spec):
+    scale_spec.write_text("# CHECK: is n right?\n" + scale_spec.read_text())
+    with pytest.warns(UserWarning, match=r"scale\.toml:1: is n right\?"):
+        ktuned.tune(scale_spec, budget=2, progress=False)
+
+
 def test_an_interrupt_cancels_the_job_and_ends_the_bars_line(daemon, monkeypatch, capsys):
     write = sys.stderr.write
 

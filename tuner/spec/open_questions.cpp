@@ -1,16 +1,11 @@
-#include "tuner/draft/questions.hpp"
+#include "tuner/spec/open_questions.hpp"
+
+#include <fmt/core.h>
 
 #include <boost/algorithm/string/trim.hpp>
 #include <sstream>
-#include <string_view>
 
 namespace ktune {
-
-constexpr std::string_view question_mark = "CHECK:";
-
-void add_question(TomlWriter& table, const std::string& text) {
-    table.comment(std::string(question_mark) + ' ' + text);
-}
 
 std::vector<Question> open_questions(const std::string& toml) {
     std::vector<Question> questions;
@@ -24,6 +19,15 @@ std::vector<Question> open_questions(const std::string& toml) {
             questions.push_back({number, boost::trim_copy(line.substr(question_mark.size()))});
     }
     return questions;
+}
+
+std::vector<std::string> placed_questions(const SpecFiles& files) {
+    const auto questions = open_questions(files.texts.at(files.main));
+    std::vector<std::string> placed;
+    placed.reserve(questions.size());
+    for (const auto& [line, text] : questions)
+        placed.push_back(fmt::format("{}:{}: {}", files.main, line, text));
+    return placed;
 }
 
 }  // namespace ktune

@@ -21,7 +21,7 @@ TEST_CASE("the sample settings show the true defaults") {
         uncommented += line.substr(2) + '\n';
         ++keys;
     }
-    CHECK(keys == 21);
+    CHECK(keys == 22);
     const TestFolder folder;
     CHECK(read_settings(folder.write("all.toml", uncommented)) == Settings{});
 }

@@ -22,6 +22,7 @@ while read -r line; do
         if [ -e build.$v ]; then . ./build.$v; fi
         echo '{"result":null}' ;;
     prepare) echo '{"result":{"checked_against":"reference"}}' ;;
+    shares) echo '{"result":[]}' ;;
     check | trial | time)
         if [ -e wrong.$v ] && [ $method != time ]; then echo '{"result":{"status":"wrong"}}'
         else echo "{\"result\":{\"time_us\":$(($(cat $method.$v) * $(cat slow)))}}"; fi ;;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sys/wait.h>
+#include <cstring>
 
 #include <csignal>
 #include <cstdlib>
@@ -70,8 +71,7 @@ public:
             if (number > 0 && number != SIGCHLD && signal.si_code != SI_KERNEL)
                 program.send(number);
         }
-        const int status = program.wait();
-        return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+        return program.wait();
     }
 
 private:
@@ -90,7 +90,15 @@ int run_program(const Arguments& arguments, const Variables& variables) {
     } catch (const Error& error) {
         throw InputError(error.what());
     }
-    return relay.await(*program);
+    const int status = relay.await(*program);
+    if (WIFEXITED(status)) return WEXITSTATUS(status);
+    // A shell would have said so, but it sees only us.
+    const int signal = WTERMSIG(status);
+    if (signal != SIGINT && signal != SIGPIPE) {
+        tell(printable(fmt::format("ktune: {} died of signal {} ({})", arguments.passed.front(),
+                                   signal, strsignal(signal))));
+    }
+    return 128 + signal;
 }
 
 void tell_of_absence(const std::string& program, const LoaderChoice& loader) {

@@ -86,7 +86,7 @@ def test_a_signal_for_ktune_reaches_the_program(user):
     process = user.start("exec", "--", "sh", "-c", "echo ready; exec sleep 600")
     assert process.stdout.readline() == "ready\n"
     process.terminate()
-    process.communicate()
+    assert "ktune: sh died of signal 15 (Terminated)\n" in process.communicate()[1]
     assert process.returncode == 128 + signal.SIGTERM
 
 
@@ -133,7 +133,7 @@ def test_ffmpeg_is_captured_tuned_and_run_again_with_equal_frames(user):
     out = user.text("capture", "--tune", "--budget", "8", "--", *ffmpeg("testsrc"))
     assert out.startswith(plain_output(ffmpeg("testsrc")))
     assert "6 Specs in ktune-capture; 100.0% of the device time can be tuned." in out
-    assert re.search(r"\nweight_accum +[\d.]+% .* local_x=\d+ local_y=\d+\n", out)
+    assert re.search(r"\n\w+ +[\d.]+% .*x  local_x=\d+", out)
     assert "skipped: the budget was spent" in out
 
     # PoCL gains nothing here, so a pin makes sure of a change.

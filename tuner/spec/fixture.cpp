@@ -79,8 +79,9 @@ std::vector<Check> field_checks(const SpecScope& scope, const BufferEntry& entry
         if (check.count > 0) compared.push_back(column);
     }
     // Integers lead, since rounding cannot change their order.
-    std::ranges::stable_partition(
-        compared, [](const auto& column) { return column.type.kind != Type::Kind::floating; });
+    std::stable_partition(compared.begin(), compared.end(), [](const auto& column) {
+        return column.type.kind != Type::Kind::floating;
+    });
     for (auto& check : checks) {
         if (entry.compare != Check::Compare::sorted || check.compare != entry.compare) continue;
         check.compare = Check::Compare::each;

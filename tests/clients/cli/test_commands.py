@@ -29,7 +29,7 @@ def test_the_winner_outlives_the_daemon_and_serves_other_sizes(tuned):
     assert (tuned.result["counts"]["ok"], tuned.result["counts"]["wrong"]) == (3, 3)
     tuned.run("stop")
     assert tuned.json("status")["running"] is False
-    for size, source in [("1_024", "tuned"), ("1.024e3", "tuned"), ("1e4", "nearest")]:
+    for size, source in [("1_024", "tuned"), ("1.024e3", "tuned"), ("4e3", "nearest")]:
         answer = tuned.json("get", "twice", f"n={size}")
         assert (answer["source"], answer["config"]) == (source, tuned.result["config"])
     assert tuned.json("get", "twice", "dtype=other")["source"] == "default"
@@ -59,12 +59,12 @@ def test_a_value_stays_text_in_a_shell(user):
 
 
 def test_a_pin_is_served_until_it_is_forgotten(tuned):
-    tuned.run("pin", "twice", "n=64", "--set", "dummy=2")
-    answer = tuned.json("get", "twice", "n=64")
+    tuned.run("pin", "twice", "n=300", "--set", "dummy=2")
+    answer = tuned.json("get", "twice", "n=300")
     assert (answer["source"], answer["config"]) == ("pinned", {"tpb": 8, "dummy": 2})
-    assert re.search(r"twice +dtype=float n=64 +pinned", tuned.text("list"))
+    assert re.search(r"twice +dtype=float n=300 +pinned", tuned.text("list"))
     assert tuned.text("forget", "twice", "--pins") == "Forgot 0 Trials, 0 Answers and 1 pin.\n"
-    assert tuned.json("get", "twice", "n=64")["source"] == "nearest"
+    assert tuned.json("get", "twice", "n=300")["source"] == "nearest"
 
 
 def test_tune_carries_on_and_retune_measures_afresh(user):
@@ -158,7 +158,7 @@ def test_each_command_has_help_with_an_example_and_is_in_the_man_page(user):
         ("ret", ["retune"]),
         ("tune red", ["reduce"]),
         ("tune tw", ["twice.toml"]),
-        ("tune reduce --bu", ["--budget"]),
+        ("tune reduce --bud", ["--budget"]),
         ("export --format k", ["ktune", "kernel-tuner"]),
     ],
 )

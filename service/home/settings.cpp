@@ -8,6 +8,7 @@
 #include "tuner/base/error.hpp"
 #include "tuner/base/file.hpp"
 #include "tuner/base/suggest.hpp"
+#include "tuner/base/text.hpp"
 
 namespace ktune::service {
 namespace {
@@ -19,7 +20,7 @@ class SettingsReader {
 public:
     explicit SettingsReader(std::filesystem::path path) : path_(std::move(path)) {
         try {
-            table_ = toml::parse(read_regular_file(path_, largest_settings_bytes));
+            table_ = toml::parse(plain_text(read_regular_file(path_, largest_settings_bytes)));
         } catch (const toml::parse_error& error) {
             refuse(error.source(), std::string(error.description()));
         }

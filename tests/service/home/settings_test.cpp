@@ -26,10 +26,10 @@ TEST_CASE("the sample settings show the true defaults") {
     CHECK(read_settings(folder.write("all.toml", uncommented)) == Settings{});
 }
 
-TEST_CASE("settings saved with a BOM and CRLF are read, and a bad one is named with its line") {
+TEST_CASE(
+    "settings saved with a BOM and any line ends are read, and a bad one is named with its line") {
     const TestFolder folder;
-    const auto path =
-        folder.write("s.toml", "\xef\xbb\xbfquiet_s = 2\r\n\r\nimports = ['a.json']\r\n");
+    const auto path = folder.write("s.toml", "\xef\xbb\xbfquiet_s = 2\r\rimports = ['a.json']\r\n");
     CHECK(read_settings(path) == Settings{.quiet_s = 2, .imports = {folder.path() / "a.json"}});
     const auto refused = [&](const char* text, const char* message) {
         CHECK_THROWS_WITH(std::ignore = read_settings(folder.write(path, text)),

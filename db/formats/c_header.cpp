@@ -134,7 +134,9 @@ struct CField {
     }
 
     [[nodiscard]] std::string literal(const Values& values) const {
-        const auto& value = values.at(name);
+        const auto found = values.find(name);
+        if (found == values.end()) return kind == Kind::text ? "NULL" : "0";
+        const auto& value = found->second;
         if (kind == Kind::text) return c_string(value.text());
         return kind == Kind::real ? Value(value.number()).text() : std::to_string(value.integer());
     }
@@ -144,16 +146,17 @@ std::vector<CField> c_fields(const std::vector<ServedAnswer>& answers, Values Se
     using Kind = CField::Kind;
     Identifiers identifiers;
     std::vector<CField> fields;
-    for (const auto& first : answers.front().*part) {
-        auto& field = fields.emplace_back(CField{first.first, identifiers.take(first.first)});
-        for (const auto& answer : answers) {
-            const auto& value = (answer.*part).at(field.name);
-            field.kind = std::max(field.kind, value.is_string()    ? Kind::text
-                                              : value.is_float()   ? Kind::real
-                                              : value.is_integer() ? Kind::whole
-                                                                   : Kind::flag);
+    std::map<std::string, Kind> kinds;
+    for (const auto& answer : answers) {
+        for (const auto& [name, value] : answer.*part) {
+            kinds[name] = std::max(kinds[name], value.is_string()    ? Kind::text
+                                                : value.is_float()   ? Kind::real
+                                                : value.is_integer() ? Kind::whole
+                                                                     : Kind::flag);
         }
     }
+    fields.reserve(kinds.size());
+    for (const auto& [name, kind] : kinds) fields.push_back({name, identifiers.take(name), kind});
     return fields;
 }
 
@@ -243,13 +246,11 @@ std::string safe_from_macros(const std::string& text, const std::vector<ServedAn
     return hide + text + restore;
 }
 
-/// Answers share a table if they share their kernel and the names in their Problem and Config.
+/// Answers share a table if they share their kernel and the names in their Problem. Its `config`
+/// has the params of them all.
 std::vector<std::string> table_key(const ServedAnswer& answer) {
     std::vector key{answer.kernel};
-    for (const auto* values : {&answer.problem, &answer.config}) {
-        for (const auto& value : *values) key.push_back(value.first);
-        key.emplace_back();
-    }
+    for (const auto& value : answer.problem) key.push_back(value.first);
     return key;
 }
 

@@ -11,15 +11,6 @@
 namespace ktune {
 namespace {
 
-char csv_separator(std::string_view text) {
-    bool quoted = false;
-    for (const char c : text) {
-        quoted ^= c == '"';
-        if (!quoted && (c == ',' || c == ';' || c == '\t')) return c;
-    }
-    return ',';
-}
-
 /// What the library's callbacks have gathered.
 struct CsvRow {
     std::vector<std::string> cells;
@@ -43,6 +34,15 @@ std::string csv_cell(const Value& value) {
 }
 
 }  // namespace
+
+char csv_separator(std::string_view text) {
+    bool quoted = false;
+    for (const char c : text) {
+        quoted ^= c == '"';
+        if (!quoted && (c == ',' || c == ';' || c == '\t')) return c;
+    }
+    return ',';
+}
 
 void read_csv(const std::string& name, std::string_view bytes,
               const std::function<void(std::vector<std::string> cells, std::size_t line)>& each) {

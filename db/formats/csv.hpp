@@ -14,6 +14,9 @@ namespace ktune {
 void read_csv(const std::string& name, std::string_view bytes,
               const std::function<void(std::vector<std::string> cells, std::size_t line)>& each);
 
+/// The separator that `read_csv` finds.
+[[nodiscard]] char csv_separator(std::string_view text);
+
 /// A row with its newline. A string that a spreadsheet would run as a formula gets a `'` first.
 [[nodiscard]] std::string csv_row(const std::vector<Value>& values);
 

@@ -1,9 +1,13 @@
 #include "db/formats/fields.hpp"
 
+#include <algorithm>
 #include <array>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <cmath>
 #include <cstdio>
 #include <ctime>
+#include <map>
+#include <set>
 
 namespace ktune {
 
@@ -12,6 +16,61 @@ double checked_time(double time_us) {
         throw InputError(fmt::format("a time must be above zero, not {}", time_us));
     }
     return time_us;
+}
+
+bool means_no_time(const std::string& word) {
+    static const std::set<std::string> words{"",     "-",    "na",       "n/a",      "#n/a",
+                                             "nan",  "-nan", "null",     "none",     "inf",
+                                             "+inf", "-inf", "infinity", "-infinity"};
+    return words.contains(boost::to_lower_copy(word));
+}
+
+void take_time(Trial& trial, const Json& time, double unit_us) {
+    // Kernel Tuner 0.4.1 and earlier mark a failure with this time.
+    constexpr double failure_time = 1e20;
+    if (time.is_string() && !means_no_time(time)) {
+        throw InputError(fmt::format("the time \"{:.100}\" is text; write a number with no quotes",
+                                     time.get<std::string>()));
+    }
+    const double number = time.is_null() || time.is_string() ? 0 : time.get<double>();
+    if (number == 0 || number >= failure_time) {
+        trial.status = Status::launch_failed;
+        trial.evidence = "no time was recorded";
+    } else {
+        trial.time_us = checked_time(number) * unit_us;
+    }
+}
+
+std::optional<double> find_time_unit(const std::string& unit) {
+    // "miliseconds" is how the Auto-Tuning Association's own files spell it.
+    static const std::map<std::string, double> units{{"ns", 1e-3},
+                                                     {"nanoseconds", 1e-3},
+                                                     {"us", 1},
+                                                     {"µs", 1},
+                                                     {"microseconds", 1},
+                                                     {"ms", 1e3},
+                                                     {"milliseconds", 1e3},
+                                                     {"miliseconds", 1e3},
+                                                     {"s", 1e6},
+                                                     {"seconds", 1e6}};
+    const auto found = units.find(boost::to_lower_copy(unit));
+    return found == units.end() ? std::nullopt : std::optional(found->second);
+}
+
+double microseconds_in(const std::string& unit) {
+    if (const auto unit_us = find_time_unit(unit)) return *unit_us;
+    throw InputError(fmt::format("\"{:.100}\" is not a unit of time, such as ms or us", unit));
+}
+
+Problem read_problem_size(const Json& size) {
+    const auto sizes = size.is_array() ? size : Json::array({size});
+    constexpr std::array names{"nx", "ny", "nz"};
+    Problem problem;
+    for (std::size_t axis = 0; axis < std::min(sizes.size(), names.size()); ++axis) {
+        if (!sizes[axis].is_number()) continue;
+        problem[sizes.size() == 1 ? "n" : names.at(axis)] = sizes[axis].get<Value>().integer();
+    }
+    return problem;
 }
 
 Value python_value(const Json& json) {
@@ -29,9 +88,13 @@ TrialStream stream_trials(const JsonPart& list, const std::string& place,
     };
 }
 
-ResultStream single_set(PortableKernel kernel, const ResultSet& set, const TrialStream& trials) {
-    return {.kernels = {std::move(kernel)},
-            .each_set = [set, trials](const SetVisitor& visit) { visit(set, trials); }};
+std::string quoted_names(const std::set<std::string>& names) {
+    std::string text;
+    for (const auto& name : names) {
+        if (!text.empty()) text += name == *names.rbegin() ? " and " : ", ";
+        text += fmt::format("\"{:.100}\"", name);
+    }
+    return text;
 }
 
 std::int64_t read_timestamp(const Json& timestamp) {

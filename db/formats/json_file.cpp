@@ -3,6 +3,7 @@
 #include <zlib.h>
 #include <algorithm>
 #include <new>
+#include <utility>
 #include <vector>
 
 #include <array>
@@ -51,14 +52,47 @@ std::string unpacked_text(const std::filesystem::path& path) {
     return text;
 }
 
+constexpr std::string_view utf8_mark = "\xEF\xBB\xBF";
+
+/// Kernel Launcher's wisdom has a value on each line, and may have comments. This makes a list of
+/// them, each still on its line. Any other text is returned as it is.
+std::string with_wisdom_listed(std::string text) {
+    std::string_view rest = text;
+    if (rest.starts_with(utf8_mark)) rest.remove_prefix(utf8_mark.size());
+    const auto start = std::min(rest.find_first_not_of(" \t\r\n"), rest.size());
+    const auto head = rest.substr(start, longest_bare_stretch_bytes);
+    const auto header = head.substr(0, head.find_first_of("\r\n"));
+    if (header.find("\"tunable_parameters\"") == std::string_view::npos ||
+        !header.starts_with('{') || !Json::accept(header)) {
+        return text;
+    }
+    std::string listed = R"({"wisdom":[)";
+    for (const char* comma = ""; !rest.empty();) {
+        const auto end = std::ranges::find_if(rest, [](char c) { return c == '\r' || c == '\n'; });
+        const auto line = rest.substr(0, end - rest.begin() + (end == rest.end() ? 0 : 1));
+        rest.remove_prefix(line.size());
+        const auto first = line.find_first_not_of(" \t\r\n");
+        if (first == std::string_view::npos || line[first] == '#' || line[first] == '/') {
+            if (line.ends_with('\n')) listed += '\n';
+            continue;
+        }
+        listed += std::exchange(comma, ",");
+        listed += line;
+    }
+    listed += "]}";
+    return listed;
+}
+
 struct Mended {
     std::string text;
     std::size_t last_entry = 0;  ///< The end of the longest start of `text` that `}}` would close.
 };
 
-/// The length of the word with which Python writes a number that JSON lacks, if one starts here.
+/// The length of the word with which Python or C writes a number that JSON lacks, if one starts
+/// here.
 std::size_t non_finite_length(std::string_view rest) {
-    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+    for (const std::string_view word :
+         {"NaN", "Infinity", "-Infinity", "nan", "-nan", "inf", "-inf"}) {
         if (rest.starts_with(word)) return word.size();
     }
     return 0;
@@ -70,13 +104,14 @@ bool is_decimal_digit(char letter) {
 
 Mended mend_python_json(std::string_view text) {
     Mended mended;
-    // Each `NaN` grows by a letter, and a cache that is cut off by two braces.
-    mended.text.reserve(text.size() + std::ranges::count(text, 'N') / 2 + 2);
+    // Each `NaN` and `inf` grows by a letter, and a cache that is cut off by two braces.
+    const auto letters = std::ranges::count(text, 'N') / 2 + std::ranges::count(text, 'n');
+    mended.text.reserve(text.size() + letters + 2);
     int depth = 0;
     std::size_t stretch_start = 0;
     for (std::size_t at = 0; at < text.size();) {
         const char c = text[at];
-        const bool may_be_word = c == 'N' || c == 'I' || c == '-';
+        const bool may_be_word = c == 'N' || c == 'I' || c == 'n' || c == 'i' || c == '-';
         if (const auto length = may_be_word ? non_finite_length(text.substr(at)) : 0) {
             mended.text += "null";
             at += length;
@@ -172,7 +207,8 @@ std::string unquoted(std::string_view name) {
 JsonPart JsonPart::read(const std::filesystem::path& path, bool& cut_off) {
     Mended mended;
     try {
-        mended = mend_python_json(unpacked_text(path));
+        const auto unpacked = with_wisdom_listed(unpacked_text(path));
+        mended = mend_python_json(unpacked);
     } catch (const std::bad_alloc&) {
         throw InputError("there is not enough memory to unpack it", "limit");
     }
@@ -192,8 +228,7 @@ JsonPart JsonPart::read(const std::filesystem::path& path, bool& cut_off) {
     }
     cut_off = !complaint.empty();
     const auto file = std::make_shared<const std::string>(std::move(text));
-    const std::string_view mark = "\xEF\xBB\xBF";
-    const auto start = after_space(*file, file->starts_with(mark) ? mark.size() : 0);
+    const auto start = after_space(*file, file->starts_with(utf8_mark) ? utf8_mark.size() : 0);
     JsonPart document(file, std::string_view(*file).substr(start));
     if (cut_off && !document.find("cache")) throw InputError(complaint);
     return document;

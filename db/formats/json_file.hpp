@@ -19,7 +19,8 @@ class JsonPart {
 public:
     /// The document in a plain or gzipped file. Python's `NaN` and `Infinity` become null. A Kernel
     /// Tuner cache that ends too early is closed after its last whole entry, and `cut_off` is set.
-    /// Throws InputError with the line and the column.
+    /// The lines of Kernel Launcher's wisdom become the list `wisdom`. Throws InputError with the
+    /// line and the column.
     [[nodiscard]] static JsonPart read(const std::filesystem::path& path, bool& cut_off);
 
     [[nodiscard]] bool is_object() const { return text_.front() == '{'; }

@@ -1,4 +1,5 @@
-#include <array>
+#include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/join.hpp>
 
 #include "db/formats/fields.hpp"
@@ -7,52 +8,61 @@
 namespace ktune {
 namespace {
 
-/// The time that marks a failure in the files of Kernel Tuner 0.4.1 and earlier.
-constexpr double old_failure_time = 1e20;
-
 constexpr auto compilation_failed = "CompilationFailedConfig";
 constexpr auto runtime_failed = "RuntimeFailedConfig";
 constexpr auto invalid_config = "InvalidConfig";
 
-/// One size is `n`, and several are `nx`, `ny` and `nz`. Text, such as "callable", is no size.
-Problem read_problem_size(const Json& size) {
-    const auto sizes = size.is_array() ? size : Json::array({size});
-    constexpr std::array names{"nx", "ny", "nz"};
-    Problem problem;
-    for (std::size_t axis = 0; axis < std::min(sizes.size(), names.size()); ++axis) {
-        if (!sizes[axis].is_number()) continue;
-        problem[sizes.size() == 1 ? "n" : names.at(axis)] = sizes[axis].get<Value>().integer();
-    }
-    return problem;
+/// Kernel Tuner 1.4 and later list their objectives, and earlier ones name one.
+std::set<std::string> other_objectives(const Json& document) {
+    const auto given = document.value("objective", Json());
+    if (given.is_null()) return {};
+    auto names = (given.is_array() ? given : Json::array({given})).get<std::set<std::string>>();
+    std::erase_if(names, [](const auto& name) { return boost::to_lower_copy(name) == "time"; });
+    return names;
 }
 
 /// The word for an entry's failure, wherever its version of Kernel Tuner puts it.
-std::optional<std::string> cache_failure(const Json& entry, const std::string& objective) {
-    for (const auto& field : {std::string("__error__"), std::string("time"), objective}) {
+std::optional<std::string> cache_failure(const Json& entry,
+                                         const std::set<std::string>& objectives) {
+    std::vector<std::string> fields{"__error__", "time"};
+    fields.insert(fields.end(), objectives.begin(), objectives.end());
+    for (const auto& field : fields) {
         if (!entry.contains(field) || !entry[field].is_string()) continue;
-        if (!parse_value(entry[field].get<std::string>()).is_string()) {
+        const auto word = entry[field].get<std::string>();
+        if (!means_no_time(word) && !parse_value(word).is_string()) {
             throw InputError(fmt::format("\"{}\" is a number in quotes; remove them", field));
         }
-        return entry[field];
+        return word;
     }
-    const auto& time = entry.at("time");
-    if (time.is_null() || time.get<double>() >= old_failure_time) return "no time was recorded";
     return std::nullopt;
 }
 
+/// A program that saves the file again may write 32 as 32.0. The list of values says which it is.
+Value listed_value(const Json& json, const Param& param) {
+    auto value = python_value(json);
+    if (!value.is_float()) return value;
+    const auto same = std::ranges::find_if(param.values, [&](const Value& listed) {
+        return (listed.is_integer() || listed.is_float()) && listed.number() == value.number();
+    });
+    return same == param.values.end() ? value : *same;
+}
+
 Trial read_cache_entry(const Json& entry, const std::vector<Param>& params,
-                       const std::string& objective) {
+                       const std::set<std::string>& objectives) {
     Trial trial;
-    for (const auto& param : params) trial.config[param.name] = python_value(entry.at(param.name));
+    for (const auto& param : params)
+        trial.config[param.name] = listed_value(entry.at(param.name), param);
     trial.date_us = read_timestamp(entry.value("timestamp", Json()));
-    if (const auto failure = cache_failure(entry, objective)) {
+    if (const auto failure = cache_failure(entry, objectives)) {
         trial.status =
             *failure == compilation_failed ? Status::build_failed : Status::launch_failed;
         trial.evidence = *failure;
-    } else {
-        trial.time_us = checked_time(entry.at("time").get<double>() * 1e3);
-        if (entry.contains("times")) trial.repeats = std::ssize(entry["times"]);
+        return trial;
     }
+    if (!entry.contains("time") && !objectives.empty()) refuse_objectives(objectives);
+    take_time(trial, entry.at("time"), 1e3);
+    if (trial.status == Status::ok && entry.contains("times"))
+        trial.repeats = std::ssize(entry["times"]);
     return trial;
 }
 
@@ -81,32 +91,32 @@ std::string cache_entry_text(const Trial& trial, const std::vector<Param>& param
 
 }  // namespace
 
-ResultStream read_kernel_tuner(const JsonPart& file) {
+OtherResults read_kernel_tuner(const JsonPart& file) {
     const auto document = file.parse_except("cache");
-    PortableKernel kernel;
+    OtherResults results;
+    auto& set = results.sets.emplace_back();
     read_items(document, "tune_params_keys", [&](const Json& name) {
-        auto& param = kernel.params.emplace_back(Param{name.get<std::string>()});
+        auto& param = set.params.emplace_back(Param{name.get<std::string>()});
         for (const auto& value : document.at("tune_params").at(param.name)) {
             param.values.push_back(python_value(value));
         }
     });
-    const auto text_of = [&](const char* field, const char* otherwise) {
-        return reading_at(field, [&] { return document.value(field, otherwise); });
+    const auto text_of = [&](const char* field) {
+        return reading_at(field, [&] { return document.value(field, ""); });
     };
-    ResultSet set{.kernel = text_of("kernel_name", ""),
-                  .device = {.name = text_of("device_name", "")}};
-    set.problem =
+    set.heading = {.kernel = text_of("kernel_name"), .device = {.name = text_of("device_name")}};
+    set.heading.problem =
         document.value("ktune_problem", read_problem_size(document.value("problem_size", Json())));
-    const auto objective = text_of("objective", "time");
+    results.objectives = reading_at("objective", [&] { return other_objectives(document); });
     if (!document.at("cache").is_object()) throw InputError("\"cache\" must be an object");
-    const auto trials = [cache = file.find("cache").value(), params = kernel.params,
-                         objective](const auto& visit) {
+    set.trials = [cache = file.find("cache").value(), params = set.params,
+                  objectives = results.objectives](const auto& visit) {
         cache.each_member([&](const std::string& key, const JsonPart& entry) {
             visit(reading_at(fmt::format("cache[\"{:.200}\"]", key),
-                             [&] { return read_cache_entry(entry.parse(), params, objective); }));
+                             [&] { return read_cache_entry(entry.parse(), params, objectives); }));
         });
     };
-    return single_set(std::move(kernel), set, trials);
+    return results;
 }
 
 std::string kernel_tuner_text(const Results& results, const ResultSet& set,

@@ -1,6 +1,8 @@
 #include "db/formats/recorded_space.hpp"
 
 #include <fmt/core.h>
+#include <optional>
+#include <utility>
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
@@ -9,6 +11,8 @@
 #include <set>
 
 #include "db/formats/csv.hpp"
+#include "db/formats/fields.hpp"
+#include "db/formats/measured_columns.hpp"
 #include "db/formats/result_file.hpp"
 #include "tuner/base/error.hpp"
 #include "tuner/base/file.hpp"
@@ -65,48 +69,71 @@ RecordedColumns recorded_columns(const std::vector<std::string>& headings) {
     return columns;
 }
 
-Trial recorded_trial(const RecordedColumns& columns, std::vector<std::string> cells) {
-    // Some programs leave out the empty cells that end a row, and some add more.
-    while (cells.size() > columns.params.size() && cells.back().empty()) cells.pop_back();
-    if (cells.size() > columns.params.size()) {
-        throw InputError(
-            fmt::format("{} cells stand under {} headings; write decimals with a point",
-                        cells.size(), columns.params.size()));
-    }
-    cells.resize(columns.params.size());
+/// A table as it was read, before it is known which of its columns are params.
+struct RecordedTable {
+    char separator = ',';
+    std::optional<RecordedColumns> layout;
+    std::vector<TableColumn> columns;
+    std::vector<Trial> trials;  ///< With no Config yet.
+    std::vector<std::size_t> lines;
+    std::vector<double> builds_s;
+    std::string time_with_comma;  ///< The last such cell.
+    std::string time_with_point;
+};
 
+/// A cell's value. A comma in a number is a decimal one, but `1,234` is read so only between
+/// semicolons, which is how the spreadsheets of such languages save a table.
+Value recorded_value(const std::string& cell, char separator) {
+    const std::string word = boost::to_lower_copy(cell);
+    Value value = parse_value(word == "true" || word == "false" ? word : cell);
+    if (const auto comma = cell.find(','); comma != std::string::npos) {
+        const bool may_part_thousands = comma <= 3 && cell.size() == comma + 4 && cell[0] != '0';
+        auto pointed = cell;
+        pointed[comma] = '.';
+        if (separator == ';' || !may_part_thousands) {
+            if (auto number = parse_value(pointed); number.is_float()) value = std::move(number);
+        }
+    }
+    // A spreadsheet may save 64 as 64.0.
+    const bool whole = value.is_float() && std::abs(value.number()) < 0x1p53 &&
+                       value.number() == std::floor(value.number());
+    return whole ? Value(value.integer()) : value;
+}
+
+Trial recorded_outcome(RecordedTable& table, const std::vector<std::string>& cells) {
+    const auto& layout = table.layout.value();
+    const std::string& time = cells[layout.time];
+    const std::string status = layout.status ? boost::to_lower_copy(cells[*layout.status]) : "";
     Trial trial;
-    for (std::size_t column = 0; column < cells.size(); ++column) {
-        const std::string& name = columns.params[column];
-        if (name.empty()) continue;
-        if (cells[column].empty()) throw InputError(fmt::format("\"{}\" has no value", name));
-        const std::string word = boost::to_lower_copy(cells[column]);
-        const Value value = parse_value(word == "true" || word == "false" ? word : cells[column]);
-        // A spreadsheet may save 64 as 64.0.
-        const bool whole = value.is_float() && std::abs(value.number()) < 0x1p53 &&
-                           value.number() == std::floor(value.number());
-        trial.config[name] = whole ? Value(value.integer()) : value;
-    }
-
-    const std::string& time = cells[columns.time];
-    const std::string status = columns.status ? boost::to_lower_copy(cells[*columns.status]) : "";
-    if (time.empty()) trial.status = Status::launch_failed;
     if (!status.empty()) trial.status = parse_status(status);
     if (trial.status != Status::ok) return trial;
-    const Value value = parse_value(time);
-    if (!value.is_string() && !value.is_bool()) trial.time_us = value.number() * columns.unit_us;
-    if (!std::isfinite(trial.time_us) || trial.time_us <= 0) {
-        throw InputError(fmt::format(
-            "the time \"{}\" is no number above 0; leave it empty if the Config failed", time));
+    // Kernel Tuner's words for a failure, such as InvalidConfig, all end so.
+    const Value value = means_no_time(time) || time.ends_with("Config")
+                            ? Value(0)
+                            : recorded_value(time, table.separator);
+    if (value.is_string() || value.is_bool() || value.number() < 0) {
+        throw InputError(
+            fmt::format("the time \"{}\" is no number above 0; write one with no unit and no mark "
+                        "between thousands, or nothing if the Config failed",
+                        time));
     }
+    if (time.find(',') != std::string::npos) table.time_with_comma = time;
+    if (time.find('.') != std::string::npos) table.time_with_point = time;
+    if (!table.time_with_comma.empty() && !table.time_with_point.empty()) {
+        throw InputError(
+            fmt::format("the times {} and {} have different marks; use one for decimals, and none "
+                        "between thousands",
+                        table.time_with_comma, table.time_with_point));
+    }
+    take_time(trial, value.number(), layout.unit_us);
     return trial;
 }
 
 /// A Config that failed before it was built may have no such time.
-double recorded_build_s(const std::string& cell, const Trial& trial) {
-    if (cell.empty() && trial.status != Status::ok) return 0;
+double recorded_build_s(const std::string& cell, const Trial& trial, char separator) {
+    if (means_no_time(cell) && trial.status != Status::ok) return 0;
     constexpr double longest_s = 1e6;
-    const Value value = parse_value(cell);
+    const Value value = recorded_value(cell, separator);
     if (value.is_string() || value.is_bool() ||
         !(value.number() >= 0 && value.number() <= longest_s)) {
         throw InputError(fmt::format(
@@ -115,27 +142,89 @@ double recorded_build_s(const std::string& cell, const Trial& trial) {
     return value.number();
 }
 
-RecordedSpace read_recorded_csv(const std::filesystem::path& path) {
-    std::optional<RecordedColumns> columns;
+void add_recorded_row(RecordedTable& table, std::vector<std::string> cells, std::size_t line) {
+    if (!table.layout) {
+        const auto& layout = table.layout.emplace(recorded_columns(cells));
+        for (std::size_t i = 0; i < cells.size(); ++i) {
+            if (!layout.params[i].empty()) table.columns.push_back({cells[i], i > layout.time});
+        }
+        return;
+    }
+    const auto& layout = *table.layout;
+    // Some programs leave out the empty cells that end a row, and some add more.
+    while (cells.size() > layout.params.size() && cells.back().empty()) cells.pop_back();
+    if (cells.size() > layout.params.size()) {
+        throw InputError(
+            fmt::format("{} cells stand under {} headings; write decimals with a point",
+                        cells.size(), layout.params.size()));
+    }
+    cells.resize(layout.params.size());
+    auto column = table.columns.begin();
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+        if (layout.params[i].empty()) continue;
+        // Between commas, a param such as "16,16" is a pair.
+        const bool is_text = table.separator == ',' && cells[i].find(',') != std::string::npos;
+        (column++)->cells.push_back(is_text ? Value(cells[i])
+                                            : recorded_value(cells[i], table.separator));
+    }
+    const auto& trial = table.trials.emplace_back(recorded_outcome(table, cells));
+    table.lines.push_back(line);
+    if (layout.build)
+        table.builds_s.push_back(recorded_build_s(cells[*layout.build], trial, table.separator));
+}
+
+/// Takes out the columns that are no params, and returns their headings.
+std::set<std::string> remove_measured_columns(RecordedTable& table) {
+    std::vector<double> times_us;
+    times_us.reserve(table.trials.size());
+    for (const auto& trial : table.trials) times_us.push_back(trial.time_us);
+    const auto measured = find_measured_columns(table.columns, times_us);
+    std::set<std::string> headings;
+    for (std::size_t i = 0; i < measured.size(); ++i) {
+        if (measured[i]) headings.insert(table.columns[i].heading);
+    }
+    std::erase_if(table.columns,
+                  [&](const TableColumn& column) { return headings.contains(column.heading); });
+    return headings;
+}
+
+RecordedSpace read_recorded_csv(const std::string& name) {
+    RecordedTable table;
+    {
+        const auto bytes = read_regular_file(name, most_recorded_bytes);
+        table.separator = csv_separator(bytes);
+        read_csv(name, bytes, [&](std::vector<std::string> cells, std::size_t line) {
+            add_recorded_row(table, std::move(cells), line);
+        });
+    }
+    if (table.trials.empty()) throw InputError(name + " has no rows of Configs");
     RecordedSpace space;
+    if (const auto measured = remove_measured_columns(table); !measured.empty()) {
+        space.notes.push_back(fmt::format("{}: {} {} left out, as measured and no param.", name,
+                                          quoted_names(measured),
+                                          measured.size() == 1 ? "is" : "are"));
+    }
+    if (table.columns.empty()) throw InputError(name + ": no column holds a param");
+    space.trials = std::move(table.trials);
     std::map<Config, std::size_t> first_lines;
-    const auto read_row = [&](std::vector<std::string> cells, std::size_t line) {
-        if (!columns) {
-            columns = recorded_columns(cells);
-            return;
+    for (std::size_t row = 0; row < space.trials.size(); ++row) {
+        auto& config = space.trials[row].config;
+        const auto line = table.lines[row];
+        for (const auto& column : table.columns) {
+            if (column.cells[row].is_string() && column.cells[row].text().empty()) {
+                throw InputError(
+                    fmt::format("{}:{}: \"{}\" has no value", name, line, column.heading));
+            }
+            config[column.heading] = column.cells[row];
         }
-        const auto build = columns->build;
-        const std::string build_cell = build && *build < cells.size() ? cells[*build] : "";
-        const Trial& trial = space.trials.emplace_back(recorded_trial(*columns, std::move(cells)));
-        if (build) space.builds_s[trial.config] = recorded_build_s(build_cell, trial);
-        const auto [first, fresh] = first_lines.emplace(trial.config, line);
+        const auto [first, fresh] = first_lines.emplace(config, line);
         if (!fresh) {
-            throw InputError(fmt::format("{} is on line {} too; keep one row for each Config",
-                                         to_text(trial.config), first->second));
+            throw InputError(
+                fmt::format("{}:{}: {} is on line {} too; keep one row for each Config", name, line,
+                            to_text(config), first->second));
         }
-    };
-    read_csv(path, read_regular_file(path, most_recorded_bytes), read_row);
-    if (space.trials.empty()) throw InputError(path.string() + " has no rows of Configs");
+        if (!table.builds_s.empty()) space.builds_s[config] = table.builds_s[row];
+    }
     return space;
 }
 
@@ -151,7 +240,8 @@ bool holds_json(const std::filesystem::path& path) {
 
 RecordedSpace read_recorded_space(const std::filesystem::path& path) {
     if (!holds_json(path)) return read_recorded_csv(path);
-    auto sets = read_result_file(path).sets;
+    auto file = open_result_file(path, path);
+    auto sets = reading_at(path, [&] { return collect_results(std::move(file.results)).sets; });
     std::erase_if(sets, [](const ResultSet& set) { return set.trials.empty(); });
     if (sets.empty()) throw InputError(path.string() + " holds no Trials");
     if (sets.size() > 1) {
@@ -159,7 +249,7 @@ RecordedSpace read_recorded_space(const std::filesystem::path& path) {
             fmt::format("{} holds {} Spaces; export just one kernel, Problem and device",
                         path.string(), sets.size()));
     }
-    return {.trials = std::move(sets.front().trials)};
+    return {.trials = std::move(sets.front().trials), .notes = std::move(file.notes)};
 }
 
 }  // namespace ktune

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "db/formats/results.hpp"
 
@@ -21,9 +22,9 @@ struct Labels {
 };
 
 struct ResultFile {
-    std::string format;    ///< "ktune", "kernel-tuner", "t4" or "t1"
-    ResultStream results;  ///< A T1 file has none: see tuner/draft/t1.hpp.
-    bool cut_off = false;  ///< A cache of an interrupted run, read up to its last whole entry.
+    std::string format;              ///< As `ktune import --format` names it.
+    ResultStream results;            ///< A T1 file has none: see tuner/draft/t1.hpp.
+    std::vector<std::string> notes;  ///< Sentences on what the user might not expect.
 };
 
 /// Opens a plain or gzipped file, whose format is told by its content. Throws InputError, naming

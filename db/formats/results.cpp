@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "db/formats/fields.hpp"
+#include "tuner/base/hash.hpp"
 
 namespace ktune {
 namespace {
@@ -113,6 +114,16 @@ std::string list_of_lines(const Items& items, Write write) {
 }
 
 }  // namespace
+
+std::string placeholder_hash(const std::vector<Param>& params) {
+    std::set<std::string> names;
+    for (const auto& param : params) names.insert(param.name);
+    return '?' + content_hash(to_json_text(names));
+}
+
+bool is_placeholder_hash(const std::string& hash) {
+    return hash.empty() || hash.front() == '?';
+}
 
 void add_results(Results& results, Results more) {
     std::ranges::move(more.devices, std::back_inserter(results.devices));

@@ -19,12 +19,17 @@ inline constexpr int export_version = 1;
 /// One version of a kernel, as it travels.
 struct PortableKernel {
     std::string name;
-    std::string hash;  ///< Empty for another tuner's kernel: the daemon then makes one.
+    std::string hash;  ///< For another tuner's kernel, a placeholder: the daemon makes one.
     SpecFiles files;   ///< Empty where there is no Spec. Of data, only the hashes travel.
     std::vector<Param> params;
     std::vector<std::string> constraints;  ///< Only where there is no Spec.
     std::int64_t date_us = 0;              ///< Of imported versions, a name means the newest.
 };
+
+/// Keeps apart other tuners' kernels of one name whose params differ. An empty hash counts as a
+/// placeholder too.
+[[nodiscard]] std::string placeholder_hash(const std::vector<Param>& params);
+[[nodiscard]] bool is_placeholder_hash(const std::string& hash);
 
 /// What was measured for one kernel, device and Problem.
 struct ResultSet {

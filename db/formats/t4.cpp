@@ -2,7 +2,9 @@
 #include <array>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/join.hpp>
-#include <numeric>
+#include <optional>
+#include <set>
+#include <utility>
 
 #include "db/formats/fields.hpp"
 #include "db/formats/other_tuners.hpp"
@@ -23,44 +25,51 @@ constexpr std::array<Invalidity, 7> invalidities{{
     {"constraints", Status::launch_failed},
 }};
 
-double microseconds_in(const std::string& unit) {
-    // "miliseconds" is how the Auto-Tuning Association's own files spell it.
-    static const std::map<std::string, double> units{{"ns", 1e-3},
-                                                     {"nanoseconds", 1e-3},
-                                                     {"us", 1},
-                                                     {"µs", 1},
-                                                     {"microseconds", 1},
-                                                     {"ms", 1e3},
-                                                     {"milliseconds", 1e3},
-                                                     {"miliseconds", 1e3},
-                                                     {"s", 1e6},
-                                                     {"seconds", 1e6}};
-    const auto found = units.find(boost::to_lower_copy(unit));
-    if (found == units.end()) {
-        throw InputError(fmt::format("\"{}\" is not a unit of time, such as ms or us", unit));
-    }
-    return found->second;
+/// The microseconds in a measurement's unit, or nothing if it measures something else.
+std::optional<double> t4_unit_us(const Json& measurement, const std::string& file_unit) {
+    const auto name = boost::to_lower_copy(measurement.at("name").get<std::string>());
+    const auto unit = measurement.value("unit", "");
+    if (name == "time") return microseconds_in(unit.empty() ? file_unit : unit);
+    return find_time_unit(unit.empty() && name.find("time") != std::string::npos ? file_unit
+                                                                                 : unit);
 }
 
-/// The measurement named `time`, else the first objective's, else the mean of the runs.
-double t4_time_us(const Json& result, const std::string& file_unit) {
+/// The objectives of a result that are no times.
+std::set<std::string> t4_objectives(const Json& result, const std::string& file_unit) {
+    auto names = result.value("objectives", std::set<std::string>());
+    std::erase_if(names, [](const auto& name) { return boost::to_lower_copy(name) == "time"; });
+    for (const auto& measurement : result.value("measurements", Json::array())) {
+        const auto name = measurement.at("name").get<std::string>();
+        if (names.contains(name) && t4_unit_us(measurement, file_unit)) names.erase(name);
+    }
+    return names;
+}
+
+/// Takes the measurement named `time`, else the first objective that is a time, else the mean of
+/// the runs.
+void take_t4_time(Trial& trial, const Json& result, const std::string& file_unit) {
     auto wanted = result.value("objectives", std::vector<std::string>());
     wanted.insert(wanted.begin(), "time");
     const auto measurements = result.value("measurements", Json::array());
     for (const auto& name : wanted) {
         for (const auto& measurement : measurements) {
             if (measurement.at("name") != name) continue;
-            const auto unit = measurement.value("unit", "");
-            if (unit.empty() && boost::to_lower_copy(name).find("time") == std::string::npos)
-                continue;
-            return measurement.at("value").get<double>() *
-                   microseconds_in(unit.empty() ? file_unit : unit);
+            if (const auto unit_us = t4_unit_us(measurement, file_unit))
+                return take_time(trial, measurement.at("value"), *unit_us);
         }
     }
-    const auto runs = result.at("times").value("runtimes", std::vector<double>());
-    if (runs.empty()) throw InputError("it is correct, but has no time and no runtimes");
-    return std::accumulate(runs.begin(), runs.end(), 0.0) / runs.size() *
-           microseconds_in(file_unit);
+    const auto runs = result.value("times", Json::object()).value("runtimes", Json::array());
+    if (runs.empty()) {
+        if (const auto others = t4_objectives(result, file_unit); !others.empty())
+            refuse_objectives(others);
+        throw InputError("it is correct, but has no time and no runtimes");
+    }
+    double sum_us = 0;
+    for (const auto& run : runs) {
+        take_time(trial, run, microseconds_in(file_unit));
+        sum_us += std::exchange(trial.time_us, 0);
+    }
+    if (trial.status == Status::ok) trial.time_us = sum_us / static_cast<double>(runs.size());
 }
 
 Trial read_t4_result(const Json& result, const std::string& file_unit) {
@@ -78,12 +87,13 @@ Trial read_t4_result(const Json& result, const std::string& file_unit) {
                         word));
     }
     trial.status = invalidity->second;
-    if (trial.status == Status::ok) {
-        trial.time_us = checked_time(t4_time_us(result, file_unit));
-        trial.repeats = std::ssize(result.value("times", Json::object()).value("runtimes", Json()));
-    } else {
+    if (trial.status != Status::ok) {
         trial.evidence = "invalidity: " + word;
+        return trial;
     }
+    take_t4_time(trial, result, file_unit);
+    if (trial.status == Status::ok)
+        trial.repeats = std::ssize(result.value("times", Json::object()).value("runtimes", Json()));
     return trial;
 }
 
@@ -102,25 +112,34 @@ Json t4_result(const Trial& trial) {
 
 }  // namespace
 
-ResultStream read_t4(const JsonPart& file) {
+OtherResults read_t4(const JsonPart& file) {
     const auto document = file.parse_except("results");
     const auto metadata = document.value("metadata", Json::object());
     const auto unit = metadata.value("timeunit", "milliseconds");
     const auto ours = metadata.value("ktune", Json::object());
-    ResultSet set{.kernel = ours.value("kernel", ""),
-                  .device = {.name = ours.value("device", "")},
-                  .problem = ours.value("problem", Problem())};
+    OtherResults file_results;
+    auto& set = file_results.sets.emplace_back();
+    set.heading = {.kernel = ours.value("kernel", ""),
+                   .device = {.name = ours.value("device", "")},
+                   .problem = ours.value("problem", Problem())};
     const auto results = file.find("results").value();
     if (!results.is_array()) throw InputError("\"results\" must be a list");
+    // A failed result may lack its measurements, so the first correct one gives the objectives.
     std::optional<Config> first;
-    results.each_item([&](const JsonPart& result) {
-        if (first) return;
-        first =
-            reading_at("results[0]", [&] { return read_t4_result(result.parse(), unit).config; });
+    bool settled = false;
+    std::size_t index = 0;
+    results.each_item([&](const JsonPart& item) {
+        if (settled) return;
+        reading_at(fmt::format("results[{}]", index++), [&] {
+            const auto result = item.parse();
+            const auto trial = read_t4_result(result, unit);
+            if (!first) first = trial.config;
+            settled = trial.status == Status::ok;
+            if (settled) file_results.objectives = t4_objectives(result, unit);
+        });
     });
     if (!first) throw InputError("\"results\" is empty");
-    PortableKernel kernel;
-    for (const auto& value : *first) kernel.params.push_back({value.first});
+    for (const auto& value : *first) set.params.push_back({value.first});
     const auto read = [unit, names = *first](const Json& result) {
         auto trial = read_t4_result(result, unit);
         if (!std::equal(trial.config.begin(), trial.config.end(), names.begin(), names.end(),
@@ -129,7 +148,8 @@ ResultStream read_t4(const JsonPart& file) {
         }
         return trial;
     };
-    return single_set(std::move(kernel), set, stream_trials(results, "results", read));
+    set.trials = stream_trials(results, "results", read);
+    return file_results;
 }
 
 std::string t4_text(const ResultSet& set) {

@@ -186,6 +186,22 @@ void Catalog::add(const KernelPointer& kernel, bool takes_name) {
     };
     if (takes_name || !by_name_.contains(kernel->name())) place(by_name_[kernel->name()]);
     place(by_id_[kernel->record().spec]);
+    const auto& record = kernel->record();
+    const bool is_imported = record.kind == KernelKind::imported;
+    auto& imported = imported_[record.name];
+    std::erase_if(imported, [&](const KernelPointer& older) {
+        return is_imported ? older->record().hash == record.hash
+                           : older->record().spec == record.spec;
+    });
+    if (is_imported) imported.push_back(kernel);
+}
+
+std::vector<KernelPointer> Catalog::answering(const KernelPointer& named) const {
+    const auto found = imported_.find(named->name());
+    if (named->record().kind != KernelKind::imported || found == imported_.end() ||
+        found->second.empty())
+        return {named};
+    return {found->second.rbegin(), found->second.rend()};
 }
 
 KernelPointer Catalog::find_name(const std::string& name) const {

@@ -104,12 +104,17 @@ public:
     /// The version that each name means.
     [[nodiscard]] const std::map<std::string, KernelPointer>& latest() const { return by_name_; }
 
+    /// The versions that may answer for the name of `named`, the newest first. That is `named`
+    /// alone unless it is imported, and then the newest imported version of each hash.
+    [[nodiscard]] std::vector<KernelPointer> answering(const KernelPointer& named) const;
+
     /// Every version, by id.
     [[nodiscard]] const std::map<std::string, KernelPointer>& versions() const { return by_id_; }
 
 private:
     std::map<std::string, KernelPointer> by_name_;
     std::map<std::string, KernelPointer> by_id_;
+    std::map<std::string, std::vector<KernelPointer>> imported_;  ///< By name, the oldest first.
 };
 
 }  // namespace ktune::service

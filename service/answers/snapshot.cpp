@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "service/answers/named_version.hpp"
 #include "service/protocol/messages.hpp"
 #include "tuner/base/staged_file.hpp"
 
@@ -44,6 +45,7 @@ std::vector<std::string> names_of_any_spelling(const KnownKernel& kernel, const 
 /// Makes the lines of one kernel's versions that share their results, on one device.
 struct LineMaker {
     const Answers& answers;
+    const Catalog& catalog;
     const std::vector<KernelPointer>& versions;
     const KernelPointer& named;
     const DeviceIdentity& identity;
@@ -58,10 +60,11 @@ struct LineMaker {
             const auto answer = answers.exact(*version, identity, limits, problem);
             if (answer) served[answer->text()].push_back(version);
         }
+        const auto by_name = version_meant(answers, catalog, named, identity, problem);
         std::string text;
         for (const auto& [answer, alike] : served) {
-            const bool latest = std::ranges::count(alike, named) != 0;
-            const auto& meant = latest ? *named : *alike.front();
+            const bool latest = std::ranges::count(alike, by_name) != 0;
+            const auto& meant = latest ? *by_name : *alike.front();
             auto specs = Json::array();
             for (const auto& version : alike) specs.push_back(version->record().spec);
             text += fmt::format(R"({{"kernel":{},"latest":{},"specs":{},"device":{},"problem":{},)"
@@ -87,7 +90,8 @@ void make_lines(const SnapshotFile::Change& change, const Answers& answers, cons
     for (const auto& [hash, versions] : by_hash) {
         for (const auto& [identity, problems] :
              answers.problems(*versions.front(), devices, true, change.problem)) {
-            const LineMaker maker{answers, versions, named, identity, devices.limits(identity)};
+            const LineMaker maker{answers, catalog,  versions,
+                                  named,   identity, devices.limits(identity)};
             for (const auto* problem : problems) take(*problem, maker.lines(*problem));
         }
     }

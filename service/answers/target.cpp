@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "service/answers/named_version.hpp"
+
 namespace ktune::service {
 void aim_at_identity(Target& target, DeviceIdentity identity) {
     target.identity = std::move(identity);
@@ -44,6 +46,19 @@ void each_exact_answer(const Store& store, const KernelPointer& kernel,
             const auto answer = answers->exact(*kernel, identity, target.limits(), target.problem);
             if (answer) visit(target, *answer);
         }
+    }
+}
+
+void each_answer_of_name(const Store& store, const KernelPointer& named,
+                         const std::function<void(const Target&, const Answer&)>& visit) {
+    const auto answers = store.answers();
+    const auto catalog = store.catalog();
+    for (const auto& version : catalog->answering(named)) {
+        each_exact_answer(store, version, [&](const Target& target, const Answer& answer) {
+            const auto meant =
+                version_meant(*answers, *catalog, named, target.identity, target.problem);
+            if (meant->record().hash == version->record().hash) visit(target, answer);
+        });
     }
 }
 

@@ -34,6 +34,10 @@ struct Target {
 void each_exact_answer(const Store& store, const KernelPointer& kernel,
                        const std::function<void(const Target&, const Answer&)>& visit);
 
+/// The same for the bare name of `named`, whose version may differ from one Target to the next.
+void each_answer_of_name(const Store& store, const KernelPointer& named,
+                         const std::function<void(const Target&, const Answer&)>& visit);
+
 void aim_at_identity(Target& target, DeviceIdentity identity);
 
 /// The Target on a device that is named by its identity.

@@ -11,6 +11,7 @@
 
 #include "db/formats/result_file.hpp"
 #include "db/merge.hpp"
+#include "service/answers/named_version.hpp"
 #include "service/home/upload.hpp"
 #include "service/jobs/job.hpp"
 #include "service/jobs/study.hpp"
@@ -39,17 +40,18 @@ std::optional<Spec> portable_spec(const PortableKernel& kernel, const Home& home
 KernelPointer imported_kernel(const Context& context, const PortableKernel& kernel) {
     auto own = context.store.catalog()->find_name(kernel.name);
     if (own && own->record().kind == KernelKind::builtin) {
-        if (!kernel.hash.empty()) return own;
+        if (!is_placeholder_hash(kernel.hash)) return own;
         throw InputError("that is a built-in's name; give these results another with --name");
     }
     if (auto spec = portable_spec(kernel, context.home)) {
         return std::make_shared<const KnownKernel>(std::move(*spec), KernelKind::imported);
     }
-    KernelRecord record{.name = kernel.name,
-                        .hash = kernel.hash.empty() ? study_hash(kernel.params, "") : kernel.hash,
-                        .kind = KernelKind::imported,
-                        .params = kernel.params,
-                        .constraints = kernel.constraints};
+    KernelRecord record{
+        .name = kernel.name,
+        .hash = is_placeholder_hash(kernel.hash) ? study_hash(kernel.params, "") : kernel.hash,
+        .kind = KernelKind::imported,
+        .params = kernel.params,
+        .constraints = kernel.constraints};
     record.spec = content_hash(Json::array({"imported", record.name, record.hash}).dump());
     return std::make_shared<const KnownKernel>(std::move(record), context.home.data());
 }
@@ -57,7 +59,7 @@ KernelPointer imported_kernel(const Context& context, const PortableKernel& kern
 /// Gives a set its kernel's hash, and its Problem in the form that is a key.
 void key_set(ResultSet& set, const KnownKernel& kernel) {
     if (set.device.name.empty()) throw InputError("its device has no name");
-    if (set.hash.empty()) set.hash = kernel.record().hash;
+    if (is_placeholder_hash(set.hash)) set.hash = kernel.record().hash;
     if (set.hash == kernel.record().hash) set.problem = kernel.canonical(set.problem);
 }
 
@@ -68,6 +70,30 @@ void about_kernel(const std::string& name, const Step& step) {
     } catch (const InputError& error) {
         throw InputError(fmt::format("kernel \"{:.100}\": {}", name, error.what()), error.kind());
     }
+}
+
+/// Says in a row of the result what the kernel's name is served there.
+void add_served(Json& row, const Store& store, const ResultKey& key) {
+    const auto answers = store.answers();
+    const auto catalog = store.catalog();
+    auto meant = catalog->find_name(key.kernel);
+    if (meant) meant = version_meant(*answers, *catalog, meant, key.device, key.problem);
+    const bool latest = meant && meant->record().hash == key.hash;
+    const auto devices = store.devices();
+    const auto answer =
+        latest ? answers->exact(*meant, key.device, devices->limits(key.device), key.problem)
+               : std::nullopt;
+    row["latest"] = latest;
+    row["pinned"] = answer && answer->source == Source::pinned;
+    row["best"] = nullptr;
+    if (!answer || !answer->measured) return;
+    const Json served =
+        Trial{.config = stored_values(answer->config), .time_us = answer->measured->time_us};
+    // The file's own Trial also has its date and its repeats.
+    const Json fastest = row.at("fastest");
+    const bool same = !fastest.is_null() && fastest.at("config") == served.at("config") &&
+                      fastest.at("time_us") == served.at("time_us");
+    row["best"] = same ? fastest : served;
 }
 
 /// One file on its way into the database.
@@ -97,7 +123,7 @@ private:
     std::set<std::string> emptied_;
     std::set<std::string> merged_;
     Json rows_ = Json::array();
-    std::vector<std::string> row_hashes_;
+    std::vector<ResultKey> row_keys_;
     std::int64_t unlisted_ = 0;
     std::int64_t trials_ = 0;
     std::int64_t new_trials_ = 0;
@@ -146,13 +172,13 @@ void Import::merge_one(Sqlite& database, ResultSet set, TrialStream trials) {
     merged_.insert(set.kernel);
     std::int64_t count = 0;
     std::map<Status, std::int64_t> by_status;
-    std::optional<Trial> best;
+    std::optional<Trial> fastest;
     const auto counting = [&](const auto& visit) {
         trials([&](const Trial& trial) {
             ++count;
             ++by_status[trial.status];
-            if (trial.status == Status::ok && (!best || trial.time_us < best->time_us))
-                best = trial;
+            if (trial.status == Status::ok && (!fastest || trial.time_us < fastest->time_us))
+                fastest = trial;
             visit(trial);
         });
     };
@@ -171,16 +197,13 @@ void Import::merge_one(Sqlite& database, ResultSet set, TrialStream trials) {
                      {"trials", count},
                      {"new_trials", taken},
                      {"counts", counts},
-                     {"best", best ? Json(*best) : Json()}});
-    row_hashes_.push_back(set.hash);
+                     {"fastest", fastest ? Json(*fastest) : Json()}});
+    row_keys_.push_back({set.kernel, set.hash, set.device, set.problem});
 }
 
 Json Import::result() {
-    const auto catalog = context_.store.catalog();
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-        const auto named = catalog->find_name(rows_[i].at("kernel"));
-        rows_[i]["latest"] = named && named->record().hash == row_hashes_[i];
-    }
+    for (std::size_t i = 0; i < rows_.size(); ++i)
+        add_served(rows_[i], context_.store, row_keys_[i]);
     Json result{{"trials", trials_}, {"new_trials", new_trials_}};
     result["results"] = std::move(rows_);
     if (unlisted_ > 0) result["unlisted_results"] = unlisted_;
@@ -204,6 +227,7 @@ Json import_file(Context& context, const std::filesystem::path& path, const std:
         malloc_trim(0);
         context.log.info(fmt::format("imported {}: {} Trials, {} of them new", name,
                                      result["trials"].dump(), result["new_trials"].dump()));
+        for (const auto& note : file.notes) context.log.warning(note);
         return result;
     } catch (const InputError& error) {
         throw InputError(fmt::format("{}: {}", name, error.what()), error.kind());

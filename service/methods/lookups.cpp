@@ -88,7 +88,7 @@ void status_method(const Call& call) {
         log_speedups += std::log(*measured->default_time_us / measured->time_us);
     };
     for (const auto& [name, kernel] : catalog->latest()) {
-        each_exact_answer(service.store, kernel, tally);
+        each_answer_of_name(service.store, kernel, tally);
     }
     Json result;
     result["version"] = KTUNE_VERSION;

@@ -1,8 +1,11 @@
 #include "service/methods/read_target.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
+#include <set>
 
 #include <nlohmann/json.hpp>
+#include "service/answers/named_version.hpp"
 #include "tuner/plan/device_match.hpp"
 
 namespace ktune::service {
@@ -50,6 +53,23 @@ void aim_at_default(Target& target, const std::vector<DeviceIdentity>& own) {
                      "unknown_device");
 }
 
+std::vector<KernelPointer> versions_asked(const Store& store, const RequestFields& params,
+                                          const KernelPointer& kernel) {
+    if (params.find("spec") != nullptr) return {kernel};
+    return store.catalog()->answering(kernel);
+}
+
+/// The Problem of all results with no Spec on the Target's device, if they have just one.
+Problem only_stored_problem(const Store& store, const RequestFields& params, const Target& target) {
+    const auto answers = store.answers();
+    std::set<Problem> problems;
+    for (const auto& version : versions_asked(store, params, target.kernel)) {
+        if (version->has_spec() || !has_results_on(*answers, *version, target.identity)) continue;
+        problems.insert(answers->only_problem(*version, target.identity).value_or(Problem{}));
+    }
+    return problems.size() == 1 ? *problems.begin() : Problem{};
+}
+
 }  // namespace
 
 KernelPointer read_kernel(const Store& store, const RequestFields& params) {
@@ -60,11 +80,19 @@ KernelPointer read_kernel(const Store& store, const RequestFields& params) {
 Target read_device(const Store& store, const RequestFields& params, KernelPointer kernel) {
     Target target{.kernel = std::move(kernel), .devices = store.devices()};
     const auto own = [&] {
-        if (target.kernel) return store.answers()->devices(*target.kernel);
         std::vector<DeviceIdentity> all;
-        const auto catalog = store.catalog();
-        for (const auto& named : catalog->latest()) {
-            std::ranges::move(store.answers()->devices(*named.second), std::back_inserter(all));
+        const auto add = [&](const KernelPointer& named) {
+            for (const auto& version : versions_asked(store, params, named)) {
+                for (auto& identity : store.answers()->devices(*version)) {
+                    if (std::ranges::count(all, identity) == 0) all.push_back(std::move(identity));
+                }
+            }
+        };
+        if (target.kernel) {
+            add(target.kernel);
+        } else {
+            const auto catalog = store.catalog();
+            for (const auto& named : catalog->latest()) add(named.second);
         }
         return all;
     };
@@ -89,11 +117,19 @@ Target read_device(const Store& store, const RequestFields& params, KernelPointe
 Target read_target(const Store& store, const RequestFields& params, const Inputs& inputs,
                    const Checkpoint& checkpoint) {
     auto target = read_device(store, params, read_kernel(store, params));
+    const auto named = target.kernel;
+    const auto take_version = [&](const Problem& problem) {
+        if (params.find("spec") != nullptr) return;
+        target.kernel =
+            version_meant(*store.answers(), *store.catalog(), named, target.identity, problem);
+    };
+    const auto given = params.values("problem");
+    take_version(given);
     target.kernel->expect_parsed(checkpoint);
-    target.problem = target.kernel->canonical(params.values("problem"), inputs);
+    target.problem = target.kernel->canonical(given, inputs);
     if (target.problem.empty() && !target.kernel->has_spec()) {
-        target.problem =
-            store.answers()->only_problem(*target.kernel, target.identity).value_or(Problem{});
+        target.problem = only_stored_problem(store, params, target);
+        take_version(target.problem);
     }
     return target;
 }
@@ -103,6 +139,7 @@ Filter read_filter(const Store& store, const RequestFields& params) {
     if (params.find("kernel") != nullptr || params.find("spec") != nullptr) {
         filter.kernel = read_kernel(store, params);
         filter.versions = {filter.kernel};
+        filter.by_id = params.find("spec") != nullptr;
     } else {
         const auto catalog = store.catalog();
         for (const auto& named : catalog->latest()) filter.versions.push_back(named.second);

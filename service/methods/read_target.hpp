@@ -20,6 +20,7 @@ struct Filter {
     KernelPointer kernel;                 ///< Null where none is named.
     std::vector<KernelPointer> versions;  ///< That one, or else the version that each name means.
     std::optional<DeviceIdentity> model;
+    bool by_id = false;  ///< Whether one version is asked for, and no bare name.
 
     [[nodiscard]] bool takes(const DeviceIdentity& device) const {
         return !model || same_model(*model, device);

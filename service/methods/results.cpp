@@ -62,7 +62,8 @@ void list_method(const Call& call) {
     auto answers = Json::array();
     for (const auto& kernel : filter.versions) {
         std::map<std::pair<DeviceIdentity, Problem>, Json> rows;
-        each_exact_answer(store, kernel, [&](const Target& target, const Answer& answer) {
+        const auto each = filter.by_id ? each_exact_answer : each_answer_of_name;
+        each(store, kernel, [&](const Target& target, const Answer& answer) {
             if (!filter.takes(target.identity)) return;
             rows[{target.identity, target.problem}] = listed_answer(target, answer, unconstrained);
         });

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "db/merge.hpp"
+#include "service/answers/named_version.hpp"
 #include "service/answers/target.hpp"
 #include "service/methods/methods.hpp"
 
@@ -38,15 +39,22 @@ std::vector<StoredProblem> exported_rows(Store& store, const RequestFields& para
     const auto after = params.whole("after", 0).value_or(0);
     const bool latest_alone = params.flag("latest");
     const auto catalog = store.catalog();
+    const auto answers = store.answers();
+    const auto is_meant = [&](const StoredProblem& stored) {
+        auto meant = kernel ? kernel : catalog->find_name(stored.kernel);
+        if (!meant || meant->name() != stored.kernel) return false;
+        if (!filter.by_id && meant->record().kind == KernelKind::imported) {
+            meant = version_meant(*answers, *catalog, meant, stored.device,
+                                  stored_values(stored.problem));
+        }
+        return meant->record().hash == stored.hash;
+    };
     std::vector<StoredProblem> stored_rows;
     store.with_database([&](Sqlite& database) {
         each_stored_problem(database, {}, [&](StoredProblem&& stored) {
             if (stored.row <= after || !filter.takes(stored.device)) return;
             if (problem && stored.problem != *problem) return;
-            const auto meant = kernel ? kernel : catalog->find_name(stored.kernel);
-            const bool is_meant =
-                meant && meant->name() == stored.kernel && meant->record().hash == stored.hash;
-            if (!is_meant && (kernel || latest_alone)) return;
+            if ((kernel || latest_alone) && !is_meant(stored)) return;
             stored_rows.push_back(std::move(stored));
         });
     });

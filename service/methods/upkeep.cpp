@@ -70,9 +70,18 @@ void Pruning::run(Sqlite& database) {
         remove_results(database, owner);
         list(owner.first, nullptr, held, held.date_us);
     }
+    // An older imported version is still meant where it answers for its name.
+    std::set<std::string> serving;
+    for (const auto& named : catalog->latest()) {
+        if (catalog->answering(named.second).size() == 1) continue;
+        each_answer_of_name(store_, named.second, [&](const Target& target, const Answer&) {
+            serving.insert(target.kernel->record().spec);
+        });
+    }
     for (const auto& record : stored_kernels(database)) {
         const auto named = catalog->find_name(record.name);
         if (named && named->record().spec == record.spec) continue;
+        if (serving.contains(record.spec)) continue;
         const ResultOwner owner{record.name, record.hash};
         const auto& held = holdings[owner];
         const auto date_us = std::max(held.date_us, record.registered_us);

@@ -92,7 +92,7 @@ Json run_import(const Arguments& arguments) {
         if (arguments.has("output"))
             throw InputError("--output is for a T1 input file, which " + path + " is not");
         check_labels(path, file, labels);
-        if (file.cut_off) notes.push_back(path + " is cut off; its whole entries were read.");
+        for (const auto& note : file.notes) notes.push_back(note);
         add_file(all, std::move(file.results), path);
     }
     auto daemon = Daemon::start();
@@ -110,6 +110,12 @@ void print_conversion(const Json& result, const Arguments& arguments) {
                      count_text(result.at("space_size"), "Config")));
 }
 
+/// Why a set has no best Config.
+std::string unserved_text(const Json& set) {
+    if (!set.at("latest")) return "(another version)";
+    return set.value("pinned", false) ? "(a pin is served)" : "(no winner)";
+}
+
 void print_merge(const Json& result) {
     Table table({"kernel", "Problem", "device", "Trials", ">best", "Config"});
     std::set<std::string> unserved;
@@ -118,7 +124,7 @@ void print_merge(const Json& result) {
         table.add({set.at("kernel"), values_text(set.at("problem")), device_text(set.at("device")),
                    counts_text(set.at("counts")),
                    has_best ? time_text(set["best"].at("time_us")) : "",
-                   has_best ? values_text(set["best"].at("config")) : ""});
+                   has_best ? values_text(set["best"].at("config")) : unserved_text(set)});
         if (!set.at("latest")) unserved.insert(set.at("kernel").get<std::string>());
     }
     table.print();
@@ -130,7 +136,7 @@ void print_merge(const Json& result) {
     for (const auto& kernel : unserved) {
         tell(
             fmt::format("note: some Trials are of another version of \"{}\" than the one that the "
-                        "name means here; they guide its search.",
+                        "name means here; they are not served, but guide its search.",
                         printable(kernel)));
     }
 }
@@ -153,15 +159,17 @@ Command import_command() {
         .least_words = 1,
         .most_words = any_number,
         .details =
-            "A FILE is an export of ktune's, a Kernel Tuner cache or a T4 results file, plain or "
-            "gzipped. Importing twice or in any order gives the same database. It runs nothing and "
+            "A FILE is an export of ktune's, a Kernel Tuner cache, T4 results, the JSON that "
+            "CLBlast's tuners or KTT write, or Kernel Launcher's wisdom, plain or gzipped. "
+            "Importing twice or in any order gives the same database. It runs nothing and "
             "leaves pins alone, and a bad file changes nothing. NAME=VALUE words give the Problem "
-            "of another tuner's file.\n"
+            "of another tuner's file. The best Config is the one that is served afterwards.\n"
             "A T1 input file holds no results. Its params and conditions are printed as a Spec.",
         .options = {{.name = "format",
                      .value = "FORMAT",
                      .help = "refuse any other format (default: tell it by the content)",
-                     .choices = {"ktune", "kernel-tuner", "t4", "t1"}},
+                     .choices = {"ktune", "kernel-tuner", "t4", "t1", "clblast", "ktt",
+                                 "kernel-launcher"}},
                     {.name = "name",
                      .value = "NAME",
                      .help = "the kernel's name, for another tuner's file"},

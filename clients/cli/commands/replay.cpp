@@ -37,6 +37,12 @@ Json timeline_of(const std::map<double, double>& gains, std::int64_t seeds) {
     return timeline;
 }
 
+RecordedSpace read_with_notes(const std::string& path) {
+    auto recorded = read_recorded_space(path);
+    for (const auto& note : recorded.notes) tell("note: " + wrapped(printable(note), 6));
+    return recorded;
+}
+
 Json run_replay(const Arguments& arguments) {
     const std::int64_t seeds = arguments.whole("seeds", 1).value_or(20);
     if (seeds > most_replay_seeds) {
@@ -50,7 +56,7 @@ Json run_replay(const Arguments& arguments) {
         throw InputError(fmt::format("--builders may be {} at most", most_replay_builders),
                          "limit");
     }
-    auto recorded = read_recorded_space(arguments.words.front());
+    auto recorded = read_with_notes(arguments.words.front());
     if (builders > 0 && recorded.builds_s.empty()) {
         throw InputError(
             fmt::format("{} has no build times; --builders needs CSV with a build_s column",
@@ -58,7 +64,7 @@ Json run_replay(const Arguments& arguments) {
     }
     const Recording recording(recorded.trials, std::move(recorded.builds_s));
     for (const std::string& path : arguments.all("history")) {
-        const History& history = options.histories.emplace_back(read_recorded_space(path).trials);
+        const History& history = options.histories.emplace_back(read_with_notes(path).trials);
         const auto shared = [&](const Param& param) {
             return history.front().config.contains(param.name);
         };
@@ -157,10 +163,10 @@ Command replay_command() {
         .least_words = 1,
         .most_words = 1,
         .details =
-            "FILE is a Kernel Tuner cache, T4 results, an export of one Problem, or CSV. "
+            "FILE is CSV, or any file of one Problem's results that `ktune import` reads. "
             "A CSV file has a row for each Config: a column for each param, and `time_ms` (or "
             "`time_s`, `time_us`, `time_ns`), which is empty where the Config failed. The first "
-            "row is the default.\n"
+            "row is the default, and measured columns are left out.\n"
             "The score is the optimum's time over the best time found, as a mean over the seeds. "
             "With --builders it is also given against seconds, which are simulated from a "
             "`build_s` column.",

@@ -33,6 +33,11 @@ SAME_SPACE = {
     "spreadsheet": b'\xef\xbb\xbftpb, "mode",Time_MS\r\n\r\n32.0,a,4,\r\n32,b\r\n,,\r\n'
     b'64.0,"a", 1.5e0\r\n64,b,3',
     "semicolons and bare carriage returns": ROWS.replace(",", ";").replace("\n", "\r").encode(),
+    "decimal commas": ROWS.replace(",", ";").replace(".", ",").encode(),
+    **{
+        f"{word} for a failure": ROWS.replace("b,\n", f"b,{word}\n").encode()
+        for word in ["0", "NaN", "inf", "n/a", "1e20", "InvalidConfig"]
+    },
     "tabs": ROWS.replace(",", "\t").encode(),
     "cache": json.dumps(CACHE).encode(),
     "cache with a byte-order mark": ("\n" + json.dumps(CACHE)).encode("utf-8-sig"),
@@ -73,6 +78,37 @@ def test_each_form_of_file_gives_the_same_space(user, form):
     check_space(user.json("replay", "space"))
 
 
+@pytest.mark.parametrize(
+    ("heading", "place", "measure"),
+    [
+        ("GFLOP/s", 0, lambda row, time: row % 2),
+        ("joules", 1, lambda row, time: 1.5 + row * 7 % 12),
+        ("cycles", 0, lambda row, time: 1000 * time),
+        ("id", 0, lambda row, time: row + 1),
+        ("when", 2, lambda row, time: f"10:00:{row:02}"),
+        ("registers", 3, lambda row, time: 32 + row % 3),
+    ],
+)
+def test_a_measured_column_is_no_param(user, heading, place, measure):
+    rows = [["tpb", "share", "time_ms"]]
+    rows[0].insert(place, heading)
+    for row in range(12):
+        time = 1 + (row + 1) * 5 % 12
+        rows.append([2 ** (row // 3), [0.25, 0.5, 0.75][row % 3], time])
+        rows[-1].insert(place, measure(row, time))
+    with open("space.csv", "w", newline="") as file:
+        csv.writer(file).writerows(rows)
+    out, err = user.run("replay", "space.csv", "--json", "--seeds", 1)
+    assert json.loads(out)["optimum"]["config"] == {"tpb": 8, "share": 0.75}
+    assert f'"{heading}" is left out' in err
+
+
+def test_a_column_that_tells_the_rows_apart_is_a_param_wherever_it_stands(user):
+    Path("space.csv").write_text("time_ms;share\n" + "".join(f"{n};0,{n}\n" for n in range(1, 10)))
+    out, err = user.run("replay", "space.csv", "--json", "--seeds", 1)
+    assert (json.loads(out)["optimum"]["config"], err) == ({"share": 0.1}, "")
+
+
 def test_quoted_cells_keep_their_quotes_separators_and_line_ends(user):
     with open("space.csv", "w", newline="") as file:
         rows = [["a;b", "c", "time_ms"], ['a "b"', "x,\ny", 1]]
@@ -99,10 +135,10 @@ def test_the_export_of_one_space_replays_and_that_of_two_is_refused(user):
         ("a,a,time_ms\n1,2,3\n", 'space.csv:1: two columns are headed "a"'),
         ("a,time_ms\n1,2,5\n", "space.csv:2: 3 cells stand under 2 headings"),
         ("a,time_ms\n1,2\n\n2,fast\n", 'space.csv:4: the time "fast" is no number above 0'),
-        ("a;time_ms\r\n1;2,5\r\n", 'space.csv:2: the time "2,5"'),
+        ("a\ttime_ms\r\n1\t2,500\r\n", 'space.csv:2: the time "2,500"'),
+        ("a;time_ms\n1;2,5\n2;1.250\n", "space.csv:3: the times 2,5 and 1.250 have different"),
         ("a,time_ms\n1,-2\n", 'space.csv:2: the time "-2"'),
-        ("a,time_ms\n1,nan\n", 'space.csv:2: the time "nan"'),
-        ("a,time_ms\n1,1e308\n", 'space.csv:2: the time "1e308"'),
+        ("a,time_ms,GB/s\n1,2,5\n1,4,2.5\n", "space.csv:3: a=1 is on line 2 too"),
         ("a,time_ms,build_s\n1,2,-1\n", 'space.csv:2: build_s is "-1"'),
         ("a,time_ms,build_s\n1,2\n", 'space.csv:2: build_s is ""'),
         ("a,time_ms\n,2\n", 'space.csv:2: "a" has no value'),

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "service/tuning/awkward_sizes.hpp"
+#include "tuner/base/error.hpp"
 
 namespace ktune::tuning {
 namespace {
@@ -21,6 +22,15 @@ constexpr std::int64_t memory_per_checked_byte = 6;
 
 std::string first_line(const std::string& text) {
     return text.substr(0, text.find('\n'));
+}
+
+/// The user has not asked for the size that the message names.
+InputError script_failure(const Error& error) {
+    return InputError(
+        fmt::format("{}\nThe winner is checked at other sizes too. Make the script work at this "
+                    "one, or rule it out in `constraints`.",
+                    error.what()),
+        error.kind());
 }
 
 class SizeChecker {
@@ -65,6 +75,7 @@ std::optional<std::string> SizeChecker::check(const OtherProblem& other) {
     try {
         worker.prepare(other.problem, other.default_config);
     } catch (const Error& error) {
+        if (error.kind() == "host_failed") throw script_failure(error);
         return fmt::format("at {}, {}", to_text(other.changed), first_line(error.what()));
     }
     const auto trial = worker.check(winner_.config);

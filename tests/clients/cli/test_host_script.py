@@ -195,6 +195,23 @@ def test_an_exception_fails_the_job_with_its_traceback(shared):
     assert 'File "gather.py", line 2\n' in shared.run("tune", "gather.toml", status=2)[1]
 
 
+def test_a_script_that_fails_at_another_size_fails_the_job_unless_that_is_ruled_out(shared):
+    short = returning("reference", "{'y': 2.5 * given['x'][::-1][:64]}")
+    write(INPUTS + short)
+    message = shared.run("tune", "gather.toml", status=2)[1]
+    assert "gather.py: reference at n=67 gives y the shape (64,), and it needs (67,)" in message
+
+    in_fours = returning("inputs", "{'order': np.arange(problem['n']).reshape(-1, 4)[::-1, ::-1]}")
+    write(in_fours + REFERENCE)
+    message = shared.run("tune", "gather.toml", status=2)[1]
+    assert re.search(r"gather.py: inputs at n=\d*[13579] fails with ValueError", message)
+    assert 'File "gather.py", line 3, in inputs\n' in message
+    assert message.endswith("or rule it out in `constraints`.\n")
+    write(in_fours + REFERENCE, spec='constraints = ["n %% 4 == 0"]' + SPEC)
+    shared.run("tune", "gather.toml")
+    assert shared.json("get", "gather", "n=68")["source"] == "nearest"
+
+
 def test_a_script_that_hangs_fails_the_job_with_the_place(shared):
     write("import time\n" + returning("reference", "time.sleep(999)"))
     message = shared.run("tune", "gather.toml", "--timeout", "1s", status=2)[1]

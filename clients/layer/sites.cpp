@@ -12,15 +12,27 @@ namespace {
 /// A program whose sizes never repeat must not fill the memory.
 constexpr std::size_t most_sites_of_function = 4096;
 
+/// A device's macros decide what a source means, and so whether its kernel uses groups. They follow
+/// the model, and the versions and extensions that its driver offers.
+std::string macros_key(cl_device_id device) {
+    const auto text = [&](cl_device_info name) {
+        return text_info(next().clGetDeviceInfo, device, name);
+    };
+    // Some drivers go on with the number of their own release.
+    const auto version = [&](cl_device_info name) {
+        const auto whole = text(name);
+        return whole.substr(0, whole.find(' ', whole.find('.')));
+    };
+    return text(CL_DEVICE_VENDOR) + '\n' + text(CL_DEVICE_NAME) + '\n' +
+           version(CL_DEVICE_VERSION) + '\n' + version(CL_DEVICE_OPENCL_C_VERSION) + '\n' +
+           text(CL_DEVICE_EXTENSIONS);
+}
+
 /// A Spec's name may have 100 characters.
 std::string spec_name(const Site& site) {
     const auto global = capture::extent_text(site.global);
-    // A device's macros decide what the source means, so its model is part of the name.
-    const auto hash =
-        hash_text(site.source->key + '\n' + site.kernel + '\n' + global + '\n' +
-                  capture::extent_text(site.local) + '\n' +
-                  text_info(next().clGetDeviceInfo, site.device, CL_DEVICE_VENDOR) + '\n' +
-                  text_info(next().clGetDeviceInfo, site.device, CL_DEVICE_NAME));
+    const auto hash = hash_text(site.source->key + '\n' + site.kernel + '\n' + global + '\n' +
+                                capture::extent_text(site.local) + '\n' + macros_key(site.device));
     auto kernel = site.kernel.substr(0, 56);
     std::ranges::replace_if(
         kernel, [](unsigned char letter) { return letter > 'z' || letter < '0'; }, '_');

@@ -1,6 +1,7 @@
 """Kernels that hide their use of groups are never changed."""
 
 import random
+import shutil
 from pathlib import Path
 
 from under_layer import by_name, local_sizes, plain_output, program
@@ -57,3 +58,26 @@ def test_no_kernel_that_hides_its_groups_is_changed_and_the_others_are(user):
     sizes, out = local_sizes(user, words)
     assert sizes == {name: {(8 if name.startswith("free") else 4, 1, 1)} for name in kernels}
     assert out == plain_output(words)
+
+
+def test_an_answer_outlasts_a_new_driver_only_if_that_has_the_same_extensions(user):
+    Path("kernels.cl").write_text("""
+        kernel void count(global int* y) {
+        #ifdef cl_new_groups
+            y[get_global_id(0)] = get_local_id(0);
+        #else
+            y[get_global_id(0)] = 1;
+        #endif
+        }""")
+    words = program("each_kernel", "kernels.cl", "")
+    user.run("pin", user.json("capture", "--", *words)["kernels"][0]["spec"], "--set", "local_x=8")
+    mock = Path(shutil.which("ktune")).parents[1] / "test-bin/libmock_driver.so"
+
+    def changed_under(**facts):
+        # The first layer is the closest to the driver, and PyOpenCL's loader would pass it over.
+        script = ["sh", "-c", 'OPENCL_LAYERS="$0:$OPENCL_LAYERS" exec "$@"', mock]
+        result = user.json("exec", "--system-loader", "--", *script, *words, variables=facts)
+        return result["kernels"][0]["changed"]
+
+    assert changed_under(MOCK_DRIVER="99.1") == 1
+    assert changed_under(MOCK_DRIVER="99.1", MOCK_EXTENSIONS="cl_new_groups") == 0

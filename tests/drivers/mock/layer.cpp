@@ -2,6 +2,7 @@
 // OPENCL_LAYERS, and each of these variables changes one thing:
 //
 //   MOCK_PLATFORM, MOCK_VENDOR, MOCK_NAME, MOCK_DRIVER, MOCK_BOARD   the driver's strings
+//   MOCK_EXTENSIONS    the list of the device's extensions
 //   MOCK_GPU           the device is a GPU
 //   MOCK_NO_IMAGES     it has no images
 //   MOCK_UNITS         its number of compute units
@@ -39,6 +40,8 @@ const char* mock_text(cl_uint name) {
             return std::getenv("MOCK_NAME");
         case CL_DRIVER_VERSION:
             return std::getenv("MOCK_DRIVER");
+        case CL_DEVICE_EXTENSIONS:
+            return std::getenv("MOCK_EXTENSIONS");
         case CL_DEVICE_BOARD_NAME_AMD:
             return std::getenv("MOCK_BOARD");
         default:

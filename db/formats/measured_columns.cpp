@@ -99,7 +99,11 @@ std::size_t distinct_rows(const std::vector<TableColumn>& columns,
 std::vector<bool> find_measured_columns(const std::vector<TableColumn>& columns,
                                         const std::vector<double>& times_us) {
     std::vector<bool> measured(columns.size());
-    for (std::size_t i = 0; i < columns.size(); ++i) measured[i] = has_measured_heading(columns[i]);
+    // A column of whole numbers, such as `rows/thread`, may be a param whatever its heading.
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        measured[i] = has_measured_heading(columns[i]) &&
+                      !std::ranges::all_of(columns[i].cells, &Value::is_integer);
+    }
     const auto leave_out_if_needless = [&](const std::vector<bool>& more) {
         if (more != measured && distinct_rows(columns, more) == distinct_rows(columns, measured))
             measured = more;
@@ -107,7 +111,7 @@ std::vector<bool> find_measured_columns(const std::vector<TableColumn>& columns,
     // Tables put their params first, so the columns are doubted from the right.
     for (auto i = columns.size(); i-- > 0;) {
         auto more = measured;
-        more[i] = measured[i] || looks_measured(columns[i], times_us);
+        more[i] = has_measured_heading(columns[i]) || looks_measured(columns[i], times_us);
         leave_out_if_needless(more);
     }
     auto more = measured;

@@ -144,6 +144,8 @@ double recorded_build_s(const std::string& cell, const Trial& trial, char separa
 
 void add_recorded_row(RecordedTable& table, std::vector<std::string> cells, std::size_t line) {
     if (!table.layout) {
+        // Excel's line that names the separator.
+        if (cells.front() == "sep=") return;
         const auto& layout = table.layout.emplace(recorded_columns(cells));
         for (std::size_t i = 0; i < cells.size(); ++i) {
             if (!layout.params[i].empty()) table.columns.push_back({cells[i], i > layout.time});

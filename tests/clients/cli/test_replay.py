@@ -38,6 +38,7 @@ SAME_SPACE = {
         f"{word} for a failure": ROWS.replace("b,\n", f"b,{word}\n").encode()
         for word in ["0", "NaN", "inf", "n/a", "1e20", "InvalidConfig"]
     },
+    "a line that names the separator": b"sep=;\n" + ROWS.replace(",", ";").encode(),
     "tabs": ROWS.replace(",", "\t").encode(),
     "cache": json.dumps(CACHE).encode(),
     "cache with a byte-order mark": ("\n" + json.dumps(CACHE)).encode("utf-8-sig"),
@@ -107,6 +108,8 @@ def test_a_column_that_tells_the_rows_apart_is_a_param_wherever_it_stands(user):
     Path("space.csv").write_text("time_ms;share\n" + "".join(f"{n};0,{n}\n" for n in range(1, 10)))
     out, err = user.run("replay", "space.csv", "--json", "--seeds", 1)
     assert (json.loads(out)["optimum"]["config"], err) == ({"share": 0.1}, "")
+    Path("space.csv").write_text("a,rows/thread,time_ms\n1,2,5\n1,4,3\n")
+    assert user.json("replay", "space.csv")["optimum"]["config"] == {"a": 1, "rows/thread": 4}
 
 
 def test_quoted_cells_keep_their_quotes_separators_and_line_ends(user):

@@ -146,7 +146,7 @@ OtherResults read_clblast(const JsonPart& file) {
         // The tuner that picks between two kernels writes a score where the time should be.
         if (record.kernel.ends_with("_kernel_selection")) refuse_objectives({"score"});
         for (const auto& value : result.at("parameters").get_ref<const Json::object_t&>())
-            record.trial.config[value.first] = python_value(value.second);
+            record.trial.config[value.first] = python_value(value.second).integer();
         take_time(record.trial, result.at("time"), 1e3);
         return record;
     };
@@ -166,7 +166,10 @@ OtherResults read_ktt(const JsonPart& file) {
         TunerRecord record{result.at("KernelName"), device};
         auto& trial = record.trial;
         read_items(result, "Configuration", [&](const Json& pair) {
-            trial.config[pair.at("Name").get<std::string>()] = python_value(pair.at("Value"));
+            const auto value = python_value(pair.at("Value"));
+            // A program that saves the file again may write 32 as 32.0.
+            const bool whole = value.is_float() && text_field(pair, "ValueType").ends_with("Int");
+            trial.config[pair.at("Name").get<std::string>()] = whole ? value.integer() : value;
         });
         trial.date_us =
             result.contains("Timestamp") ? read_timestamp(result["Timestamp"]) : date_us;

@@ -138,8 +138,10 @@ def test_wisdom_keeps_each_devices_best(imported, line_end):
     assert rows[0]["problem"] == {"nx": 8, "ny": 16}
 
 
-def test_a_whole_number_is_served_as_the_cache_lists_it(imported):
-    (row,) = imported(cache(1, 2).replace('"WPT": 1,', '"WPT": 1.0,'))
+@pytest.mark.parametrize("form", [clblast, ktt, cache])
+def test_a_whole_number_that_was_saved_with_a_point_is_served_without(imported, form):
+    text = form(1, 2).replace('"WPT": 1', '"WPT": 1.0').replace('"Value": 1', '"Value": 1.0')
+    (row,) = imported(text)
     assert repr(best(row)[0]) == "1"
 
 

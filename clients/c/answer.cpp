@@ -42,7 +42,7 @@ ktune_answer no_answer(std::string kind, std::string error) {
             .error_kind = std::move(kind)};
 }
 
-bool preferred(const ktune_answer& a, const ktune_answer& b) {
+bool goes_before(const ktune_answer& a, const ktune_answer& b) {
     return rank(a) < rank(b);
 }
 

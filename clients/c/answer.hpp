@@ -36,7 +36,7 @@ inline constexpr const char* no_answer_json = R"({"config":{},"source":"default"
 [[nodiscard]] ktune_answer no_answer(std::string kind, std::string error);
 
 /// Whether `a` is to be served rather than `b`.
-[[nodiscard]] bool preferred(const ktune_answer& a, const ktune_answer& b);
+[[nodiscard]] bool goes_before(const ktune_answer& a, const ktune_answer& b);
 
 /// Whether it is `pinned` or `tuned`, so that no other daemon need be asked.
 [[nodiscard]] bool is_hit(const ktune_answer& answer);

@@ -98,7 +98,7 @@ Resolver::Resolved Resolver::resolve(const Json& params) {
         explain(params, link->origin(), answer);
         if (tuner == nullptr && answer.error.empty() && link->connected()) tuner = link.get();
         best.provisional |= !link->current();
-        if (link == links.front() || preferred(answer, best.answer))
+        if (link == links.front() || goes_before(answer, best.answer))
             best.answer = std::move(answer);
         if (is_hit(best.answer)) return best;
     }

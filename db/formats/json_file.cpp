@@ -251,7 +251,7 @@ void JsonPart::each_member(
     const std::function<void(const std::string& name, const JsonPart&)>& visit) const {
     std::vector<std::string_view> names;
     each_entry(text_, [&](std::string_view name, std::string_view) {
-        require_room(2 * names.size() * sizeof name);
+        require_room(2 * names.size() * sizeof(std::string_view));
         names.push_back(name);
     });
     std::ranges::stable_sort(names, {}, within_quotes);

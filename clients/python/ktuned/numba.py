@@ -28,7 +28,7 @@ Shape = tuple[int, ...]
 _PARAMS = ("tpb_x", "tpb_y", "tpb_z")
 
 # By the number of dimensions: the default block, and the sizes to combine.
-_USUAL_THREADS: dict[int, tuple[Shape, list[Shape]]] = {
+_COMMON_THREADS: dict[int, tuple[Shape, list[Shape]]] = {
     1: ((128,), [(32, 64, 128, 256, 512, 1024)]),
     2: ((16, 8), [(4, 8, 16, 32, 64, 128), (1, 2, 4, 8, 16, 32)]),
     3: ((8, 4, 4), [(2, 8, 32), (1, 4, 8), (1, 4, 16)]),
@@ -99,7 +99,7 @@ class Kernel:
         self._kernel[_blocks(extent, block), block, stream](*arguments)
 
     def _find(self, extent: Shape, bounds: Shape, arguments: Sequence[Any]) -> tuple[Answer, Shape]:
-        blocks = list(dict.fromkeys(self._threads or _usual_threads(len(extent))))
+        blocks = list(dict.fromkeys(self._threads or _common_threads(len(extent))))
         if any(len(block) != len(extent) for block in blocks):
             raise InputError(f"the extent {extent} and the threads {blocks} differ in dimensions")
         problem: Json = dict(zip("xyz", bounds, strict=False))
@@ -137,12 +137,14 @@ class Kernel:
                 warnings.warn(f"{self.name} is not tuned: {error}", stacklevel=4)
             return no_answer(error)
 
-    def _tune(self, study: Study, extent: Shape, usual: Shape, arguments: Sequence[Any]) -> Answer:
+    def _tune(
+        self, study: Study, extent: Shape, default: Shape, arguments: Sequence[Any]
+    ) -> Answer:
         try:
             bench = Bench(arguments)
         except Exception as error:
             raise Error(f"its arguments cannot be copied: {error}") from error
-        want = self._expected(bench, self._kernel[_blocks(extent, usual), usual])
+        want = self._expected(bench, self._kernel[_blocks(extent, default), default])
         if difference(bench.initial, want, *self._tolerance) is None:
             raise Error("the launch changes no array, so a wrong block would go unseen")
         evidence = []
@@ -168,9 +170,9 @@ class Kernel:
             raise Error(f"{self.name} disagrees with its reference: {evidence[0]}", "wrong")
         return answer
 
-    def _expected(self, bench: Bench, usual: Launch) -> HostArrays:
+    def _expected(self, bench: Bench, default: Launch) -> HostArrays:
         """A kernel that does not compile raises here, as it would at a plain launch."""
-        result = bench.run(usual)
+        result = bench.run(default)
         return result if self._reference is None else bench.on_host(self._reference)
 
 
@@ -182,10 +184,13 @@ def _shape(sizes: Any) -> Shape:
     raise InputError(f"give 1 to 3 whole numbers of threads, not {sizes!r:.80}")
 
 
-def _usual_threads(dimensions: int) -> list[Shape]:
-    usual, sizes = _USUAL_THREADS[dimensions]
+def _common_threads(dimensions: int) -> list[Shape]:
+    default, sizes = _COMMON_THREADS[dimensions]
     blocks = itertools.product(*sizes)
-    return [usual, *(block for block in blocks if dimensions == 1 or 64 <= math.prod(block) <= 512)]
+    return [
+        default,
+        *(block for block in blocks if dimensions == 1 or 64 <= math.prod(block) <= 512),
+    ]
 
 
 def _blocks(extent: Shape, block: Shape) -> Shape:

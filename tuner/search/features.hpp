@@ -18,11 +18,16 @@ public:
     /// How much each feature is expected to matter before anything is measured.
     [[nodiscard]] std::vector<double> relevance() const;
 
+    /// What each feature is expected to add to a score: a little for a power of two, which suits
+    /// the warps, banks and cache lines of most devices.
+    [[nodiscard]] std::vector<double> slopes() const;
+
 private:
     struct Column {
         std::size_t param;
         double relevance;
         std::vector<float> by_value;
+        bool favoured = false;
     };
 
     std::vector<Column> columns_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 namespace ktune {
 namespace {
@@ -45,8 +46,10 @@ void GaussianProcess::append_row(std::vector<Batch>& batches, std::size_t count,
     last.solved.clear();
 }
 
-GaussianProcess::GaussianProcess(const std::vector<double>& relevance, std::size_t hints)
-    : first_hint_(relevance.size()), expected_slopes_(relevance.size()), prior_(relevance) {
+GaussianProcess::GaussianProcess(const std::vector<double>& relevance, std::size_t hints,
+                                 std::vector<double> slopes)
+    : first_hint_(relevance.size()), expected_slopes_(std::move(slopes)), prior_(relevance) {
+    expected_slopes_.resize(first_hint_);
     for (std::size_t hint = 0; hint < hints; ++hint) {
         // Each hint counts twice as much as the next, and the shares add up to 1.
         const double share = std::exp2(hints - hint - 1) / (std::exp2(hints) - 1);
@@ -219,8 +222,8 @@ GaussianProcess::Prediction GaussianProcess::predict(Batch& batch) const {
     extend(batch);
     Lanes mean;
     mean.fill(static_cast<float>(offset_));
-    for (std::size_t f = first_hint_; f < relevance_.size(); ++f) {
-        add_scaled(mean, expected_slopes_[f], batch.features[f]);
+    for (std::size_t f = 0; f < relevance_.size(); ++f) {
+        if (expected_slopes_[f] != 0) add_scaled(mean, expected_slopes_[f], batch.features[f]);
     }
     for (std::size_t i = 0; i < rows_.size(); ++i) add_scaled(mean, whitened_[i], batch.solved[i]);
     Lanes deviation = batch.variance;

@@ -43,8 +43,9 @@ public:
     static void append_row(std::vector<Batch>& batches, std::size_t count, const Row& row);
 
     /// `relevance` is what is expected of each feature but the hints, of which the most trusted
-    /// comes first.
-    GaussianProcess(const std::vector<double>& relevance, std::size_t hints);
+    /// comes first. `slopes` is what each of those features is expected to add to a score, if any.
+    GaussianProcess(const std::vector<double>& relevance, std::size_t hints,
+                    std::vector<double> slopes = {});
 
     /// Starts again from `rows`, and moves the relevances and the noise some `steps` towards the
     /// values that explain `scores` best.
@@ -69,7 +70,7 @@ private:
     void extend(Batch& batch) const;
 
     std::size_t first_hint_;
-    std::vector<double> expected_slopes_;  ///< By feature: 0 for all but the hints.
+    std::vector<double> expected_slopes_;  ///< By feature.
     std::vector<double> prior_;     ///< The log of each feature's relevance, and last the noise's.
     std::vector<double> learned_;   ///< The same, as fitted.
     std::vector<float> relevance_;  ///< Without the log.

@@ -35,7 +35,7 @@ void PointStrategy::tell(const Trial& trial) {
 }
 
 bool PointStrategy::stalled(std::size_t patience) const {
-    return told_.size() - told_at_gain_ >= std::max(patience, told_at_gain_);
+    return since_gain() >= std::max(patience, told_at_gain_);
 }
 
 std::optional<Point> PointStrategy::draw() {

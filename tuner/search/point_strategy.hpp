@@ -34,7 +34,10 @@ protected:
     /// Handed out and not yet told.
     [[nodiscard]] const std::unordered_set<Point, PointHash>& out() const { return out_; }
 
-    /// Whether at least `patience` Trials, and half of all, came after the last gain of 1 %.
+    /// The Trials that came after the last gain of 1 %.
+    [[nodiscard]] std::size_t since_gain() const { return told_.size() - told_at_gain_; }
+
+    /// Whether at least `patience` Trials, and half of all, came after the last gain.
     [[nodiscard]] bool stalled(std::size_t patience) const;
 
     const Space space_;

@@ -95,7 +95,10 @@ def main(ktune, folder, chart_path=None):
 
     chance = mean_curve(replay(ktune, space, "random") for space in spaces)
     print_row("random", chance)
-    warm = mean_curve(replay(ktune, s, "model", other_device(s, True)) for s in spaces)
+    paired = {space: replay(ktune, space, "model", other_device(space, True)) for space in spaces}
+    for space, curve in paired.items():
+        print_row(f"{space.stem}, the paired device's history", curve)
+    warm = mean_curve(paired.values())
     print_row("model, the paired device's history", warm)
     with tempfile.TemporaryDirectory() as scratch:
         curves = (
@@ -106,7 +109,9 @@ def main(ktune, folder, chart_path=None):
         print_row("model, shuffled history", mean_curve(curves))
 
     both = [space for space in spaces if other_device(space, False)]
-    curves = (replay(ktune, s, "model", other_device(s, False)) for s in both)
+    curves = [replay(ktune, s, "model", other_device(s, False)) for s in both]
+    for space, curve in zip(both, curves, strict=True):
+        print_row(f"{space.stem}, another vendor's history", curve)
     print_row(f"model, another vendor's history ({len(both)} Spaces)", mean_curve(curves))
     print_row("model, those from cold", mean_curve(cold[space] for space in both))
 

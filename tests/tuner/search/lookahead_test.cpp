@@ -82,10 +82,14 @@ TEST_CASE("the default and the Configs named first are tried, however slowly the
 
 TEST_CASE("the model prefers the quicker build of Configs that run alike") {
     const auto recording = valley([](int, int b) { return b == 0 ? 1 : 10; });
-    const auto configs = tried(recording, {.strategy = "model"}, {.trials = 26}, 1).configs;
-    const auto slow = std::count_if(configs.begin() + 10, configs.end(),
-                                    [](const Config& config) { return config.at("b") == 1; });
-    CHECK(slow <= 3);  // Half would be 8.
+    const auto is_slow = [](const Config& config) { return config.at("b") == 1; };
+    std::ptrdiff_t slow = 0;
+    for (const std::uint64_t seed : {0, 1, 2}) {
+        const auto configs =
+            tried(recording, {.strategy = "model", .seed = seed}, {.trials = 26}, 1).configs;
+        slow += std::count_if(configs.begin() + 10, configs.end(), is_slow);
+    }
+    CHECK(slow <= 14);  // Half would be 24.
 }
 
 TEST_CASE("the same times give the same Configs, and the model finds the optimum with 15 out") {

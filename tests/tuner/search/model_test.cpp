@@ -74,6 +74,14 @@ TEST_CASE("a History that is upside down costs little") {
     CHECK(mean_score({.strategy = "model", .budget = 70, .histories = {history}}) > 0.97);
 }
 
+TEST_CASE("a History that is right about all but the optimum does not hide it") {
+    History history = landscape();
+    for (Trial& trial : history) {
+        if (trial.config.at("tpb") == 128 && trial.config.at("vpt") == 6) trial.time_us *= 3;
+    }
+    CHECK(mean_score({.strategy = "model", .budget = 70, .histories = {history}}) == 1);
+}
+
 TEST_CASE("a sparse History of an earlier edit guides the search") {
     History history;
     Random random(1);

@@ -36,11 +36,13 @@ ALLOWED = {
     "tuner/search": SPACE,
     "tuner/trial": SPEC,
     "tuner/opencl": PLAN | {"tuner/trial"},
+    "tuner/cuda": PLAN | {"tuner/trial"},
     "kernels": SPEC,
     "db/formats": SPEC,
     "db": SPEC | {"db/formats"},
     "service/protocol": {"tuner/base"},
-    "service/worker": SPEC | {"tuner/trial", "tuner/opencl", "kernels", "service/protocol"},
+    "service/worker": SPEC
+    | {"tuner/trial", "tuner/opencl", "tuner/cuda", "kernels", "service/protocol"},
     "service/worker/client": PLAN,
     "service/tuning": TUNING | {"service/worker/client"},
     "service/home": PLAN,
@@ -49,7 +51,9 @@ ALLOWED = {
     "service/methods": METHODS,
     "service/server": METHODS | {"service/methods"},
     "clients/c": PLAN | {"service/protocol"},
-    "clients/cpp": SPEC | {"tuner/opencl", "kernels", "service/protocol", "clients/c"},
+    "clients/cpp": SPEC
+    | {"tuner/trial", "tuner/opencl", "kernels", "service/protocol", "clients/c"},
+    "clients/cuda": PLAN | {"tuner/cuda", "clients/cpp"},
     "clients/layer": {"tuner/capture/records", "clients/c"},
     "clients/cli/terminal": VIEWS,
     "clients/cli/parsing": PARSING,
@@ -74,6 +78,8 @@ UNLINKED = {
     "bin/ktuned": ["libOpenCL"],
     "bin/ktune": ["libOpenCL"],
     "bin/libktune-layer.so": ["libOpenCL", "libboost", "libfmt", "libsqlite3", "libxxhash"],
+    "lib/libktune-cuda.so": ["libOpenCL", "libcuda", "libnvrtc"],
+    "bin/ktune-worker": ["libcuda", "libnvrtc"],
     "lib/libktune.so": ["libOpenCL", "libboost", "libfmt", "libsqlite3"],
 }
 

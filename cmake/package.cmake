@@ -26,12 +26,13 @@ if(KTUNE_CLIENT_ONLY)
 endif()
 
 ktune_install_library(ktune_kernel clients/cpp ktune-kernel)
-set_target_properties(ktune_kernel PROPERTIES INSTALL_RPATH $ORIGIN)
+ktune_install_library(ktune_cuda_kernel clients/cuda ktune-cuda)
+set_target_properties(ktune_kernel ktune_cuda_kernel PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS ktuned ktune-worker)
 # All that `cmake --install` needs built, without the tests. `./dev run` builds it.
 add_custom_target(ktune_installed)
 add_dependencies(ktune_installed ktune ktune_manual ktuned ktune-worker ktune_client ktune_kernel
-                 ktune_layer)
+                 ktune_cuda_kernel ktune_layer)
 install(FILES ${templates}/sysusers.conf DESTINATION lib/sysusers.d RENAME ktune.conf)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)

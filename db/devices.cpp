@@ -22,7 +22,8 @@ std::int64_t device_row(Sqlite& database, const DeviceIdentity& identity) {
     return database.last_row_id();
 }
 
-void store_device(Sqlite& database, const Device& device) {
+void store_device(Sqlite& database, Device device) {
+    device.pci_address.clear();  // Identical cards share a row.
     database.run("UPDATE devices SET limits = ?1 WHERE id = ?2 AND limits IS NOT ?1",
                  Json(device).dump(), device_row(database, device.identity));
 }

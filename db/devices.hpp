@@ -17,7 +17,7 @@ namespace ktune {
 std::int64_t device_row(Sqlite& database, const DeviceIdentity& identity);
 
 /// Keeps a device's limits, so that look-ups for it need no driver.
-void store_device(Sqlite& database, const Device& device);
+void store_device(Sqlite& database, Device device);
 
 /// Every device whose limits are known.
 [[nodiscard]] std::vector<Device> stored_devices(Sqlite& database);

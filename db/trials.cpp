@@ -19,8 +19,8 @@ Basis basis_at(const Rows& rows, int column) {
 }
 
 const std::string select_trials =
-    "SELECT config, status, time_us, repeats, evidence, date_us, checks, judge, imported "
-    "FROM trials WHERE problem = ? ";
+    "SELECT config, status, time_us, repeats, evidence, date_us, checks, judge, imported, "
+    "resources FROM trials WHERE problem = ? ";
 
 Trial trial_at(const Rows& rows) {
     return {stored_values(rows.text(0)),
@@ -29,7 +29,8 @@ Trial trial_at(const Rows& rows) {
             rows.integer(3),
             rows.text(4),
             rows.integer(5),
-            basis_at(rows, 6)};
+            basis_at(rows, 6),
+            rows.text(9).empty() ? Resources() : Json::parse(rows.text(9)).get<Resources>()};
 }
 
 template <class... Arguments>
@@ -75,10 +76,11 @@ std::vector<Race> read_races(Sqlite& database, ProblemRow row, const std::string
 void store_trial(Sqlite& database, ProblemRow row, const Trial& trial, Origin origin) {
     const auto config = stored_text(trial.config);
     const bool ok = trial.status == Status::ok;
-    database.run("REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row, config,
+    database.run("REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row, config,
                  to_text(trial.status), ok ? std::optional(trial.time_us) : std::nullopt,
                  trial.repeats, trial.evidence, trial.date_us, trial.basis.checks,
-                 judge_text(trial.basis), origin == Origin::imported);
+                 judge_text(trial.basis), origin == Origin::imported,
+                 trial.resources.empty() ? "" : Json(trial.resources).dump());
     database.run("DELETE FROM launches WHERE problem = ? AND config = ?", row, config);
 }
 

@@ -78,6 +78,15 @@ ktune_query* ktune_prepare_cl(ktune_client* client, const char* kernel, const ch
     });
 }
 
+ktune_query* ktune_prepare_cuda(ktune_client* client, const char* kernel, const char* problem,
+                                int device) {
+    return prepare(client, [&] {
+        auto params = named_params(kernel, problem);
+        params["device"] = ktune::read_cuda_identity(device);
+        return params;
+    });
+}
+
 ktune_query* ktune_prepare_json(ktune_client* client, const char* params, _cl_device_id* device) {
     return prepare(client, [&] { return ktune::read_params(params, device); });
 }

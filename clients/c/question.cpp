@@ -1,6 +1,7 @@
 #include "clients/c/question.hpp"
 
 #include <dlfcn.h>
+#include <array>
 
 #include <memory>
 #include <nlohmann/json.hpp>
@@ -108,6 +109,33 @@ Json read_identity(_cl_device_id* device) {
         plain_info<std::uint32_t>(of_device, device, device_max_compute_units);
     identity["driver"] = text_info(of_device, device, driver_version);
     return identity;
+}
+
+Json read_cuda_identity(int device) {
+    constexpr int multiprocessor_count = 16;
+    const std::unique_ptr<void, int (*)(void*)> driver(
+        dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), dlclose);
+    if (!driver)
+        throw std::invalid_argument("a CUDA device was given, but this process has not used CUDA");
+    const auto call = [&](const char* name, auto... arguments) {
+        void* function = dlsym(driver.get(), name);
+        return function == nullptr
+                   ? -1
+                   : reinterpret_cast<int (*)(decltype(arguments)...)>(function)(arguments...);
+    };
+    if (device < 0 && call("cuCtxGetDevice", &device) != 0) device = 0;
+    std::array<char, 256> name{};
+    int units = 0;
+    int code = call("cuDeviceGetName", name.data(), static_cast<int>(name.size() - 1), device);
+    if (code == 0) code = call("cuDeviceGetAttribute", &units, multiprocessor_count, device);
+    if (code != 0) {
+        throw std::invalid_argument("cannot read CUDA device " + std::to_string(device) +
+                                    ": CUDA error " + std::to_string(code));
+    }
+    return {{"platform", "CUDA"},
+            {"vendor", "NVIDIA"},
+            {"name", name.data()},
+            {"compute_units", units}};
 }
 
 }  // namespace ktune

@@ -21,4 +21,8 @@ namespace ktune {
 /// Asks the OpenCL library that the application has loaded.
 [[nodiscard]] Json read_identity(_cl_device_id* device);
 
+/// Asks the CUDA driver that the application has loaded. A negative `device` is the current one.
+/// The identity has no `driver`, which the daemon fills in.
+[[nodiscard]] Json read_cuda_identity(int device);
+
 }  // namespace ktune

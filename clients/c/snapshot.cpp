@@ -100,6 +100,9 @@ Snapshot::Snapshot(std::filesystem::path path) : path_(std::move(path)) {
         fault_ = "written by a newer ktune; upgrade libktune";
     } else {
         devices_ = std::move(header["devices"]);
+        for (auto& row : header["cuda_devices"]) {
+            if (devices_.is_array()) devices_.push_back(std::move(row));
+        }
         while (!rest.empty()) index(next_line());
     }
 }
@@ -155,22 +158,25 @@ std::vector<std::string_view> Snapshot::candidates(const Json& problem) const {
 
 std::optional<DeviceIdentity> Snapshot::device_meant(const std::vector<Json>& lines,
                                                      const Json& asked) const {
-    if (asked.is_object()) return identity_of(asked);
+    std::optional<Language> language;
+    if (!lines.empty() && !has_no_spec(lines[0]))
+        language = language_of(identity_of(lines[0].at("device")));
     std::vector<DeviceIdentity> present;
     std::vector<std::string> boards;
     for (const auto& row : devices_) {
-        if (asked.is_null() ? row.value("default", false) : row.at("index") == asked) {
-            return identity_of(row);
-        }
-        present.push_back(identity_of(row));
+        const auto& here = present.emplace_back(identity_of(row));
+        const bool is_default = language == Language::cuda ? language_of(here) == language
+                                                           : row.value("default", false);
+        if (asked.is_null() ? is_default : row.at("index") == asked) return here;
         boards.push_back(row.value("board", ""));
     }
+    if (asked.is_object()) return with_present_driver(identity_of(asked), present);
     if (!asked.is_string()) return std::nullopt;
     std::vector<DeviceIdentity> stored;
     stored.reserve(lines.size());
     for (const auto& line : lines) stored.push_back(identity_of(line.at("device")));
-    const auto match =
-        match_device(asked, present, stored, std::ranges::any_of(lines, has_no_spec), boards);
+    const auto match = match_device(asked, present, stored, std::ranges::any_of(lines, has_no_spec),
+                                    boards, language);
     if (match.absent != nullptr) return *match.absent;
     const auto row = static_cast<std::size_t>(match.row.value_or(-1));
     return row < present.size() ? std::optional(present[row]) : std::nullopt;

@@ -1,7 +1,10 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(ktune_kernel SHARED ${sources})
-target_link_libraries(ktune_kernel PUBLIC ktune_client
-                                   PRIVATE ktune_kernels ktune_opencl ktune_protocol)
+# What libktune-kernel shares with libktune-cuda.
+add_library(ktune_tuned_plan STATIC given.cpp tuned_plan.cpp)
+target_link_libraries(ktune_tuned_plan PUBLIC ktune_kernels ktune_trial ktune_protocol)
+ktune_configure(ktune_tuned_plan)
+
+add_library(ktune_kernel SHARED bound_plan.cpp kernel.cpp)
+target_link_libraries(ktune_kernel PUBLIC ktune_client PRIVATE ktune_tuned_plan ktune_opencl)
 ktune_configure(ktune_kernel)
 ktune_library(ktune_kernel ktune-kernel kernel)
 target_compile_features(ktune_kernel INTERFACE cxx_std_17)

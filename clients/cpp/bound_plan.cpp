@@ -5,15 +5,12 @@
 
 #include <algorithm>
 
-#include "service/protocol/location.hpp"
-#include "tuner/base/suggest.hpp"
+#include "tuner/opencl/devices.hpp"
 #include "tuner/opencl/images.hpp"
 #include "tuner/opencl/program_cache.hpp"
 
 namespace ktune {
 namespace {
-
-constexpr std::int64_t program_cache_bytes = std::int64_t{1} << 30;
 
 template <class Info>
 Info queue_info(cl_command_queue queue, cl_uint name) {
@@ -23,34 +20,6 @@ Info queue_info(cl_command_queue queue, cl_uint name) {
 template <class Info>
 Info memory_info(cl_mem memory, cl_uint name) {
     return object_info<Info>(clGetMemObjectInfo, memory, name, "reading a buffer's size");
-}
-
-std::vector<std::byte> scalar_bytes(const Scalar& scalar, const Given& given) try {
-    const auto& type = scalar.type;
-    if (const auto* bytes = std::get_if<std::vector<std::byte>>(&given)) {
-        if (bytes->size() == type.size_bytes()) return *bytes;
-        throw InputError(
-            fmt::format("it takes {} bytes, not {}", type.size_bytes(), bytes->size()));
-    }
-    if (type.layout)
-        throw InputError(
-            fmt::format("it takes {} bytes, as a struct or by their address", type.size_bytes()));
-    if (const auto* lanes = std::get_if<std::vector<double>>(&given)) {
-        return to_bytes(type, {lanes->begin(), lanes->end()});
-    }
-    if (const auto* number = std::get_if<double>(&given)) return to_bytes(type, {*number});
-    if (const auto* number = std::get_if<std::int64_t>(&given)) return to_bytes(type, {*number});
-    const auto* number = std::get_if<std::uint64_t>(&given);
-    if (number == nullptr) throw InputError("it takes a number, not a buffer");
-    if (*number <= INT64_MAX) return to_bytes(type, {*number});
-
-    // A Value holds no such integer, but a ulong does.
-    if (type.kind != Type::Kind::unsigned_integer || type.lane_bytes != sizeof *number) {
-        return to_bytes(type, {static_cast<double>(*number)});
-    }
-    return to_bytes({Type::Kind::signed_integer, type.lane_bytes, type.lanes}, {*number});
-} catch (const InputError& error) {
-    throw InputError(fmt::format("scalar \"{}\": {}", scalar.name, error.what()));
 }
 
 /// Whether an image can stand for the one that is wanted.
@@ -70,12 +39,16 @@ BoundPlan::BoundPlan(cl_command_queue queue)
     queue_.reset(queue);
 }
 
+Device BoundPlan::device() const {
+    return describe_device(device_);
+}
+
 cl_program BoundPlan::built(const Program& program) {
     for (const auto& [known, handle] : programs_) {
         if (known == program) return handle.get();
     }
-    const ProgramCache cache{user_home().cache / "programs", program_cache_bytes};
-    programs_.emplace_back(program, build_program(context_, device_, program, cache));
+    programs_.emplace_back(program,
+                           build_program(context_, device_, program, users_program_cache()));
     return programs_.back().second.get();
 }
 
@@ -103,12 +76,11 @@ void BoundPlan::set(std::string_view name, const Given& given) {
         scalars_[*scalar] = given;
         return;
     }
-    const auto buffer = place_of(plan.buffers, name);
-    if (!buffer || plan.buffers[*buffer].role == Role::scratch) refuse_name(name);
+    const auto buffer = bindable_place(plan, name);
     if (!std::holds_alternative<cl_mem>(given)) {
         throw InputError(fmt::format("\"{}\" takes a buffer, not a number", name));
     }
-    set_buffer(*buffer, std::get<cl_mem>(given));
+    set_buffer(buffer, std::get<cl_mem>(given));
 }
 
 void BoundPlan::set_buffer(std::size_t index, cl_mem memory) {
@@ -145,11 +117,8 @@ void BoundPlan::require_buffers() const {
                                          to_text(*buffer.image)));
         }
         if (buffer.role == Role::scratch || buffers_[i].size_bytes >= buffer.size_bytes()) continue;
-        const auto state =
-            buffers_[i].handle ? fmt::format("has {} bytes", buffers_[i].size_bytes) : "is not set";
-        throw InputError(fmt::format("buffer \"{}\" {}, but the Problem needs {} bytes ({} x {})",
-                                     buffer.name, state, buffer.size_bytes(), buffer.size,
-                                     to_text(buffer.type)));
+        refuse_short_buffer(
+            buffer, buffers_[i].handle ? std::optional(buffers_[i].size_bytes) : std::nullopt);
     }
 }
 
@@ -173,19 +142,7 @@ void BoundPlan::enqueue(std::span<const cl_event> after, cl_event* done) {
 }
 
 std::size_t BoundPlan::size_bytes(std::string_view buffer) const {
-    const auto& buffers = launcher_->plan().buffers;
-    const auto place = place_of(buffers, buffer);
-    if (!place) refuse_name(buffer);
-    return buffers[*place].size_bytes();
-}
-
-void BoundPlan::refuse_name(std::string_view name) const {
-    std::vector<std::string> known;
-    for (const auto& buffer : launcher_->plan().buffers) {
-        if (buffer.role != Role::scratch) known.push_back(buffer.name);
-    }
-    for (const auto& scalar : launcher_->plan().scalars) known.push_back(scalar.name);
-    throw InputError(fmt::format("unknown argument \"{}\"{}", name, suggest(name, known)));
+    return buffer_bytes(launcher_->plan(), buffer);
 }
 
 }  // namespace ktune

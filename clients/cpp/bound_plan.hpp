@@ -6,23 +6,22 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <variant>
 #include <vector>
 
+#include "clients/cpp/given.hpp"
 #include "tuner/opencl/launcher.hpp"
+#include "tuner/plan/device.hpp"
 
 namespace ktune {
 
-/// What a caller gives for a buffer or a scalar.
-using Given = std::variant<cl_mem, std::int64_t, std::uint64_t, double, std::vector<double>,
-                           std::vector<std::byte>>;
+using Given = GivenAs<cl_mem>;
 
 /// A Plan on the caller's queue, with the caller's arguments, which outlast a change of Plan.
 class BoundPlan {
 public:
     explicit BoundPlan(cl_command_queue queue);
 
-    [[nodiscard]] cl_device_id device() const { return device_; }
+    [[nodiscard]] Device device() const;
 
     /// Every Plan must be of the same Spec, and one must be loaded before any call below. If this
     /// throws, the earlier Plan stays.
@@ -46,7 +45,6 @@ private:
     [[nodiscard]] cl_program built(const Program& program);
     void set_buffer(std::size_t index, cl_mem memory);
     void require_buffers() const;
-    [[noreturn]] void refuse_name(std::string_view name) const;
 
     Handle<cl_command_queue> queue_;
     cl_context context_;

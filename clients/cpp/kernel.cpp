@@ -1,4 +1,5 @@
 // The public names in ktune::v1 hide the tuner's, so the tuner's headers must come first.
+#include "clients/cpp/bound_plan.hpp"
 #include "clients/cpp/tuned_plan.hpp"
 
 #include "ktune_kernel.hpp"
@@ -7,26 +8,35 @@ namespace ktune {
 inline namespace v1 {
 
 struct Kernel::State {
+    State(cl_command_queue queue, const std::string& kernel, const std::string& problem,
+          Client asked)
+        : client(std::move(asked)),
+          bound(queue),
+          plan(
+              bound.device(), [this](Plan next) { bound.load(std::move(next)); }, kernel, problem,
+              client.handle()) {}
+
     Client client;
+    BoundPlan bound;
     TunedPlan plan;
 };
 
 Kernel::Kernel(const std::string& kernel, const Problem& problem, const Client& client,
                cl_command_queue queue)
-    : state_(new State{client, {queue, kernel, problem.json(), client.handle()}}) {}
+    : state_(std::make_unique<State>(queue, kernel, problem.json(), client)) {}
 
 Kernel::Kernel(Kernel&& other) noexcept = default;
 Kernel& Kernel::operator=(Kernel&& other) noexcept = default;
 Kernel::~Kernel() = default;
 
 void Kernel::set(const Argument& argument) {
-    state_->plan.bound().set(argument.name_, argument.value_);
+    state_->bound.set(argument.name_, argument.value_);
 }
 
 void Kernel::operator()(std::initializer_list<Argument> arguments,
                         const std::vector<cl_event>& after, cl_event* done) {
     for (const auto& argument : arguments) set(argument);
-    state_->plan.bound().enqueue(after, done);
+    state_->bound.enqueue(after, done);
 }
 
 bool Kernel::refresh() {
@@ -38,9 +48,7 @@ void Kernel::refresh(const Problem& problem) {
 }
 
 std::map<std::string, std::string> Kernel::config() const {
-    std::map<std::string, std::string> texts;
-    for (const auto& [name, value] : state_->plan.config()) texts[name] = value.text();
-    return texts;
+    return state_->plan.config();
 }
 
 std::string Kernel::source() const {
@@ -56,7 +64,7 @@ std::string Kernel::error() const {
 }
 
 std::size_t Kernel::size_bytes(std::string_view buffer) const {
-    return state_->plan.bound().size_bytes(buffer);
+    return state_->bound.size_bytes(buffer);
 }
 
 }  // namespace v1

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <strings.h>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
@@ -9,7 +10,6 @@
 #include "service/protocol/channel.hpp"
 #include "service/protocol/location.hpp"
 #include "tuner/base/suggest.hpp"
-#include "tuner/opencl/devices.hpp"
 #include "tuner/plan/json.hpp"
 
 namespace ktune {
@@ -46,23 +46,31 @@ void offer_spec(const Spec& spec) {
 
 }  // namespace
 
-TunedPlan::TunedPlan(cl_command_queue queue, const std::string& kernel, const std::string& problem,
-                     ktune_client* client)
+TunedPlan::TunedPlan(Device device, Load load, const std::string& kernel,
+                     const std::string& problem, ktune_client* client)
     : client_(client),
       spec_(find_spec(kernel)),
       may_register_(find_builtin(kernel) == nullptr),
-      bound_(queue),
-      device_(describe_device(bound_.device())) {
+      load_(std::move(load)),
+      device_(std::move(device)) {
     turn_to(problem);
+}
+
+std::map<std::string, std::string> TunedPlan::config() const {
+    std::map<std::string, std::string> texts;
+    for (const auto& [name, value] : choice_.config) texts[name] = value.text();
+    return texts;
 }
 
 void TunedPlan::turn_to(const std::string& problem) {
     const auto given = Json::parse(problem, nullptr, false);
     if (given.is_discarded()) throw InputError("the Problem must hold finite numbers and UTF-8");
     auto canonical = canonical_problem(spec_, given.get<Problem>());
-    const Json params{{"spec", spec_.id}, {"problem", canonical}};
-    Lookup query(ktune_prepare_json(client_, params.dump().c_str(), bound_.device()),
-                 ktune_query_free);
+    auto identity = device_.identity;
+    // Whichever NVRTC the daemon has, its row of this card is meant.
+    if (language_of(identity) == Language::cuda) identity.driver.clear();
+    const Json params{{"spec", spec_.id}, {"problem", canonical}, {"device", identity}};
+    Lookup query(ktune_prepare_json(client_, params.dump().c_str(), nullptr), ktune_query_free);
     const auto* answer = ask(query.get());
     choice_ = adopt(answer, canonical);
     problem_ = std::move(canonical);
@@ -93,7 +101,7 @@ TunedPlan::Choice TunedPlan::adopt(const ktune_answer* answer, const Problem& pr
     const auto domain = make_domain(spec_, problem, device_);
     const auto load = [&](const Config& config) {
         if (query_ && problem == problem_ && config == choice_.config) return;
-        bound_.load(make_plan(spec_, problem, device_, config));
+        load_(make_plan(spec_, problem, device_, config));
     };
     std::string error = ktune_error(answer) == nullptr ? "" : ktune_error(answer);
     if (error.empty()) {

@@ -1,24 +1,29 @@
 #pragma once
 
+#include <functional>
+#include <map>
 #include <memory>
 #include <string>
 
 #include "clients/c/include/ktune.h"
-#include "clients/cpp/bound_plan.hpp"
 #include "tuner/spec/spec.hpp"
 
 namespace ktune {
 
-/// Keeps a BoundPlan loaded with the best Config that is known for a Spec and a Problem. An Answer
-/// is used only if the Spec allows it here and it builds; the default Config runs otherwise.
+/// Keeps a device loaded with the Plan of the best Config that is known for a Spec and a Problem.
+/// An Answer is used only if the Spec allows it here and it builds; the default Config runs
+/// otherwise.
 class TunedPlan {
 public:
+    /// Takes up a Plan. If it throws, the earlier one stays.
+    using Load = std::function<void(Plan)>;
+
     /// `client` must outlive it. Problems are JSON objects.
-    TunedPlan(cl_command_queue queue, const std::string& kernel, const std::string& problem,
+    TunedPlan(Device device, Load load, const std::string& kernel, const std::string& problem,
               ktune_client* client);
 
-    [[nodiscard]] BoundPlan& bound() { return bound_; }
-    [[nodiscard]] const Config& config() const { return choice_.config; }
+    /// With its values as text.
+    [[nodiscard]] std::map<std::string, std::string> config() const;
     [[nodiscard]] const std::string& source() const { return choice_.source; }
     [[nodiscard]] const std::string& error() const { return choice_.error; }
     [[nodiscard]] const std::string& warning() const { return choice_.warning; }
@@ -45,7 +50,7 @@ private:
     ktune_client* client_;
     Spec spec_;
     bool may_register_;
-    BoundPlan bound_;
+    Load load_;
     Device device_;
     Problem problem_;
     Lookup query_{nullptr, ktune_query_free};

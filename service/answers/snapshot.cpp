@@ -97,6 +97,16 @@ void make_lines(const SnapshotFile::Change& change, const Answers& answers, cons
     }
 }
 
+/// CUDA's rows stand apart, since a released client would find a card's name twice in one list.
+Json snapshot_head(const DeviceList& devices) {
+    Json head{{"snapshot", snapshot_version}, {"devices", Json::array()}};
+    for (const auto& row : devices.rows()) {
+        const bool is_cuda = language_of(row.get<DeviceIdentity>()) == Language::cuda;
+        head[is_cuda ? "cuda_devices" : "devices"].push_back(row);
+    }
+    return head;
+}
+
 std::optional<struct stat> file_status(const std::filesystem::path& path) {
     struct stat status {};
     return stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
@@ -131,7 +141,7 @@ void SnapshotFile::replace(const Answers& answers, const Catalog& catalog,
     }
     const StagedFile staged(path_, StagedFile::Writers::one);
     std::ofstream file(staged.path(), std::ios::binary);
-    const auto head = to_line({{"snapshot", snapshot_version}, {"devices", devices.rows()}});
+    const auto head = to_line(snapshot_head(devices));
     file << head;
 
     // A change of a whole kernel sorts before those of its Problems, and makes them needless.

@@ -152,7 +152,7 @@ void Store::set_devices(std::vector<Device> present, std::string failure,
     for (const auto& device : list->present) {
         std::erase_if(list->stored,
                       [&](const Device& old) { return old.identity == device.identity; });
-        list->stored.push_back(device);
+        list->stored.emplace_back(device).pci_address.clear();
     }
     devices_ = list;
     visible();

@@ -37,6 +37,7 @@ JobOrder read_order(const Json& json) {
             .spec = json.at("spec"),
             .device = json.at("device"),
             .twin = json.at("twin"),
+            .card = json.value("card", ""),
             .problem = json.at("problem").get<Problem>(),
             .inputs = json.at("inputs").get<InputHashes>(),
             .strategy = json.at("strategy"),
@@ -57,6 +58,7 @@ Json order_json(const JobOrder& order) {
     json["spec"] = order.spec;
     json["device"] = order.device;
     json["twin"] = order.twin;
+    json["card"] = order.card;
     json["problem"] = order.problem;
     json["inputs"] = order.inputs;
     json["strategy"] = order.strategy;

@@ -19,6 +19,7 @@ struct JobOrder {
     std::string spec;
     DeviceIdentity device;
     std::size_t twin = 0;
+    std::string card;  ///< The device's PCI address, if it has one.
     Problem problem;
     InputHashes inputs;
     std::string strategy = "auto";

@@ -49,6 +49,7 @@ JobOrder plain_order(const Target& target) {
             .spec = target.kernel->record().spec,
             .device = target.identity,
             .twin = target.devices->twin(*target.index),
+            .card = target.devices->present[*target.index].pci_address,
             .problem = target.problem};
 }
 

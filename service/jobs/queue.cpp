@@ -14,6 +14,7 @@ constexpr std::size_t most_buckets = 8192;
 }  // namespace
 
 DeviceSlot slot_of(const JobOrder& order) {
+    if (!order.card.empty()) return {{.name = order.card}, 0};
     return {model_of(order.device), order.twin};
 }
 

@@ -12,7 +12,8 @@ namespace ktune::service {
 
 using JobPointer = std::shared_ptr<Job>;
 
-/// One device, of perhaps several identical ones. Its identity has no driver, which may change.
+/// One device, of perhaps several identical ones. Its identity has no driver, which may change. A
+/// card that tells its address is known by that, so that its rows share one.
 using DeviceSlot = std::pair<DeviceIdentity, std::size_t>;
 
 [[nodiscard]] DeviceSlot slot_of(const JobOrder& order);

@@ -151,7 +151,7 @@ JobPointer Scheduler::next(const Lane& lane, bool with_background) const {
         // Identical cards share results, so two of them must not tune one Problem at once.
         return held_.contains(job.number) || std::ranges::any_of(lanes_, [&](const auto& other) {
                    const auto& rival = other.second.job;
-                   return rival && other.first.first == lane.slot.first &&
+                   return rival && same_model(rival->order.device, job.order.device) &&
                           rival->order.kernel == job.order.kernel &&
                           rival->order.problem == job.order.problem;
                });

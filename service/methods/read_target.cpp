@@ -20,6 +20,12 @@ DeviceIdentity read_identity(const Json& object) {
             .driver = fields.text("driver").value_or("")};
 }
 
+std::optional<Language> language_meant(const Target& target) {
+    const auto& kernel = target.kernel;
+    if (!kernel || !kernel->has_spec() || !kernel->is_readable()) return std::nullopt;
+    return kernel->spec()->language;
+}
+
 void aim_at_row(Target& target, std::size_t index) {
     target.index = index;
     target.identity = target.devices->present[index].identity;
@@ -27,17 +33,17 @@ void aim_at_row(Target& target, std::size_t index) {
 
 void aim_at_text(Target& target, const std::string& text, const std::vector<DeviceIdentity>& own) {
     const bool labelled = target.kernel && !target.kernel->has_spec();
-    const auto match =
-        match_device(text, target.devices->identities(), own, labelled, target.devices->boards());
+    const auto match = match_device(text, target.devices->identities(), own, labelled,
+                                    target.devices->boards(), language_meant(target));
     if (match.row) return aim_at_row(target, target.devices->checked_index(*match.row));
     if (match.absent != nullptr) return aim_at_identity(target, *match.absent);
-    if (!labelled) target.devices->refuse(text);
+    if (!labelled) target.devices->refuse(text, language_meant(target));
     target.identity = {.name = text};
 }
 
 void aim_at_default(Target& target, const std::vector<DeviceIdentity>& own) {
     const auto& devices = *target.devices;
-    if (own.empty()) return aim_at_row(target, devices.default_index());
+    if (own.empty()) return aim_at_row(target, devices.default_index(language_meant(target)));
     if (std::ranges::all_of(own, [&](const auto& other) { return same_model(other, own[0]); })) {
         const auto here = devices.index_of_model(own[0]);
         return here ? aim_at_row(target, *here) : aim_at_identity(target, own.back());
@@ -99,11 +105,14 @@ Target read_device(const Store& store, const RequestFields& params, KernelPointe
     const auto* device = params.find("device");
     if (device == nullptr) {
         // With no driver, a Spec's stored results name the device too.
-        const bool stored =
-            target.kernel && (!target.kernel->has_spec() || target.devices->present.empty());
+        const auto language = language_meant(target);
+        const bool stored = target.kernel && (!language || !target.devices->has(*language));
         aim_at_default(target, stored ? own() : std::vector<DeviceIdentity>{});
     } else if (device->is_object()) {
-        aim_at_identity(target, read_identity(*device));
+        auto identity = read_identity(*device);
+        if (identity.driver.empty())
+            identity = with_present_driver(identity, target.devices->identities());
+        aim_at_identity(target, std::move(identity));
     } else if (device->is_number_integer()) {
         aim_at_row(target, target.devices->checked_index(device->get<std::int64_t>()));
     } else if (device->is_string()) {
@@ -116,8 +125,9 @@ Target read_device(const Store& store, const RequestFields& params, KernelPointe
 
 Target read_target(const Store& store, const RequestFields& params, const Inputs& inputs,
                    const Checkpoint& checkpoint) {
-    auto target = read_device(store, params, read_kernel(store, params));
-    const auto named = target.kernel;
+    const auto named = read_kernel(store, params);
+    named->expect_parsed(checkpoint);  // Its language chooses the device.
+    auto target = read_device(store, params, named);
     const auto take_version = [&](const Problem& problem) {
         if (params.find("spec") != nullptr) return;
         target.kernel =

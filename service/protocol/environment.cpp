@@ -11,7 +11,7 @@ std::map<std::string, std::string> device_environment() {
          {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "GPU_DEVICE_ORDINAL", "ROCR_VISIBLE_DEVICES",
           "ZE_AFFINITY_MASK", "RUSTICL_ENABLE", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES",
           "OPENCL_VENDOR_PATH", "POCL_DEVICES", "POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT",
-          "POCL_MAX_WORK_GROUP_SIZE", "POCL_MEMORY_LIMIT"}) {
+          "POCL_MAX_WORK_GROUP_SIZE", "POCL_MEMORY_LIMIT", "KTUNE_NVRTC"}) {
         if (const char* value = std::getenv(name)) variables[name] = value;
     }
     return variables;

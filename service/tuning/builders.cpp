@@ -30,11 +30,12 @@ std::size_t builder_count(const WorkerSetup& setup, const Device& device) {
     sched_getaffinity(0, sizeof allowed, &allowed);
     const std::int64_t cores = CPU_COUNT(&allowed);
     if (device.type == "cpu") return cores > 1 ? std::min(cores, most_builders) : 0;
+    if (language_of(device.identity) == Language::cuda) return std::min(cores - 1, most_builders);
     return std::min({cores - 1, most_builders, device.global_mem_size / 4 / context_bytes});
 }
 
 std::string key_of(const Program& program) {
-    return content_hash(program.options + '\n' + program.source);
+    return content_hash(Json(program.names).dump() + program.options + '\n' + program.source);
 }
 
 }  // namespace
@@ -145,10 +146,12 @@ void Builders::serve(Seat& seat, const std::stop_token& stop) {
             // The measuring worker's own start reports the cause.
         }
     };
-    const Json opening{{"method", "open"}, {"device", device_}, {"twin", setup_.twin}};
+    const Json opening{
+        {"method", "open"}, {"device", device_}, {"twin", setup_.twin}, {"builder", true}};
     start();
     // Drivers load side by side, but contexts are made sooner one after another than all at once.
-    ask({{"method", "devices"}});
+    if (language_of(device_.identity) == Language::opencl)
+        ask({{"method", "devices"}, {"opencl_only", true}});
     std::unique_lock lock(mutex_);
     --loading_;
     changed_.notify_all();
@@ -166,7 +169,7 @@ void Builders::serve(Seat& seat, const std::stop_token& stop) {
         const auto place = building_.insert(order.key);
         const auto abandoned = abandoned_.get_token();
         lock.unlock();
-        const Json program{{"source", order.program.source}, {"options", order.program.options}};
+        const Json program = order.program;
         const auto begun = Clock::now();
         call({{"method", "build"}, {"programs", Json::array({program})}}, order.limit_s, abandoned);
         const double took_s = seconds_since(begun);

@@ -235,14 +235,15 @@ ReportedTrial TrialWorker::measure(const char* method, const Config& config, dou
                 call({{"method", method}, {"config", config}, {"best_us", best_us}}, run_limit_s,
                      config);
             if (outcome.tainted) process_.reset();
-            reported = {{.config = config,
-                         .status = parse_status(outcome.status),
-                         .time_us = outcome.time_us,
-                         .repeats = outcome.repeats,
-                         .evidence = outcome.evidence},
-                        outcome.output_digest,
-                        outcome.rounding_keys,
-                        outcome.rounding_width};
+            reported.trial = {.config = config,
+                              .status = parse_status(outcome.status),
+                              .time_us = outcome.time_us,
+                              .repeats = outcome.repeats,
+                              .evidence = outcome.evidence,
+                              .resources = outcome.resources};
+            reported.output_digest = outcome.output_digest;
+            reported.rounding_keys = outcome.rounding_keys;
+            reported.rounding_width = outcome.rounding_width;
         } catch (const WorkerLost& lost) {
             reported.trial = {.config = config, .status = lost.status, .evidence = lost.what()};
             killed = lost.killed;

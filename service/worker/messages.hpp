@@ -21,13 +21,17 @@
 ///   preparing  inputs and expected values
 ///
 /// A request is an object with a `method` and these fields.
-///   devices  -> [Device..]
+///   devices  opencl_only -> [Device..], OpenCL's and then CUDA's
+///   cuda     -> [{level, text, fix}..], for `ktune doctor`
+///   compile  device, plan -> [{cubin, lowered}..], for each program of a CUDA Plan
 ///   load     device, twin -> 0 to 1, or null where the driver does not tell
 ///   inspect  device, twin, source, numbers: [C expression..] -> {log} if it does not build, else
 ///            {numbers: [value..], kernels: {NAME: {required_local: [x, y, z], arguments: [{name,
 ///            type, space, has_access, read_only, write_only}..]}}}. For `ktune init`.
-///   open     device, twin -> null. Makes the context. It comes once, ahead of the methods below.
-///   build    programs: [{source, options}] -> null. Puts them in the cache, where a failure is
+///            CUDA gives the numbers alone, each from 0.
+///   open     device, twin, builder -> null. Makes the context, which a builder for CUDA does
+///            without. It comes once, ahead of the methods below.
+///   build    programs: [Program..] -> null. Puts them in the cache, where a failure is
 ///            left for the Trial to find. A process that only builds holds no buffers.
 ///   prepare  files, problem, inputs, default -> Prepared. Makes the buffers, inputs and expected
 ///            values, after releasing those of the last `prepare`. `default` is the default Config.
@@ -71,9 +75,10 @@ struct Outcome {
     /// that is larger for a wider tolerance.
     std::string rounding_keys;
     double rounding_width = 0;
+    Resources resources;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Outcome, status, time_us, repeats, evidence,
                                                 output_digest, tainted, rounding_keys,
-                                                rounding_width)
+                                                rounding_width, resources)
 
 }  // namespace ktune::worker

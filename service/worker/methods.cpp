@@ -4,11 +4,8 @@
 #include <chrono>
 
 #include "kernels/builtins.hpp"
-#include "service/worker/load.hpp"
 #include "service/worker/messages.hpp"
-#include "tuner/opencl/backend.hpp"
-#include "tuner/opencl/devices.hpp"
-#include "tuner/opencl/inspect.hpp"
+#include "tuner/trial/binary_cache.hpp"
 #include "tuner/trial/single_run.hpp"
 
 namespace ktune::worker {
@@ -16,11 +13,6 @@ namespace {
 
 constexpr double short_span_us = 2'000;
 constexpr double long_span_us = 200'000;
-
-cl_device_id device_of(const Json& request) {
-    return find_device(request.at("device").get<DeviceIdentity>(),
-                       request.value("twin", std::size_t{0}));
-}
 
 /// A Spec that only has a built-in's name gets none of its host code, which trusts its buffers.
 const Builtin* builtin_of(const Spec& spec) {
@@ -49,7 +41,8 @@ Json outcome_of(const Verdict& verdict) {
                    .output_digest = verdict.digest,
                    .tainted = verdict.tainted,
                    .rounding_keys = verdict.rounding.keys,
-                   .rounding_width = verdict.rounding.width};
+                   .rounding_width = verdict.rounding.width,
+                   .resources = verdict.resources};
 }
 
 /// The median of a few runs, each on a fresh copy of the inputs.
@@ -86,27 +79,23 @@ Json Methods::call(const Json& request) {
     if (method == "run") return run(request);
     if (method == "inspect") {
         entered_(Stage::building);
-        return inspect_source(device_of(request), request.at("source"), request.at("numbers"));
+        return inspect(request);
     }
-    if (method == "devices") {
-        auto devices = Json::array();
-        for (auto* id : all_devices()) devices.push_back(describe_device(id));
-        return devices;
-    }
-    if (method == "load") {
-        auto* id = device_of(request);
-        const auto address =
-            describe_device(id).make.starts_with("nvidia") ? pci_address(id) : std::nullopt;
-        const auto load = address ? nvidia_load(*address) : std::nullopt;
-        return load ? Json(*load) : Json();
+    if (method == "devices") return list_devices(request);
+    if (method == "cuda") return examine_cuda();
+    if (method == "load") return load_of(request);
+    if (method == "compile") {
+        entered_(Stage::building);
+        return compile_plan(request, cache_);
     }
     if (method == "open") {
-        open(request);
+        checker_.reset();
+        device_ = open_device(request, cache_);
     } else if (method == "build") {
         build(request);
     } else if (method == "release") {
         checker_.reset();
-        if (backend_) backend_->forget_programs();
+        if (device_.backend) device_.backend->forget_programs();
         if (const auto most = request.value("cache_bytes", std::int64_t{0}); most > 0) {
             trim_cache(cache_, most);
         }
@@ -116,19 +105,9 @@ Json Methods::call(const Json& request) {
     return {};
 }
 
-void Methods::open(const Json& request) {
-    auto* id = device_of(request);
-    checker_.reset();
-    auto device = describe_device(id);
-    // PoCL takes longer to hand out a binary than to build it, and its own cache is in our folder.
-    const bool pocl = device.identity.platform == "Portable Computing Language";
-    const ProgramCache programs{pocl ? std::filesystem::path() : cache_ / "programs"};
-    backend_ = std::make_unique<OpenClBackend>(id, std::move(device), programs);
-}
-
 Backend& Methods::backend() {
-    if (!backend_) throw Error("ktune-worker was not told to open a device");
-    return *backend_;
+    if (!device_.backend) throw Error("ktune-worker was not told to open a device");
+    return *device_.backend;
 }
 
 Checker& Methods::checker() {
@@ -137,11 +116,11 @@ Checker& Methods::checker() {
 }
 
 void Methods::build(const Json& request) {
-    auto& opened = backend();
+    if (!device_.build_ahead) throw Error("ktune-worker was not opened as a builder");
     for (const auto& program : request.at("programs")) {
         entered_(Stage::building);
         try {
-            opened.build_ahead({program.at("source"), program.at("options")});
+            device_.build_ahead(program.get<Program>());
         } catch (const Error&) {
             continue;  // The Trial meets the same failure, and records it.
         }

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include <memory>
+#include "service/worker/devices.hpp"
 #include "tuner/plan/json.hpp"
 #include "tuner/trial/checker.hpp"
 
@@ -18,7 +18,6 @@ public:
     [[nodiscard]] Json call(const Json& request);
 
 private:
-    void open(const Json& request);
     [[nodiscard]] Backend& backend();
     [[nodiscard]] Checker& checker();
     void build(const Json& request);
@@ -28,7 +27,7 @@ private:
 
     std::filesystem::path cache_;
     StageListener entered_;
-    std::unique_ptr<Backend> backend_;
+    OpenDevice device_;
     std::optional<Checker> checker_;
     HostFunction plain_ = nullptr;  ///< The plain loop of the built-in that is prepared.
 };

@@ -396,6 +396,11 @@ std::vector<std::string> paths_from(const std::filesystem::path& folder,
 
 }  // namespace
 
+Language DraftRequest::language() const {
+    const auto is_cuda = [](const auto& path) { return path.extension() == ".cu"; };
+    return std::ranges::any_of(sources, is_cuda) ? Language::cuda : Language::opencl;
+}
+
 Draft draft_spec(const DraftRequest& request, const Compiler& compiler) {
     for (const auto& path : request.sources) static_cast<void>(open_regular_file(path));
     const auto folder = weakly_canonical(absolute(request.folder / "."));

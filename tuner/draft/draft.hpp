@@ -7,6 +7,7 @@
 
 #include "tuner/draft/reading/argument_types.hpp"
 #include "tuner/draft/reading/open_macros.hpp"
+#include "tuner/plan/language.hpp"
 
 namespace ktune {
 
@@ -17,6 +18,9 @@ struct DraftRequest {
     std::string kernel;            ///< Empty for the source's first.
     MacroValues defines;           ///< What the user's program builds the source with.
     std::function<std::string(const std::string& kernel)> name_for;  ///< Gives the Spec's name.
+
+    /// CUDA if a source ends in `.cu`, as for a Spec.
+    [[nodiscard]] Language language() const;
 };
 
 struct Draft {

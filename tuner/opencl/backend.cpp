@@ -154,6 +154,11 @@ public:
 
     [[nodiscard]] const Plan& plan() const override { return launcher_.plan(); }
 
+    [[nodiscard]] Resources resources() const override {
+        return launcher_.resources(object_info<cl_device_id>(clGetCommandQueueInfo, queue_,
+                                                             CL_QUEUE_DEVICE, "reading the queue"));
+    }
+
     void bind(std::size_t buffer, DeviceMemory& memory) override {
         const auto* image = dynamic_cast<const OpenClImage*>(&memory);
         launcher_.set_buffer(buffer, image != nullptr ? image->get() : handle_of(memory));

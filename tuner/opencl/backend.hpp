@@ -27,6 +27,9 @@ public:
     /// Throws BuildError.
     [[nodiscard]] Handle<cl_program> build(const Program& program);
 
+    /// Builds a Program into the cache on disk, where another process finds it.
+    void build_ahead(const Program& program);
+
     [[nodiscard]] const Device& device() const override { return device_; }
     [[nodiscard]] bool is_simulator() const override { return is_simulator_; }
     [[nodiscard]] bool times_by_host() override;
@@ -35,7 +38,6 @@ public:
                                                          const std::string& name) override;
     [[nodiscard]] std::unique_ptr<DeviceMemory> allocate_image(const Buffer& buffer) override;
     [[nodiscard]] std::unique_ptr<Runnable> load(Plan plan) override;
-    void build_ahead(const Program& program) override;
     void forget_programs() override { recent_.clear(); }
     [[nodiscard]] std::unique_ptr<DeviceComparer> make_comparer() override;
     void finish() override;

@@ -37,6 +37,15 @@ std::string board_of(const cl::Device& device) {
     return without_padding(board);
 }
 
+std::string pci_address_of(cl_device_id id) {
+    cl_device_pci_bus_info_khr bus{};
+    if (clGetDeviceInfo(id, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof bus, &bus, nullptr) != CL_SUCCESS) {
+        return {};
+    }
+    return fmt::format("{:08x}:{:02x}:{:02x}.{:x}", bus.pci_domain, bus.pci_bus, bus.pci_device,
+                       bus.pci_function);
+}
+
 std::string device_type_word(cl_device_type type) {
     if ((type & CL_DEVICE_TYPE_GPU) != 0) return "gpu";
     return (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "accelerator";
@@ -87,6 +96,7 @@ Device describe_device(cl_device_id id) {
     std::istringstream extensions(source.getInfo<CL_DEVICE_EXTENSIONS>());
     device.extensions.assign(std::istream_iterator<std::string>(extensions), {});
     device.board = board_of(source);
+    device.pci_address = pci_address_of(id);
     if (const auto given = name.substr(0, name.find('\0')); given != device.identity.name) {
         device.padded_name = given;
     }
@@ -99,15 +109,6 @@ Device describe_device(cl_device_id id) {
                                               source.getInfo<CL_DEVICE_IMAGE3D_MAX_DEPTH>()});
     }
     return device;
-}
-
-std::optional<std::string> pci_address(cl_device_id id) {
-    cl_device_pci_bus_info_khr bus{};
-    if (clGetDeviceInfo(id, CL_DEVICE_PCI_BUS_INFO_KHR, sizeof bus, &bus, nullptr) != CL_SUCCESS) {
-        return {};
-    }
-    return fmt::format("{:08x}:{:02x}:{:02x}.{:x}", bus.pci_domain, bus.pci_bus, bus.pci_device,
-                       bus.pci_function);
 }
 
 cl_device_id find_device(const DeviceIdentity& identity, std::size_t twin) {

@@ -4,7 +4,6 @@
 
 #include <vector>
 
-#include <optional>
 #include <string>
 #include "tuner/plan/device.hpp"
 
@@ -14,9 +13,6 @@ namespace ktune {
 [[nodiscard]] std::vector<cl_device_id> all_devices();
 
 [[nodiscard]] Device describe_device(cl_device_id id);
-
-/// `00000000:3b:00.0`, or nothing where the driver does not tell.
-[[nodiscard]] std::optional<std::string> pci_address(cl_device_id id);
 
 /// Of the devices with that identity, the one at place `twin`. Throws Error (`no_devices`) when it
 /// is gone.

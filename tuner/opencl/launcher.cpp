@@ -132,6 +132,27 @@ void Launcher::set_argument(ArgumentPlace place, std::size_t size_bytes, const v
                             place.index + 1, plan_.launches[place.launch].kernel));
 }
 
+Resources Launcher::resources(cl_device_id device) const {
+    constexpr cl_kernel_work_group_info intel_spills = 0x4109;
+    const bool is_cpu = object_info<cl_device_type>(clGetDeviceInfo, device, CL_DEVICE_TYPE,
+                                                    "describing the device") == CL_DEVICE_TYPE_CPU;
+    Resources most;
+    for (const auto& kernel : kernels_) {
+        const auto note = [&](const char* name, cl_kernel_work_group_info fact) {
+            cl_ulong bytes = 0;
+            if (clGetKernelWorkGroupInfo(kernel.get(), device, fact, sizeof bytes, &bytes,
+                                         nullptr) == CL_SUCCESS)
+                most[name] = std::max<std::int64_t>(most[name], bytes);
+        };
+        note("shared_bytes", CL_KERNEL_LOCAL_MEM_SIZE);
+        // A CPU keeps all private values on its stack.
+        if (is_cpu) continue;
+        note("spilled_bytes", CL_KERNEL_PRIVATE_MEM_SIZE);
+        note("spilled_bytes", intel_spills);
+    }
+    return most;
+}
+
 void Launcher::set_buffer(std::size_t index, cl_mem memory) {
     bound_.at(index) = memory;
     if (memory == nullptr && plan_.buffers[index].image) return;  // There is no null image.

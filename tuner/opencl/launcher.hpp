@@ -7,6 +7,7 @@
 
 #include "tuner/opencl/handle.hpp"
 #include "tuner/plan/plan.hpp"
+#include "tuner/plan/trial.hpp"
 
 namespace ktune {
 
@@ -20,6 +21,8 @@ public:
     Launcher(Plan plan, std::span<const cl_program> programs);
 
     [[nodiscard]] const Plan& plan() const { return plan_; }
+
+    [[nodiscard]] Resources resources(cl_device_id device) const;
 
     /// `index` is a place in the Plan. The caller keeps `memory` alive, and answers for its size.
     void set_buffer(std::size_t index, cl_mem memory);

@@ -1,44 +1,27 @@
 #include "tuner/opencl/program_cache.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <fstream>
 #include <sstream>
 #include <vector>
 
 #include "tuner/base/hash.hpp"
-#include "tuner/base/staged_file.hpp"
 #include "tuner/opencl/devices.hpp"
 #include "tuner/trial/backend.hpp"
 
 namespace ktune {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr std::size_t digest_length = 32;
-
-std::string cache_file_name(cl_device_id device, const Program& program) {
+std::string cache_key(cl_device_id device, const Program& program) {
     const auto identity = describe_device(device).identity;
-    return content_hash(fmt::format("{}\n{}\n{}\n{}\n{}\n{}", identity.platform, identity.vendor,
-                                    identity.name, identity.driver, content_hash(program.options),
-                                    program.source)) +
-           ".bin";
+    return fmt::format("{}\n{}\n{}\n{}\n{}\n{}", identity.platform, identity.vendor, identity.name,
+                       identity.driver, content_hash(program.options), program.source);
 }
 
-/// A file is a digest and the binary. Drivers trust binaries, and crash on a damaged one.
 Handle<cl_program> load_binary(cl_context context, cl_device_id device, const Program& program,
-                               const fs::path& path) {
-    std::ostringstream stream;
-    stream << std::ifstream(path, std::ios::binary).rdbuf();
-    const auto content = std::move(stream).str();
-    if (content.size() <= digest_length) return {};
-    const auto binary = std::string_view(content).substr(digest_length);
-    if (!content.starts_with(content_hash(binary))) return {};
-
+                               const std::string& binary) {
+    if (binary.empty()) return {};
     const auto size = binary.size();
     const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
     Handle<cl_program> built(
@@ -47,8 +30,6 @@ Handle<cl_program> load_binary(cl_context context, cl_device_id device, const Pr
                                  nullptr) != CL_SUCCESS) {
         return {};
     }
-    std::error_code ignored;
-    fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
     return built;
 }
 
@@ -67,18 +48,6 @@ std::string binary_of(cl_program program) {
     const auto code = clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof(char*),
                                        slots.data(), nullptr);
     return code == CL_SUCCESS ? binary : std::string();
-}
-
-void store_binary(cl_program program, const fs::path& path) {
-    const auto binary = binary_of(program);
-    if (binary.empty()) return;
-    std::error_code ignored;
-    fs::create_directories(path.parent_path(), ignored);
-    try {
-        replace_file(path, {content_hash(binary), binary});
-    } catch (const Error&) {
-        // A program that could not be kept is built again.
-    }
 }
 
 std::string build_log(cl_program program, cl_device_id device) {
@@ -144,44 +113,11 @@ Handle<cl_program> compile_source(cl_context context, cl_device_id device, const
 Handle<cl_program> build_program(cl_context context, cl_device_id device, const Program& program,
                                  const ProgramCache& cache) {
     if (cache.folder.empty()) return compile_source(context, device, program);
-    const auto path = cache.folder / cache_file_name(device, program);
-    if (auto loaded = load_binary(context, device, program, path)) return loaded;
+    const auto key = cache_key(device, program);
+    if (auto loaded = load_binary(context, device, program, cache.load(key))) return loaded;
     auto built = compile_source(context, device, program);
-    store_binary(built.get(), path);
-    if (cache.max_bytes > 0) trim_cache(cache.folder, cache.max_bytes);
+    cache.store(key, binary_of(built.get()));
     return built;
-}
-
-bool trim_cache(const fs::path& folder, std::int64_t max_bytes) {
-    struct File {
-        std::pair<std::int64_t, std::int64_t> used;
-        std::int64_t size_bytes;
-        fs::path path;
-    };
-    std::vector<File> files;
-    std::int64_t total_bytes = 0;
-    std::error_code error;
-    for (fs::recursive_directory_iterator entry(folder, error), end; entry != end;
-         entry.increment(error)) {
-        struct stat status {};
-        if (lstat(entry->path().c_str(), &status) != 0 || !S_ISREG(status.st_mode)) continue;
-        files.push_back({{status.st_mtim.tv_sec, status.st_mtim.tv_nsec}, status.st_size, *entry});
-        total_bytes += status.st_size;
-    }
-    if (total_bytes <= max_bytes) return false;
-
-    std::sort(files.begin(), files.end(), [](auto& a, auto& b) { return a.used < b.used; });
-    for (const auto& file : files) {
-        if (total_bytes <= max_bytes) break;
-        total_bytes -= file.size_bytes;
-        // The folders that this empties go too, but a driver needs the top one of its cache.
-        auto path = file.path;
-        fs::remove(path, error);
-        do {
-            path = path.parent_path();
-        } while (path.lexically_relative(folder).has_parent_path() && fs::remove(path, error));
-    }
-    return true;
 }
 
 }  // namespace ktune

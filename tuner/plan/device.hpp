@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tuner/plan/language.hpp"
+
 namespace ktune {
 
 /// What results are keyed by: the driver's own strings, trimmed. Identical cards are equal. A
@@ -22,6 +24,11 @@ struct DeviceIdentity {
 
     friend auto operator<=>(const DeviceIdentity&, const DeviceIdentity&) = default;
 };
+
+/// A CUDA device has the platform "CUDA". NVIDIA's OpenCL calls itself "NVIDIA CUDA".
+[[nodiscard]] inline Language language_of(const DeviceIdentity& identity) {
+    return identity.platform == "CUDA" ? Language::cuda : Language::opencl;
+}
 
 /// A device with its limits, which is all that a Space or a Plan needs of it.
 struct Device {
@@ -42,6 +49,8 @@ struct Device {
     /// The longest side of an image of one or two dimensions, and of three. 0 where there are no
     /// images, and INT32_MAX where the limit is not known.
     std::array<std::int64_t, 2> max_image_sides{INT32_MAX, INT32_MAX};
+    /// `00000000:3b:00.0`, where the driver tells. The rows of one card have the same.
+    std::string pci_address;
 
     friend bool operator==(const Device&, const Device&) = default;
 };

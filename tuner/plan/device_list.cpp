@@ -1,27 +1,46 @@
 #include "tuner/plan/device_list.hpp"
 
 #include <fmt/core.h>
+#include <algorithm>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
 #include "tuner/base/error.hpp"
 
 namespace ktune {
+namespace {
+
+constexpr const char* no_opencl_device =
+    "no OpenCL platform with a device was found; install a driver (pocl-opencl-icd runs on any "
+    "CPU), or see `ktune doctor`";
+
+}  // namespace
 
 void DeviceList::require_any() const {
     if (!failure.empty()) throw Error("cannot list the OpenCL devices: " + failure, "no_devices");
-    if (present.empty()) {
-        throw Error(
-            "no OpenCL platform with a device was found; install a driver (pocl-opencl-icd "
-            "runs on any CPU), or see `ktune doctor`",
-            "no_devices");
-    }
+    if (present.empty()) throw Error(no_opencl_device, "no_devices");
 }
 
-std::size_t DeviceList::default_index() const {
+bool DeviceList::has(Language language) const {
+    return std::ranges::any_of(
+        present, [&](const Device& device) { return language_of(device.identity) == language; });
+}
+
+std::size_t DeviceList::default_index(std::optional<Language> language) const {
+    if (language == Language::cuda && !has(*language) && failure.empty()) {
+        throw Error(
+            "the Spec is in CUDA, and no CUDA device was found; that takes NVIDIA's driver and "
+            "NVRTC, and `ktune doctor` says which is missing",
+            "no_devices");
+    }
     require_any();
-    const auto gpu = std::ranges::find(present, "gpu", &Device::type);
-    return gpu == present.end() ? 0 : gpu - present.begin();
+    if (!language) language = has(Language::opencl) ? Language::opencl : Language::cuda;
+    if (!has(*language)) throw Error(no_opencl_device, "no_devices");
+    const auto rank = [&](const Device& device) {
+        return std::pair(language_of(device.identity) != language, device.type != "gpu");
+    };
+    return std::ranges::min_element(present, {}, rank) - present.begin();
 }
 
 std::size_t DeviceList::checked_index(std::int64_t index) const {
@@ -80,13 +99,14 @@ Json DeviceList::rows() const {
     return rows;
 }
 
-void DeviceList::refuse(const std::string& asked) const {
-    const auto default_row = default_index();
+void DeviceList::refuse(const std::string& asked, std::optional<Language> language) const {
+    const auto default_row = default_index(language);
     std::string known;
     for (std::size_t index = 0; index < present.size(); ++index) {
+        if (language && language_of(present[index].identity) != language) continue;
         known +=
-            fmt::format("{}{} ({}{})", index == 0 ? "" : ", ", index, present[index].identity.name,
-                        index == default_row ? "; the default" : "");
+            fmt::format("{}{} ({}{})", known.empty() ? "" : ", ", index,
+                        present[index].identity.name, index == default_row ? "; the default" : "");
     }
     throw InputError(fmt::format("unknown device \"{:.100}\"; the devices are {}", asked, known),
                      "unknown_device");

@@ -17,8 +17,11 @@ struct DeviceList {
     /// Throws Error (`no_devices`) when none is present.
     void require_any() const;
 
-    /// The first GPU, else the first device, which must exist.
-    [[nodiscard]] std::size_t default_index() const;
+    /// The first GPU of that language, else its first device. With no language, OpenCL's go first.
+    /// Throws Error (`no_devices`) if there is none.
+    [[nodiscard]] std::size_t default_index(std::optional<Language> language = {}) const;
+
+    [[nodiscard]] bool has(Language language) const;
 
     /// Throws InputError (`unknown_device`) unless there is such a row.
     [[nodiscard]] std::size_t checked_index(std::int64_t index) const;
@@ -39,8 +42,8 @@ struct DeviceList {
     /// The rows of `devices`.
     [[nodiscard]] Json rows() const;
 
-    /// The refusal of a device that is not here, with those that are.
-    [[noreturn]] void refuse(const std::string& asked) const;
+    /// The refusal of a device that is not here, with those of that language that are.
+    [[noreturn]] void refuse(const std::string& asked, std::optional<Language> language = {}) const;
 };
 
 }  // namespace ktune

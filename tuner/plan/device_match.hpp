@@ -19,14 +19,16 @@ inline std::optional<std::int64_t> device_row_in(const std::string& text) {
     return text.size() <= 2 ? read_number<std::int64_t>(text) : std::nullopt;
 }
 
-/// The first device whose name is `text`, or else contains it in any letter case, or else null.
-/// Throws InputError where that leaves several models.
+/// The first device of that language whose name is `text`, or else contains it in any letter case,
+/// or else null. Throws InputError where that leaves several models.
 inline const DeviceIdentity* match_device_name(std::span<const DeviceIdentity> devices,
-                                               const std::string& text) {
-    const auto exact = std::ranges::find(devices, text, &DeviceIdentity::name);
-    if (exact != devices.end()) return &*exact;
+                                               const std::string& text, Language language) {
+    for (const auto& device : devices) {
+        if (device.name == text && language_of(device) == language) return &device;
+    }
     const DeviceIdentity* first = nullptr;
     for (const auto& device : devices) {
+        if (language_of(device) != language) continue;
         if (strcasestr(device.name.c_str(), text.c_str()) == nullptr) continue;
         if (first == nullptr) first = &device;
         if (same_model(*first, device)) continue;
@@ -43,7 +45,7 @@ inline std::optional<std::int64_t> match_board(std::span<const DeviceIdentity> p
                                                const std::string& text) {
     std::vector<DeviceIdentity> renamed(present.begin(), present.begin() + boards.size());
     for (std::size_t row = 0; row < boards.size(); ++row) renamed[row].name = boards[row];
-    const auto* found = match_device_name(renamed, text);
+    const auto* found = match_device_name(renamed, text, Language::opencl);
     return found == nullptr ? std::nullopt : std::optional<std::int64_t>(found - renamed.data());
 }
 
@@ -55,23 +57,43 @@ struct DeviceMatch {
 
 /// The device that `text` names: a label among `stored`, a row, or a name. `stored` are the devices
 /// that a kernel has results on. With `stored_first`, as for a Study, their names go first.
-/// `boards` are those of `present`, and count only where no name fits.
+/// `boards` are those of `present`, and count only where no name fits. Names are matched among the
+/// devices of the Spec's `language`; with none, among OpenCL's and then CUDA's.
 inline DeviceMatch match_device(const std::string& text, std::span<const DeviceIdentity> present,
                                 std::span<const DeviceIdentity> stored = {},
-                                bool stored_first = false,
-                                std::span<const std::string> boards = {}) {
+                                bool stored_first = false, std::span<const std::string> boards = {},
+                                std::optional<Language> language = {}) {
     const auto label = std::ranges::find(stored, DeviceIdentity{.name = text});
     if (label != stored.end()) return {.absent = &*label};
     if (const auto row = device_row_in(text)) return {row};
-    if (!stored_first || match_device_name(stored, text) == nullptr) {
-        if (const auto* here = match_device_name(present, text)) return {here - present.data()};
+    if (!language) {
+        const auto usual =
+            match_device(text, present, stored, stored_first, boards, Language::opencl);
+        if (usual.row || usual.absent != nullptr) return usual;
+        language = Language::cuda;
     }
-    const auto* known = match_device_name(stored, text);
-    if (known == nullptr) return {match_board(present, boards, text)};
+    if (!stored_first || match_device_name(stored, text, *language) == nullptr) {
+        if (const auto* here = match_device_name(present, text, *language))
+            return {here - present.data()};
+    }
+    const auto* known = match_device_name(stored, text, *language);
+    if (known == nullptr)
+        return {language == Language::cuda ? std::nullopt : match_board(present, boards, text)};
     for (const auto& here : present) {
         if (same_model(here, *known)) return {&here - present.data()};
     }
     return {.absent = known};
+}
+
+/// A program cannot know which NVRTC the daemon has, so it gives a CUDA device with no driver. That
+/// means the present one of its model.
+inline DeviceIdentity with_present_driver(const DeviceIdentity& asked,
+                                          std::span<const DeviceIdentity> present) {
+    if (language_of(asked) != Language::cuda || !asked.driver.empty()) return asked;
+    for (const auto& here : present) {
+        if (same_model(here, asked)) return here;
+    }
+    return asked;
 }
 
 }  // namespace ktune

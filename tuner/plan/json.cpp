@@ -55,6 +55,7 @@ void to_json(Json& json, const Trial& trial) {
     if (trial.status == Status::ok) json["time_us"] = trial.time_us;
     if (trial.repeats != 0) json["repeats"] = trial.repeats;
     if (!trial.evidence.empty()) json["evidence"] = trial.evidence;
+    if (!trial.resources.empty()) json["resources"] = trial.resources;
     if (trial.date_us != 0) json["date_us"] = trial.date_us;
     write_basis(json, trial.basis);
 }
@@ -65,6 +66,7 @@ void from_json(const Json& json, Trial& trial) {
     trial.time_us = trial.status == Status::ok ? json.at("time_us").get<double>() : 0;
     trial.repeats = json.value("repeats", std::int64_t{0});
     trial.evidence = json.value("evidence", "");
+    trial.resources = json.value("resources", Resources());
     trial.date_us = json.value("date_us", std::int64_t{0});
     trial.basis = read_basis(json);
 }
@@ -148,6 +150,7 @@ void to_json(Json& json, const Device& device) {
     json["fp64"] = device.fp64;
     json["extensions"] = device.extensions;
     if (!device.board.empty()) json["board"] = device.board;
+    if (!device.pci_address.empty()) json["pci_address"] = device.pci_address;
     if (!device.padded_name.empty()) json["padded_name"] = device.padded_name;
     json["max_image_sides"] = device.max_image_sides;
 }
@@ -164,6 +167,7 @@ void from_json(const Json& json, Device& device) {
     json.at("fp64").get_to(device.fp64);
     json.at("extensions").get_to(device.extensions);
     device.board = json.value("board", "");
+    device.pci_address = json.value("pci_address", "");
     device.padded_name = json.value("padded_name", "");
     device.max_image_sides = json.value("max_image_sides", Device().max_image_sides);
 }

@@ -40,6 +40,9 @@ void to_json(Json& json, const DataFile& file);
 void from_json(const Json& json, DataFile& file);
 
 /// Versioned, as docs/spec.md describes it. The reader throws InputError for another version.
+void to_json(Json& json, const Program& program);
+void from_json(const Json& json, Program& program);
+
 void to_json(Json& json, const Plan& plan);
 void from_json(const Json& json, Plan& plan);
 

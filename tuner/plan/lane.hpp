@@ -31,7 +31,7 @@ namespace ktune {
     if (type.kind == Type::Kind::unsigned_integer) return static_cast<double>(bits);
     if (type.kind == Type::Kind::signed_integer) return sign_extended(bits, type.lane_bytes);
     if (type.lane_bytes == 4) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
-    return type.lane_bytes == 8 ? std::bit_cast<double>(bits) : from_half(bits);
+    return type.lane_bytes == 8 ? std::bit_cast<double>(bits) : from_short_float(type, bits);
 }
 
 /// Ordered as the numbers are. Two integers are as far apart as their keys.

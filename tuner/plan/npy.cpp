@@ -27,6 +27,27 @@ std::int64_t stored_lanes(const Type& type) {
     return static_cast<std::int64_t>(type.size_bytes() / type.lane_bytes);
 }
 
+/// NumPy has no bfloat16, so a file holds such a buffer as floats, and such a field as its bits.
+Type numpy_type(const Type& bfloat) {
+    return {Type::Kind::floating, 4, bfloat.lanes};
+}
+
+std::vector<std::byte> widen_bfloats(std::span<const std::byte> bfloats) {
+    std::vector<std::byte> floats(2 * bfloats.size());
+    for (std::size_t at = 0; at < bfloats.size(); at += 2)
+        std::memcpy(&floats[2 * at + 2], &bfloats[at], 2);
+    return floats;
+}
+
+void read_bfloats(std::istream& file, const Type& type, std::span<std::byte> content) {
+    std::vector<float> floats(content.size() / 2);
+    file.read(reinterpret_cast<char*>(floats.data()), 4 * std::ssize(floats));
+    for (std::size_t i = 0; i < floats.size(); ++i) {
+        const auto bits = to_short_float(type, floats[i]);
+        std::memcpy(&content[2 * i], &bits, 2);
+    }
+}
+
 /// The rest of the header's Python dictionary, from the value of `key`. A record's fields may have
 /// the keys' names, but no colon follows those.
 std::string_view npy_field(std::string_view header, std::string_view key) {
@@ -74,6 +95,7 @@ std::vector<LaneMove> record_moves(const NpyHeader& header, const std::string& n
 
 /// The number of elements of `type` that a file holds.
 std::int64_t npy_elements(const NpyHeader& header, const std::string& name, const Type& type) {
+    if (type.bfloat) return npy_elements(header, name, numpy_type(type));
     if (header.type.layout) {
         record_moves(header, name, type);
         return header.values;
@@ -179,6 +201,8 @@ void read_npy(const std::filesystem::path& path, const std::string& name, const 
     }
     if (header.type.layout) {
         read_records(file, header, name, type, content);
+    } else if (type.bfloat) {
+        read_bfloats(file, type, content);
     } else {
         file.read(reinterpret_cast<char*>(content.data()), std::ssize(content));
     }
@@ -193,6 +217,9 @@ void write_npy(const std::filesystem::path& path, const Type& type,
 
 void write_npy(const std::filesystem::path& path, const Buffer& buffer,
                std::span<const std::byte> content) {
+    if (buffer.type.bfloat) {
+        return write_npy(path, numpy_type(buffer.type), widen_bfloats(content));
+    }
     auto dictionary = fmt::format("{{'descr': {}, 'fortran_order': False, 'shape': {}, }}",
                                   npy_descr(buffer.type), npy_shape_text(npy_shape(buffer)));
     // The values start at a multiple of 64 bytes, after 10 bytes, the dictionary and a line end.

@@ -109,8 +109,9 @@ std::vector<std::size_t> held_lanes(const std::vector<FieldColumn>& held,
     for (const auto& column : held) {
         if (column.path != wanted.path && !column.path.starts_with(wanted.path + '.')) continue;
         // A string of bytes has no sign.
+        const auto kind = wanted.type.bfloat ? Type::Kind::unsigned_integer : wanted.type.kind;
         if (column.type.lane_bytes != wanted.type.lane_bytes ||
-            (column.type.kind != wanted.type.kind && column.type.lane_bytes > 1)) {
+            (column.type.kind != kind && column.type.lane_bytes > 1)) {
             throw InputError(fmt::format("has {} in its field {}, where {} has {}",
                                          numpy_name(column.type), wanted.path,
                                          to_text(wanted.element), numpy_name(wanted.type)));
@@ -124,6 +125,7 @@ std::vector<std::size_t> held_lanes(const std::vector<FieldColumn>& held,
 }  // namespace
 
 std::string npy_descr(const Type& type) {
+    if (type.bfloat) return "'<u2'";
     if (!has_fields(type)) {
         return fmt::format("'{}{}{}'", type.lane_bytes == 1 ? '|' : '<',
                            npy_kinds[static_cast<std::size_t>(type.kind)], type.lane_bytes);
@@ -169,6 +171,7 @@ std::string npy_shape_text(const std::vector<std::int64_t>& shape) {
 }
 
 std::string numpy_name(const Type& type) {
+    if (type.bfloat) return "uint16";
     const bool is_float = type.kind == Type::Kind::floating;
     return fmt::format("{}{}{}", type.kind == Type::Kind::unsigned_integer ? "u" : "",
                        is_float ? "float" : "int", 8 * type.lane_bytes);

@@ -10,6 +10,7 @@
 #include <string_view>
 #include <variant>
 #include "tuner/plan/image.hpp"
+#include "tuner/plan/language.hpp"
 #include "tuner/plan/type.hpp"
 #include "tuner/plan/value.hpp"
 
@@ -35,6 +36,8 @@ struct Program {
     std::string options;
     /// The macros at the head of `source`, for those who show them or build a copy of their own.
     std::map<std::string, std::string> defines;
+    /// In CUDA, what is used of it, as C++ spells it: `ns::sum<float, 4>`, `&weights`.
+    std::vector<std::string> names = {};
 
     friend bool operator==(const Program&, const Program&) = default;
 };
@@ -46,6 +49,7 @@ struct Buffer {
     std::int64_t size = 0;  ///< In elements; may be 0.
     bool clear = false;     ///< Zeroed before the first launch, each time the Plan runs.
     std::optional<ImageShape> image = std::nullopt;
+    std::string symbol = {};  ///< In CUDA, a variable of the programs that gets a copy.
 
     [[nodiscard]] std::size_t size_bytes() const { return size * type.size_bytes(); }
 };
@@ -97,6 +101,7 @@ struct Launch {
     std::vector<std::size_t> global;  ///< In work-items; no dimension is 0.
     std::vector<std::size_t> local;   ///< Empty: the driver chooses.
     std::vector<std::size_t> offset;  ///< The first work-item's global id; empty for 0.
+    std::size_t shared_bytes = 0;     ///< In CUDA, the dynamic shared memory of each group.
 };
 
 /// Everything needed to run one Config on one Problem, with `when`, `repeat` and steps unrolled.
@@ -106,6 +111,7 @@ struct Plan {
     std::vector<Buffer> buffers;
     std::vector<Scalar> scalars;
     std::vector<Launch> launches;
+    Language language = Language::opencl;
 };
 
 /// The index of the Buffer or the Scalar of that name.

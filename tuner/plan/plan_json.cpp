@@ -11,23 +11,27 @@
 namespace ktune {
 namespace {
 
-/// Version 2 adds images, samplers, structs, raw bytes, null and offsets. A Plan that has none of
-/// them is version 1, which every client runs.
+/// Version 2 adds images, samplers, structs, raw bytes, null, offsets, bfloat16 and CUDA. A Plan
+/// that has none of them is version 1, which every client runs.
 constexpr int newest_plan_version = 2;
+
+bool is_of_version_2(const Type& type) {
+    return type.layout || type.bfloat;
+}
 
 bool needs_version_2(const LaunchArgument& argument) {
     return by_kind(
         argument, [](const BufferArgument&) { return false; },
         [](const ScalarArgument&) { return false; },
-        [](const ConstantArgument& constant) { return constant.type.layout != nullptr; },
+        [](const ConstantArgument& constant) { return is_of_version_2(constant.type); },
         [](const LocalArgument&) { return false; }, [](const NullArgument&) { return true; },
         [](const SamplerArgument&) { return true; });
 }
 
 int version_of(const Plan& plan) {
-    bool newer = false;
-    for (const auto& buffer : plan.buffers) newer |= buffer.image || buffer.type.layout;
-    for (const auto& scalar : plan.scalars) newer |= scalar.type.layout != nullptr;
+    bool newer = plan.language == Language::cuda;
+    for (const auto& buffer : plan.buffers) newer |= buffer.image || is_of_version_2(buffer.type);
+    for (const auto& scalar : plan.scalars) newer |= is_of_version_2(scalar.type);
     for (const auto& launch : plan.launches)
         newer |= !launch.offset.empty() || std::ranges::any_of(launch.arguments, needs_version_2);
     return newer ? 2 : 1;
@@ -143,15 +147,24 @@ LaunchArgument read_argument(const Plan& plan, const std::vector<Type>& structs,
 
 }  // namespace
 
+void to_json(Json& json, const Program& program) {
+    json = {{"source", program.source}, {"options", program.options}, {"defines", program.defines}};
+    if (!program.names.empty()) json["names"] = program.names;
+}
+
+void from_json(const Json& json, Program& program) {
+    program = {.source = json.at("source"),
+               .options = json.at("options"),
+               .defines = json.value("defines", Json::object()),
+               .names = json.value("names", std::vector<std::string>())};
+}
+
 void to_json(Json& json, const Plan& plan) {
     json = {{"version", version_of(plan)}};
     for (const auto* key : {"programs", "buffers", "scalars", "launches"})
         json[key] = Json::array();
-    for (const auto& program : plan.programs) {
-        json["programs"].push_back({{"source", program.source},
-                                    {"options", program.options},
-                                    {"defines", program.defines}});
-    }
+    if (plan.language == Language::cuda) json["language"] = "cuda";
+    json["programs"] = plan.programs;
     for (const auto& buffer : plan.buffers) {
         Json entry{{"name", buffer.name},
                    {"role", to_text(buffer.role)},
@@ -163,6 +176,7 @@ void to_json(Json& json, const Plan& plan) {
                               {"channels", buffer.image->channels},
                               {"type", buffer.image->channel_type}};
         }
+        if (!buffer.symbol.empty()) entry["symbol"] = buffer.symbol;
         json["buffers"].push_back(std::move(entry));
     }
     for (const auto& scalar : plan.scalars) {
@@ -181,6 +195,7 @@ void to_json(Json& json, const Plan& plan) {
                                     {"global", launch.global},
                                     {"local", launch.local.empty() ? Json() : Json(launch.local)}});
         if (!launch.offset.empty()) json["launches"].back()["offset"] = launch.offset;
+        if (launch.shared_bytes > 0) json["launches"].back()["shared_bytes"] = launch.shared_bytes;
     }
 }
 
@@ -192,17 +207,15 @@ void from_json(const Json& json, Plan& plan) {
     }
     const auto structs = read_structs(json);
     plan = {};
-    for (const auto& program : json.at("programs")) {
-        plan.programs.push_back({.source = program.at("source"),
-                                 .options = program.at("options"),
-                                 .defines = program.value("defines", Json::object())});
-    }
+    if (json.value("language", "") == "cuda") plan.language = Language::cuda;
+    json.at("programs").get_to(plan.programs);
     for (const auto& buffer : json.at("buffers")) {
         plan.buffers.push_back({.name = buffer.at("name"),
                                 .role = parse_role(buffer.at("role").get<std::string>()),
                                 .type = read_type(structs, buffer),
                                 .size = buffer.at("size"),
-                                .clear = buffer.at("clear")});
+                                .clear = buffer.at("clear"),
+                                .symbol = buffer.value("symbol", "")});
         if (const auto image = buffer.find("image"); image != buffer.end()) {
             plan.buffers.back().image = {image->at("extent").get<std::vector<std::int64_t>>(),
                                          image->at("channels"), image->at("type")};
@@ -223,6 +236,7 @@ void from_json(const Json& json, Plan& plan) {
         entry.at("global").get_to(launch.global);
         if (!entry.at("local").is_null()) entry["local"].get_to(launch.local);
         if (entry.contains("offset")) entry["offset"].get_to(launch.offset);
+        launch.shared_bytes = entry.value("shared_bytes", std::size_t{0});
         plan.launches.push_back(std::move(launch));
     }
 }

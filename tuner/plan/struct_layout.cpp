@@ -35,7 +35,7 @@ void add_columns(const FieldColumn& outer, std::vector<FieldColumn>& columns) {
 void add_lanes(const Type& type, std::size_t start, std::vector<LanePlace>& lanes) {
     if (!has_fields(type)) {
         for (std::size_t lane = 0; lane < type.lanes; ++lane)
-            lanes.push_back({{type.kind, type.lane_bytes}, start + lane * type.lane_bytes});
+            lanes.push_back({type.lane(), start + lane * type.lane_bytes});
         return;
     }
     for (const auto& field : type.layout->fields) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -38,6 +39,10 @@ struct Basis {
 /// The evidence of a crash that was not seen, but inferred from a restart.
 inline constexpr const char* machine_went_down = "the machine went down while this Config ran";
 
+/// The most that any of a Plan's kernels takes, as far as the driver tells: `registers` and
+/// `spilled_bytes` for each work-item, and `shared_bytes` for each group.
+using Resources = std::map<std::string, std::int64_t>;
+
 /// One Config tried.
 struct Trial {
     Config config;
@@ -47,6 +52,7 @@ struct Trial {
     std::string evidence;      ///< The build log, the first differing element, the signal.
     std::int64_t date_us = 0;  ///< Since the Unix epoch; set when the Trial is stored.
     Basis basis;
+    Resources resources = {};
 
     friend bool operator==(const Trial&, const Trial&) = default;
 };

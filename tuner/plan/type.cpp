@@ -20,9 +20,10 @@ struct NamedType {
     std::string_view name;
     Type::Kind kind;
     std::size_t lane_bytes;
+    bool bfloat = false;
 };
 
-constexpr std::array<NamedType, 11> scalar_types{{
+constexpr std::array<NamedType, 12> scalar_types{{
     {"float", Type::Kind::floating, 4},
     {"double", Type::Kind::floating, 8},
     {"half", Type::Kind::floating, 2},
@@ -34,6 +35,7 @@ constexpr std::array<NamedType, 11> scalar_types{{
     {"ushort", Type::Kind::unsigned_integer, 2},
     {"char", Type::Kind::signed_integer, 1},
     {"uchar", Type::Kind::unsigned_integer, 1},
+    {"bfloat16", Type::Kind::floating, 2, true},
 }};
 
 constexpr std::uint16_t half_infinity = 0x7c00;
@@ -42,10 +44,12 @@ constexpr std::uint16_t half_infinity = 0x7c00;
 std::optional<std::uint64_t> lane_bits(const Type& type, const Value& value) {
     if (type.kind == Type::Kind::floating) {
         const double number = value.number();
-        const double largest = type.lane_bytes == 2 ? 65504 : std::numeric_limits<float>::max();
+        const double largest_short = type.bfloat ? 0x1.fep127 : 65504;
+        const double largest =
+            type.lane_bytes == 2 ? largest_short : std::numeric_limits<float>::max();
         if (type.lane_bytes == 8) return std::bit_cast<std::uint64_t>(number);
         if (std::isfinite(number) && std::abs(number) > largest) return std::nullopt;
-        if (type.lane_bytes == 2) return to_half(number);
+        if (type.lane_bytes == 2) return to_short_float(type, number);
         return std::bit_cast<std::uint32_t>(static_cast<float>(number));
     }
     const auto whole = value.integer();
@@ -60,13 +64,16 @@ std::optional<std::uint64_t> lane_bits(const Type& type, const Value& value) {
 
 bool operator==(const Type& a, const Type& b) {
     return a.kind == b.kind && a.lane_bytes == b.lane_bytes && a.lanes == b.lanes &&
+           a.bfloat == b.bfloat &&
            (a.layout && b.layout ? a.layout->name == b.layout->name : a.layout == b.layout);
 }
 
 std::string to_text(const Type& type) {
     if (type.layout) return type.layout->name;
     for (const auto& scalar : scalar_types) {
-        if (scalar.kind != type.kind || scalar.lane_bytes != type.lane_bytes) continue;
+        if (scalar.kind != type.kind || scalar.lane_bytes != type.lane_bytes ||
+            scalar.bfloat != type.bfloat)
+            continue;
         return std::string(scalar.name) + (type.lanes == 1 ? "" : std::to_string(type.lanes));
     }
     throw Error(fmt::format("no OpenCL type has {} bytes", type.lane_bytes));
@@ -78,10 +85,11 @@ std::optional<Type> find_type(std::string_view word) {
     constexpr std::string_view c_prefix = "unsigned ";
     if (word.starts_with(c_prefix))
         return find_type("u" + std::string(word.substr(c_prefix.size())));
-    for (const auto& [name, kind, lane_bytes] : scalar_types) {
+    for (const auto& [name, kind, lane_bytes, bfloat] : scalar_types) {
         if (!word.starts_with(name)) continue;
         for (const auto& [ending, lanes] : endings) {
-            if (word.substr(name.size()) == ending) return Type{kind, lane_bytes, lanes};
+            if (word.substr(name.size()) == ending)
+                return Type{kind, lane_bytes, lanes, nullptr, bfloat};
         }
     }
     return std::nullopt;
@@ -139,6 +147,18 @@ double from_half(std::uint16_t bits) {
         exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
     if (exponent == 31) size = fraction == 0 ? INFINITY : NAN;
     return (bits & 0x8000) != 0 ? -size : size;
+}
+
+std::uint16_t to_short_float(const Type& type, double number) {
+    if (!type.bfloat) return to_half(number);
+    if (std::isnan(number)) return 0x7fc0;
+    // A bfloat16 is the upper half of a float. A tie goes to the even one.
+    const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(number));
+    return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+}
+
+double from_short_float(const Type& type, std::uint16_t bits) {
+    return type.bfloat ? std::bit_cast<float>(std::uint32_t{bits} << 16) : from_half(bits);
 }
 
 }  // namespace ktune

@@ -23,6 +23,9 @@ struct Type {
     std::size_t lane_bytes = 4;
     std::size_t lanes = 1;  ///< 1, 2, 3, 4, 8 or 16. Three lanes take the room of four.
     std::shared_ptr<const StructLayout> layout = nullptr;  ///< Set for a struct.
+    bool bfloat = false;  ///< A float of two bytes is a `bfloat16`, and no `half`.
+
+    [[nodiscard]] Type lane() const { return {kind, lane_bytes, 1, nullptr, bfloat}; }
 
     [[nodiscard]] std::size_t size_bytes() const {
         return lane_bytes * (lanes == 3 && !layout ? 4 : lanes);
@@ -50,5 +53,9 @@ void store_lane(const Type& type, const Value& value, std::byte* lane);
 /// The bits of the nearest `half`, and the number that such bits stand for.
 [[nodiscard]] std::uint16_t to_half(double number);
 [[nodiscard]] double from_half(std::uint16_t bits);
+
+/// The same for a `half` or a `bfloat16`, whichever `type` is.
+[[nodiscard]] std::uint16_t to_short_float(const Type& type, double number);
+[[nodiscard]] double from_short_float(const Type& type, std::uint16_t bits);
 
 }  // namespace ktune

@@ -75,6 +75,7 @@ struct BufferEntry {
 
     std::vector<Formula> image;  ///< An image's extent. `type` is then a channel's.
     std::string channels;
+    std::string symbol;
 
     /// For a struct, an entry for each of `columns_of`, with the keys that fill and compare it.
     std::vector<BufferEntry> fields;
@@ -135,6 +136,8 @@ struct StepEntry {
     std::vector<Formula> local;
     bool driver_local = false;  ///< A 0 in `local` leaves the choice to the driver.
     std::vector<Formula> offset;
+    std::optional<Formula> shared;
+    std::vector<MacroEntry> template_values;  ///< The Spec's names among a CUDA kernel's `<..>`.
 };
 
 /// A launch without steps is its own only step.
@@ -152,6 +155,7 @@ struct LateFault {
 };
 
 struct SpecBody {
+    Language language = Language::opencl;
     Rulebook book;
     std::size_t index_slot = 0;
     std::vector<DeviceVariable> device_variables;

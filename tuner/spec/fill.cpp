@@ -72,8 +72,8 @@ Fill random_floats(const Type& type, std::uint64_t seed, double low, double high
     // Rounding may reach `high`, which the range leaves out.
     if (type.lane_bytes == 2) {
         return drawn_lanes<std::uint16_t>(seed, [=](std::uint64_t bits) {
-            const auto lane = to_half(within(bits));
-            return from_half(lane) < high ? lane : to_half(low);
+            const auto lane = to_short_float(type, within(bits));
+            return from_short_float(type, lane) < high ? lane : to_short_float(type, low);
         });
     }
     if (type.lane_bytes == 4) {

@@ -15,7 +15,7 @@ namespace {
 /// Leaves room for another order of summing, and for a fused multiply-add.
 double default_rtol(const Type& type) {
     if (type.kind != Type::Kind::floating) return 0;
-    if (type.lane_bytes == 2) return 1e-2;
+    if (type.lane_bytes == 2) return type.bfloat ? 4e-2 : 1e-2;
     return type.lane_bytes == 4 ? 1e-4 : 1e-10;
 }
 

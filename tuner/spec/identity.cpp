@@ -99,6 +99,7 @@ std::string describe(const BufferEntry& buffer) {
                       describe(buffer.atol), describe(buffer.rtol), describe(buffer.mismatches),
                       describe(buffer.count), compare_code(buffer.compare)}) +
            where_used(!buffer.image.empty(), {"image", describe(buffer.image), buffer.channels}) +
+           where_used(!buffer.symbol.empty(), {"symbol", buffer.symbol}) +
            where_used(!buffer.fields.empty(), fields) + where_used(buffer.same_bits, {"bytes"});
 }
 
@@ -106,11 +107,15 @@ std::string describe(const SpecBody& body, const StepEntry& step) {
     Described macros;
     for (const auto& macro : step.macros)
         macros.push_back(described({macro.name, describe(macro.value), flag_code(macro.always)}));
+    Described values{"template"};
+    for (const auto& named : step.template_values) values.push_back(describe(named.value));
     Described arguments;
     for (const auto& argument : step.arguments) arguments.push_back(describe(argument));
     return described({step.kernel, body.sources[step.source].identity,
                       described_in_any_order(macros), describe(step.when), described(arguments),
                       describe(step.extent), flag_code(step.in_groups), describe(step.local)}) +
+           where_used(body.language == Language::cuda,
+                      {"cuda", describe(step.shared), described(values)}) +
            where_used(step.driver_local, {"driver_local"}) +
            where_used(!step.offset.empty(), {"offset", describe(step.offset)});
 }

@@ -58,6 +58,45 @@ Plan probe_plan(Program program, const std::string& source_type,
         .launches = {{.kernel = "ktune_layout", .arguments = {BufferArgument{0}}, .global = {1}}}};
 }
 
+/// The type is that of the kernel's own parameter, and the facts are a template's arguments.
+constexpr std::string_view cuda_probe_text = R"(
+template <class ktune_T> struct ktune_held { typedef ktune_T ktune_type; };
+template <class ktune_T> struct ktune_held<ktune_T*> { typedef ktune_T ktune_type; };
+template <int ktune_n, class ktune_F> struct ktune_nth;
+template <int ktune_n, class ktune_A, class... ktune_R>
+struct ktune_nth<ktune_n, void(ktune_A, ktune_R...)> : ktune_nth<ktune_n - 1, void(ktune_R...)> {};
+template <class ktune_A, class... ktune_R>
+struct ktune_nth<0, void(ktune_A, ktune_R...)> : ktune_held<ktune_A> {};
+template <class ktune_T> char (&ktune_class(const volatile ktune_T&))[__is_class(ktune_T) ? 12 : 1];
+char (&ktune_class(const volatile float&))[8];
+char (&ktune_class(const volatile double&))[8];
+template <unsigned... ktune_facts> __global__ void ktune_layout(unsigned* ktune_found) {
+    const unsigned ktune_all[] = {ktune_facts...};
+    for (const unsigned ktune_fact : ktune_all) *ktune_found++ = ktune_fact;
+}
+)";
+
+Plan cuda_probe_plan(Program program, const std::string& kernel, std::size_t argument,
+                     const std::vector<FieldColumn>& fields) {
+    program.source += cuda_probe_text;
+    program.source += fmt::format(
+        "#define ktune_it (*(ktune_nth<{}, decltype({})>::ktune_type*)0)\n", argument, kernel);
+    std::string name = "ktune_layout<sizeof(ktune_class(ktune_it)), sizeof(ktune_it)";
+    for (const auto& field : fields) {
+        name += fmt::format(", __INTADDR__(&{0}), sizeof({0}), sizeof(ktune_class({0}))",
+                            "ktune_it" + last_item(field));
+    }
+    program.names = {name + '>'};
+    const std::int64_t facts = whole_facts + field_facts * fields.size();
+    return {.programs = {program},
+            .buffers = {{"layout", Role::out, parse_type("uint"), facts}},
+            .launches = {{.kernel = program.names[0],
+                          .arguments = {BufferArgument{0}},
+                          .global = {1},
+                          .local = {1}}},
+            .language = Language::cuda};
+}
+
 /// The structs and raw bytes that an argument may be.
 std::vector<Type> structs_passed(const SpecScope& scope, const ArgumentEntry& argument) {
     const auto& body = scope.body();
@@ -83,8 +122,8 @@ std::vector<Type> structs_passed(const SpecScope& scope, const ArgumentEntry& ar
     return types;
 }
 
-LayoutProbe make_probe(const SpecScope& scope, const StepEntry& step, std::string source_type,
-                       const Type& type) {
+LayoutProbe make_probe(const SpecScope& scope, const StepEntry& step, std::size_t argument,
+                       std::string source_type, const Type& type) {
     LayoutProbe probe{.place = step.place, .source_type = std::move(source_type), .type = type};
     const auto& names = scope.body().sources[step.source].names;
     for (const auto& field : has_fields(type) ? columns_of(type) : std::vector<FieldColumn>()) {
@@ -94,10 +133,15 @@ LayoutProbe make_probe(const SpecScope& scope, const StepEntry& step, std::strin
         if (std::ranges::all_of(code_tokens(field.path), is_known)) probe.fields.push_back(field);
     }
     std::vector<Program> programs;
-    const auto place = ProgramMaker(scope).place_in(programs, step);
-    if (!probe.fields.empty())
-        probe.plans.push_back(probe_plan(programs[place], probe.source_type, probe.fields));
-    probe.plans.push_back(probe_plan(programs[place], probe.source_type, {}));
+    ProgramMaker maker(scope);
+    const auto place = maker.place_in(programs, step);
+    const auto plan_for = [&](const std::vector<FieldColumn>& fields) {
+        return scope.body().language == Language::cuda
+                   ? cuda_probe_plan(programs[place], maker.kernel_of(step), argument, fields)
+                   : probe_plan(programs[place], probe.source_type, fields);
+    };
+    if (!probe.fields.empty()) probe.plans.push_back(plan_for(probe.fields));
+    probe.plans.push_back(plan_for({}));
     return probe;
 }
 
@@ -129,6 +173,12 @@ std::vector<LayoutProbe> make_layout_probes(const SpecScope& scope) {
     const auto add_step = [&](const StepEntry& step) {
         for (std::size_t i = 0; i < step.arguments.size(); ++i) {
             for (const auto& type : structs_passed(scope, step.arguments[i])) {
+                if (body.language == Language::cuda) {
+                    const auto word = fmt::format("argument {}", i + 1);
+                    if (has_fields(type) && asked.emplace(step.kernel, to_text(type), i).second)
+                        probes.push_back(make_probe(scope, step, i, word, type));
+                    continue;
+                }
                 // Where a macro hides the signature, the source may still share the struct's name.
                 const auto word =
                     step.argument_types.empty() ? to_text(type) : step.argument_types[i];
@@ -137,7 +187,7 @@ std::vector<LayoutProbe> make_layout_probes(const SpecScope& scope) {
                     (has_fields(type) && body.sources[step.source].names.contains(word));
                 if (is_named && !find_type(word) && word != "void" &&
                     asked.emplace(word, to_text(type), type.size_bytes()).second)
-                    probes.push_back(make_probe(scope, step, word, type));
+                    probes.push_back(make_probe(scope, step, i, word, type));
             }
         }
     };

@@ -56,6 +56,9 @@ Type SpecScope::type(const Formula& formula) const {
     if (const auto found = body_->structs.find(word);
         found != body_->structs.end() && formula.expr.reads().empty())
         return found->second;
+    if (body_->language == Language::cuda && body_->structs.contains(word) && find_type(word))
+        fail(formula,
+             word + " is a struct in CUDA, which a choice cannot give; name it as the type");
     return on_behalf_of(formula, [&] { return parse_type(word); });
 }
 
@@ -76,6 +79,7 @@ std::int64_t SpecScope::count(const Formula& formula) const {
 
 Buffer SpecScope::buffer(const BufferEntry& entry) const {
     Buffer buffer{entry.name, entry.role, element_type(entry), count(entry.size), entry.clear};
+    buffer.symbol = entry.symbol;
     if (!entry.image.empty()) buffer.image = {{}, entry.channels, value(entry.type).text()};
     for (const auto& side : entry.image) {
         buffer.image->extent.push_back(count(side));

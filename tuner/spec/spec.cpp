@@ -65,7 +65,7 @@ Spec read_spec(FileSet& files) {
     root.allow({"name",    "description", "source",  "include", "options",  "constraints",
                 "usual",   "check",       "cache",   "problem", "params",   "let",
                 "defines", "scalars",     "buffers", "structs", "samplers", "setup",
-                "launch",  "reference",   "metrics", "host",    "any_size"});
+                "launch",  "reference",   "metrics", "host",    "any_size", "language"});
 
     const auto body = std::make_shared<SpecBody>();
     Spec spec{.name = read_spec_name(root.at("name", "\"my_kernel\"")), .body = body};
@@ -76,7 +76,8 @@ Spec read_spec(FileSet& files) {
         spec.cold_cache = cache->one_of({"warm", "cold"}) == 1;
     if (const auto* host = root.find("host")) spec.host = read_host(*host, files);
 
-    body->structs = read_structs_table(root);
+    spec.language = body->language = read_language(root);
+    body->structs = read_structs_table(root, spec.language);
     SpecNames names(root, *body);
     SpecReading reading{root, files, names, spec, *body};
     read_problem_table(reading);

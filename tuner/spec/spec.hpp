@@ -57,6 +57,7 @@ struct Spec {
     std::vector<ProblemKey> problem;
     std::vector<Param> params;
     std::vector<Problem> usual;  ///< `usual`: the Problems of `tune --all` and `bench`, as written.
+    Language language = Language::opencl;
     bool check = true;
     bool cold_cache = false;
     std::vector<Override> overrides;

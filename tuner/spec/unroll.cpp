@@ -15,10 +15,18 @@ namespace {
 constexpr std::size_t most_plan_launches = 100'000;
 constexpr std::size_t most_plan_programs = 256;
 
+/// CUDA's driver chooses no group, so this does as OpenCL's would: one that divides the extent.
+std::vector<std::size_t> block_for(const std::vector<std::size_t>& global) {
+    std::vector<std::size_t> local(global.size(), 1);
+    for (local[0] = 256; global[0] % local[0] != 0;) --local[0];
+    return local;
+}
+
 class Unroller {
 public:
     Unroller(SpecScope& scope, const Inputs& kept)
         : scope_(scope), body_(scope.body()), kept_(kept), programs_(scope) {
+        plan_.language = body_.language;
         for (const auto& entry : body_.buffers) plan_.buffers.push_back(scope.buffer(entry));
         for (const auto& entry : body_.scalars) {
             if (!entry.bytes.empty()) {
@@ -50,7 +58,7 @@ public:
 
 private:
     void add(const StepEntry& step) {
-        Launch launch{.kernel = step.kernel};
+        Launch launch{.kernel = programs_.kernel_of(step)};
         for (const auto& side : step.local) launch.local.push_back(scope_.count(side));
         for (const auto& extent : step.extent) {
             auto items = scope_.count(extent);
@@ -62,6 +70,9 @@ private:
             launch.global.push_back(items);
         }
         if (step.driver_local && std::ranges::count(launch.local, 0U) != 0) launch.local.clear();
+        if (body_.language == Language::cuda && launch.local.empty())
+            launch.local = block_for(launch.global);
+        if (step.shared) launch.shared_bytes = scope_.count(*step.shared);
         for (const auto& start : step.offset) launch.offset.push_back(scope_.count(start));
         if (std::ranges::count(launch.offset, 0U) == std::ssize(launch.offset))
             launch.offset.clear();

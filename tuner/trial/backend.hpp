@@ -11,6 +11,7 @@
 #include "tuner/base/error.hpp"
 #include "tuner/plan/device.hpp"
 #include "tuner/plan/plan.hpp"
+#include "tuner/plan/trial.hpp"
 #include "tuner/trial/comparison.hpp"
 
 /// All that a Trial needs of a GPU API. Commands run in the order in which they are given, and a
@@ -75,6 +76,8 @@ public:
 
     [[nodiscard]] virtual const Plan& plan() const = 0;
 
+    [[nodiscard]] virtual Resources resources() const { return {}; }
+
     /// `buffer` is an index into the Plan's buffers. The caller keeps `memory` alive.
     virtual void bind(std::size_t buffer, DeviceMemory& memory) = 0;
 
@@ -112,6 +115,9 @@ public:
     /// Whether the device's own timer is of no use, so that runs are timed by the host's clock.
     [[nodiscard]] virtual bool times_by_host() { return false; }
 
+    /// The most runs that are timed as one.
+    [[nodiscard]] virtual int largest_batch() const { return 8; }
+
     /// The size that the driver reports for the cache of global memory, or 0.
     [[nodiscard]] virtual std::int64_t memory_cache_bytes() const = 0;
 
@@ -127,9 +133,6 @@ public:
     /// Builds the Plan's programs. Throws BuildError, or Error when a kernel is missing or takes
     /// other arguments.
     [[nodiscard]] virtual std::unique_ptr<Runnable> load(Plan plan) = 0;
-
-    /// Builds a Program into the cache on disk, where another process's `load` finds it.
-    virtual void build_ahead(const Program& program) = 0;
 
     /// Frees the programs that `load` keeps in memory.
     virtual void forget_programs() = 0;

@@ -145,7 +145,10 @@ Checker::Loaded& Checker::load(const Config& config) {
 
 Verdict Checker::attempt(const Config& config, const std::function<Verdict(Loaded&)>& work) {
     try {
-        return work(load(config));
+        auto& loaded = load(config);
+        auto verdict = work(loaded);
+        verdict.resources = loaded.runnable->resources();
+        return verdict;
     } catch (const ScriptError&) {
         throw;
     } catch (const Error& error) {

@@ -22,6 +22,7 @@ struct Verdict {
     std::string digest;    ///< See Fault.
     bool tainted = false;  ///< The process or its Backend may be damaged.
     Rounding rounding;
+    Resources resources = {};
 };
 
 /// A Spec at one Problem.

@@ -101,7 +101,7 @@ std::uint64_t poison_bits(Poison poison, std::size_t lane_bytes) {
         case 1:
             return first ? 0xa5 : 0x5a;
         case 2:
-            return first ? 0x7ea5 : 0x795a;
+            return first ? 0x7fe5 : 0x795a;
         case 4:
             return first ? 0x7fe5a5a5 : 0x7e5a5a5a;
         default:
@@ -162,6 +162,7 @@ Difference compare_sorted(const Tolerance& tolerance, std::span<const std::byte>
 }
 
 Type sum_type(Type type) {
+    type.bfloat = false;
     type.lane_bytes =
         type.kind == Type::Kind::floating ? 8 : std::max<std::size_t>(type.lane_bytes, 4);
     return type;

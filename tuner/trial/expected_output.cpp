@@ -71,7 +71,7 @@ Margin Margin::at_least(const Margin& other) const {
 }
 
 double epsilon_of(const Type& type) {
-    if (type.lane_bytes == 2) return 0x1p-10;
+    if (type.lane_bytes == 2) return type.bfloat ? 0x1p-7 : 0x1p-10;
     return type.lane_bytes == 4 ? 0x1p-23 : 0x1p-52;
 }
 

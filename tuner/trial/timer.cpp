@@ -68,8 +68,8 @@ int Timer::batch_for(double guess_us) const {
     constexpr double longest_batch_us = 4 * batch_us;
     if (renewed_bytes_ > 0) return 1;
     const double fastest_us = fastest_us_ > 0 ? std::min(fastest_us_, guess_us) : guess_us;
-    const double runs =
-        std::clamp(std::min(batch_us / fastest_us, longest_batch_us / guess_us), 1.0, 8.0);
+    const double runs = std::clamp<double>(
+        std::min(batch_us / fastest_us, longest_batch_us / guess_us), 1, backend_->largest_batch());
     return std::bit_floor(static_cast<unsigned>(runs));
 }
 

@@ -34,7 +34,7 @@ typedef struct ktune_study ktune_study;
 /// What a `cl_device_id` points to.
 struct _cl_device_id;
 
-/// The first GPU, else the first device; for a Study, its only device.
+/// The first GPU of the Spec's language, else its first device; for a Study, its only device.
 #define KTUNE_DEFAULT_DEVICE (-1)
 
 /// The library's version, such as "0.1.0".
@@ -52,6 +52,12 @@ ktune_query* ktune_prepare(ktune_client* client, const char* kernel, const char*
 /// The same for the application's own `cl_device_id`, which is read now and not kept.
 ktune_query* ktune_prepare_cl(ktune_client* client, const char* kernel, const char* problem,
                               struct _cl_device_id* device);
+
+/// The same for the application's own CUDA device: a `CUdevice`, or the number that `cudaGetDevice`
+/// gives. KTUNE_DEFAULT_DEVICE is that of the current context, or else the first. It is read now,
+/// through the driver that the application has loaded, so CUDA must have been used before.
+ktune_query* ktune_prepare_cuda(ktune_client* client, const char* kernel, const char* problem,
+                                int device);
 
 /// `params` is a JSON object as the protocol's `get` takes it, so it may give a `spec` id or a
 /// Study's label. A `device` that is not null replaces the one in it.

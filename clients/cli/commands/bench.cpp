@@ -38,7 +38,7 @@ Json bench_figures(const BenchCase& item, const Device& device, const Config& co
                    const Arguments& arguments) {
     const auto by_default = default_config(make_domain(*item.spec, item.problem, device));
     Worker worker;
-    worker.open(arguments);
+    worker.open(arguments, Language::opencl);
     worker.call({{"method", "prepare"},
                  {"files", item.spec->files},
                  {"problem", item.problem},
@@ -119,7 +119,7 @@ Json run_bench(const Arguments& arguments) {
     if (arguments.has("csv") && arguments.has("json")) {
         throw InputError("--csv does not go with --json");
     }
-    const auto device = Worker().choose_device(arguments);
+    const auto device = Worker().choose_device(arguments, Language::opencl);
     const auto cases = bench_cases(arguments.words, device);
     auto daemon = Daemon::start();
     const double copy_gb_per_s = copy_bandwidth(daemon, device, arguments);

@@ -28,7 +28,7 @@ void print_devices(const Json& result, const Arguments& /*arguments*/) {
 Command devices_command() {
     return {.name = "devices",
             .topic = Topic::daemon,
-            .summary = "List the OpenCL devices",
+            .summary = "List the OpenCL and CUDA devices",
             .details = "`--device` takes a number from the first column, or a part of a name.",
             .examples = {"ktune devices"},
             .run = run_devices,

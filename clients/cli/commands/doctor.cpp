@@ -9,6 +9,7 @@
 #include "clients/cli/daemon/daemon.hpp"
 #include "clients/cli/daemon/programs.hpp"
 #include "clients/cli/local/icd.hpp"
+#include "clients/cli/local/worker.hpp"
 #include "clients/cli/parsing/command.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
@@ -26,6 +27,15 @@ void examine_programs(std::vector<Finding>& findings) {
         } catch (const Error& error) {
             findings.push_back({"problem", error.what(), "install ktune again"});
         }
+    }
+}
+
+void examine_cuda(std::vector<Finding>& findings) {
+    try {
+        for (const auto& found : Worker().call({{"method", "cuda"}}))
+            findings.push_back({found.at("level"), found.at("text"), found.at("fix")});
+    } catch (const Error& error) {
+        findings.push_back({"note", fmt::format("CUDA could not be examined: {}", error.what())});
     }
 }
 
@@ -87,6 +97,7 @@ void examine_devices(Daemon& daemon, std::vector<Finding>& findings) {
 
 Json run_doctor(const Arguments& /*arguments*/) {
     auto findings = examine_drivers();
+    examine_cuda(findings);
     examine_programs(findings);
     const auto homes = lookup_homes();
     if (examine_socket(homes.front().socket, findings)) {
@@ -129,7 +140,7 @@ Command doctor_command() {
             .topic = Topic::daemon,
             .summary = "Look for the usual troubles, and print the fix",
             .details =
-                "It checks the drivers and their ICD files, ktune's programs, the socket's "
+                "It checks the drivers and their ICD files, NVRTC, ktune's programs, the socket's "
                 "permissions, and the daemon's version, disk space, database and devices. The exit "
                 "status is 1 if "
                 "it finds a problem that stands in the way of tuning.",

@@ -82,7 +82,7 @@ Draft draft_on_device(const DraftRequest& request, const Arguments& arguments) {
     Worker worker(60, false);
     std::optional<Device> device;
     const auto compiler = [&](const std::string& source, const std::vector<std::string>& numbers) {
-        if (!device) device = worker.choose_device(arguments);
+        if (!device) device = worker.choose_device(arguments, request.language());
         return worker.call({{"method", "inspect"},
                             {"device", *device},
                             {"twin", worker.twin()},
@@ -107,8 +107,7 @@ Json run_init(const Arguments& arguments) {
     request.name_for = [&](const std::string& kernel) { return free_name(kernel, request); };
     for (const auto& source : arguments.words) {
         if (boost::iends_with(source, ".toml"))
-            throw InputError(
-                fmt::format("{} is a Spec already; init takes an OpenCL source", source));
+            throw InputError(fmt::format("{} is a Spec already; init takes a source", source));
         request.sources.emplace_back(source);
     }
     for (const auto& folder : arguments.all("include")) {

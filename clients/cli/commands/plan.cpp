@@ -20,17 +20,25 @@ namespace {
 Json run_plan(const Arguments& arguments) {
     const auto spec = find_spec(arguments.words.front());
     const auto problem = canonical_problem(spec, read_problem(arguments), read_inputs(arguments));
-    const auto device = Worker().choose_device(arguments);
+    if (arguments.has("cubin") && (spec.language != Language::cuda || !arguments.has("json")))
+        throw InputError("--cubin takes a CUDA Spec, and goes with --json");
+    Worker worker;
+    const auto device = worker.choose_device(arguments, spec.language);
     const auto domain = make_domain(spec, problem, device);
     const auto config =
         change_config(spec.params, default_config(domain), read_values(arguments.all("set")));
     if (const auto reason = objection(domain, config)) {
         throw InputError(fmt::format("{} is not allowed: {}", to_text(config), *reason));
     }
+    Json plan = make_plan(spec, problem, device, config);
+    if (arguments.has("cubin")) {
+        const auto built = worker.call({{"method", "compile"}, {"device", device}, {"plan", plan}});
+        for (std::size_t i = 0; i < built.size(); ++i) plan["programs"][i].update(built[i]);
+    }
     return {{"kernel", spec.name},       {"spec", spec.id},
             {"problem", problem},        {"device", device.identity},
             {"config", config},          {"source", arguments.has("set") ? "set" : "default"},
-            {"notes", spec_notes(spec)}, {"plan", make_plan(spec, problem, device, config)}};
+            {"notes", spec_notes(spec)}, {"plan", plan}};
 }
 
 /// A struct's numbers in order, or raw bytes.
@@ -46,7 +54,8 @@ std::string struct_text(const Type& type, const std::vector<std::byte>& bytes) {
 
 std::string buffer_text(const Buffer& buffer) {
     if (buffer.image) return fmt::format("image {}, {}", buffer.name, to_text(*buffer.image));
-    return fmt::format("{} {}[{}]", to_text(buffer.type), buffer.name, buffer.size);
+    return fmt::format("{} {}[{}]", to_text(buffer.type), buffer.name, buffer.size) +
+           (buffer.symbol.empty() ? "" : ", copied to " + buffer.symbol);
 }
 
 std::string constant_text(const ConstantArgument& constant) {
@@ -100,6 +109,8 @@ void print_plan(const Json& result, const Arguments& /*arguments*/) {
                          fmt::join(launch.global, " x "), launch.local.empty() ? "" : ", local ",
                          fmt::join(launch.local, " x "), launch.offset.empty() ? "" : ", offset ",
                          fmt::join(launch.offset, ", "))});
+        if (launch.shared_bytes > 0)
+            table.add({"shared", fmt::format("{} bytes", launch.shared_bytes)});
     }
     table.print("  ");
     for (const auto& note : result.at("notes"))
@@ -117,11 +128,15 @@ Command plan_command() {
         .least_words = 1,
         .most_words = any_number,
         .details =
-            "The Config is the default one, with the changes of --set. Nothing is built or run, "
+            "The Config is the default one, with the changes of --set. Nothing is run, "
             "and a built-in or a "
             ".toml file needs no daemon. With --json the Plan comes whole, for a program in any "
             "language to run.",
-        .options = {set_option(), in_option(), device_option()},
+        .options = {set_option(),
+                    in_option(),
+                    device_option(),
+                    {.name = "cubin",
+                     .help = "with --json, build a CUDA Plan and add each program's machine code"}},
         .examples = {"ktune plan reduce n=1e6 --set tpb=64", "ktune plan my_kernel.toml --json"},
         .run = run_plan,
         .print = print_plan};

@@ -48,7 +48,7 @@ Json run_run(const Arguments& arguments) {
 
     const double limit_s = arguments.seconds("timeout").value_or(60);
     Worker worker(limit_s);
-    const auto device = worker.open(arguments);
+    const auto device = worker.open(arguments, spec.language);
     require_fit(spec, problem, device);
     const auto answer = served_answer(kernel, spec, problem, device);
     const auto config = change_config(spec.params, answer.at("config"), changes);

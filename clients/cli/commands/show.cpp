@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <set>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
@@ -61,17 +62,31 @@ void print_leaders(std::vector<Trial> trials, const Json& shown, bool all) {
     std::erase_if(trials, [](const Trial& trial) { return trial.status != Status::ok; });
     std::stable_sort(trials.begin(), trials.end(),
                      [](const Trial& a, const Trial& b) { return a.time_us < b.time_us; });
+    // What no Trial takes any of gets no column.
+    std::set<std::string> taken;
+    for (const auto& trial : trials) {
+        for (const auto& [name, amount] : trial.resources) {
+            if (amount > 0 || trial.resources.contains("registers")) taken.insert(name);
+        }
+    }
+    const auto told = [&](const Trial& trial, const std::string& name) -> std::string {
+        if (!taken.contains(name) || !trial.resources.contains(name)) return "";
+        const auto amount = trial.resources.at(name);
+        return name == "registers" || amount == 0 ? std::to_string(amount)
+                                                  : bytes_text(static_cast<double>(amount));
+    };
     const auto by_default = shown.value("default_config", Json());
     const auto served = shown.at("answer").value("config", Json());
-    Table table({">rank", ">time", ">rate", "Config", ""});
+    Table table({">rank", ">time", ">rate", ">registers", ">spills", ">shared", "Config", ""});
     for (std::size_t rank = 1; rank <= trials.size(); ++rank) {
         const auto& trial = trials[rank - 1];
         const Json config = trial.config;
         const char* role = config == served ? "served" : config == by_default ? "default" : "";
         if (!all && rank > leaders_shown && *role == '\0') continue;
         table.add({std::to_string(rank), time_text(trial.time_us),
-                   rate_text(shown.value("metrics", Json()), trial.time_us), to_text(trial.config),
-                   role});
+                   rate_text(shown.value("metrics", Json()), trial.time_us),
+                   told(trial, "registers"), told(trial, "spilled_bytes"),
+                   told(trial, "shared_bytes"), to_text(trial.config), role});
     }
     if (!trials.empty()) fmt::print("\n");
     table.print("  ");
@@ -130,7 +145,8 @@ Command show_command() {
             .most_words = any_number,
             .details =
                 "The map is over the two params with the most values. Below it stand the "
-                "fastest Trials, each launch's share of the winner's time, and one failed Trial of "
+                "fastest Trials with their registers, spills and shared memory where the driver "
+                "tells, each launch's share of the winner's time, and one failed Trial of "
                 "each status with its evidence. The "
                 "Config that is served won the last race, so it need not rank first.",
             .options = {{.name = "rows", .value = "PARAM", .help = "the param down the map"},

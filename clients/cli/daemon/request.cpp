@@ -46,7 +46,8 @@ Option device_option() {
     return {.name = "device",
             .value = "DEVICE",
             .help =
-                "a row of `ktune devices`, or a part of a name (default: the first GPU, else "
+                "a row of `ktune devices`, or a part of a name (default: the first GPU of the "
+                "Spec's language, else "
                 "the first device)"};
 }
 

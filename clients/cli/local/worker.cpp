@@ -31,21 +31,21 @@ Json Worker::call(const Json& request) {
     }
 }
 
-Device Worker::choose_device(const Arguments& arguments) {
+Device Worker::choose_device(const Arguments& arguments, Language language) {
     const DeviceList devices{.present = call({{"method", "devices"}})};
-    auto index = devices.default_index();
+    auto index = devices.default_index(language);
     if (const auto asked = arguments.text("device")) {
         const auto row =
-            match_device(*asked, devices.identities(), {}, false, devices.boards()).row;
-        if (!row) devices.refuse(*asked);
+            match_device(*asked, devices.identities(), {}, false, devices.boards(), language).row;
+        if (!row) devices.refuse(*asked, language);
         index = devices.checked_index(*row);
     }
     twin_ = devices.twin(index);
     return devices.present[index];
 }
 
-Device Worker::open(const Arguments& arguments) {
-    auto device = choose_device(arguments);
+Device Worker::open(const Arguments& arguments, Language language) {
+    auto device = choose_device(arguments, language);
     open(device);
     return device;
 }

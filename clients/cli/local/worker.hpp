@@ -21,10 +21,10 @@ public:
     Json call(const Json& request);
 
     /// The device that `--device` means.
-    [[nodiscard]] Device choose_device(const Arguments& arguments);
+    [[nodiscard]] Device choose_device(const Arguments& arguments, Language language);
 
     /// Opens the device that `--device` means.
-    Device open(const Arguments& arguments);
+    Device open(const Arguments& arguments, Language language);
     void open(const Device& device);
 
     /// How many identical devices come before the chosen one.

@@ -9,13 +9,14 @@ import numpy as np
 import pyopencl as cl
 
 from ._errors import Error
-from ._types import Struct, constant_bytes, image_format, read_types
+from ._images import image_format
+from ._types import PlanArguments, constant_bytes
 from ._values import Json
 
 _Sides = tuple[int, ...] | None
 
 
-class Launcher:
+class Launcher(PlanArguments):
     """Each launch has a kernel object of its own, so that arguments are set only when they change.
 
     Scalars start at the Plan's values, and all but the scratch buffers unbound.
@@ -24,15 +25,11 @@ class Launcher:
     def __init__(
         self, queue: cl.CommandQueue, plan: Json, build: Callable[[str, str], cl.Program]
     ) -> None:
-        self.buffers = {buffer["name"]: buffer for buffer in plan["buffers"]}
-        self.scalars = [scalar["name"] for scalar in plan["scalars"]]
-        self.types = read_types(plan)
-        self._starts = {scalar["name"]: constant_bytes(scalar) for scalar in plan["scalars"]}
+        super().__init__(plan)
         self._samplers: list[cl.Sampler] = []
         self._queue = queue
         self._slots: dict[str, list[tuple[cl.Kernel, int]]] = defaultdict(list)
         self._memory: dict[str, Any] = {}
-        self._cleared = [name for name, it in self.buffers.items() if it["clear"] and it["size"]]
         self._chained = bool(
             queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
         )
@@ -49,19 +46,12 @@ class Launcher:
         except cl.Error as error:
             raise Error(str(error)) from None
 
-    def size_bytes(self, name: str) -> int:
-        return int(self.buffers[name]["size"] * self.types[name].size_bytes)
-
     def set_buffer(self, name: str, memory: Any) -> None:
         self._memory[name] = memory
         self._set(name, memory)
 
     def set_scalar(self, name: str, value: object) -> None:
-        kind = self.types[name]
-        if isinstance(kind, Struct):
-            self._set(name, kind.to_bytes(name, value, self._starts[name]))
-        else:
-            self._set(name, kind.to_bytes(name, value))
+        self._set(name, self.scalar_bytes(name, value))
 
     def enqueue(self, after: Sequence[cl.Event] | None) -> cl.Event:
         """The clears and launches run in order, on an out-of-order queue too.

@@ -51,12 +51,24 @@ def offers(client: Client, kernel: KernelName, problem: Json, device: Json) -> I
         raise Error(f"no Plan: {trouble}, and there is no `ktune` on PATH", trouble.kind)
 
 
+def built_programs(kernel: KernelName, problem: Json, device: Json, config: Answer) -> list[Json]:
+    """The programs of a CUDA Plan with their machine code, which is what the daemon has checked."""
+    changes = [f"--set={change}" for change in assignments(config)]
+    printed = run_ktune(*_plan_words(kernel, problem, device), *changes, "--cubin")
+    programs: list[Json] = _take_plan(json.loads(printed))["programs"]
+    return programs
+
+
+def _plan_words(kernel: KernelName, problem: Json, device: Json) -> list[str]:
+    path = os.fspath(kernel)
+    words = ["plan", os.path.join(".", path) if path.startswith("-") else path]
+    return [*words, *assignments(problem), f"--device={device['name']}", "--json"]
+
+
 def _offers_of_ktune(
     client: Client, kernel: KernelName, problem: Json, device: Json
 ) -> Iterator[Offer]:
-    path = os.fspath(kernel)
-    words = ["plan", os.path.join(".", path) if path.startswith("-") else path]
-    words += [*assignments(problem), f"--device={device['name']}", "--json"]
+    words = _plan_words(kernel, problem, device)
     usual = json.loads(run_ktune(*words))
     usual_plan = _take_plan(usual)
     query = {"spec": usual["spec"], "problem": usual["problem"], "device": device}

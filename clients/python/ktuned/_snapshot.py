@@ -23,6 +23,7 @@ class Snapshot:
         self._path = path
         self._text = b""
         self._devices: list[Json] = []
+        self._cuda_devices: list[Json] = []
         try:
             self._fault = self._read()
         except OSError as error:
@@ -42,9 +43,11 @@ class Snapshot:
         if not stat.S_ISREG(os.stat(self._path).st_mode):
             return "not a ktune snapshot"
         header, _, text = self._path.read_bytes().partition(b"\n")
-        match _parse(header):
+        match parsed := _parse(header):
             case {"snapshot": version, "devices": list(devices)} if version == _VERSION:
                 self._devices, self._text = devices, text
+                cuda_rows = parsed.get("cuda_devices")
+                self._cuda_devices = cuda_rows if isinstance(cuda_rows, list) else []
                 return None
             case {"snapshot": _}:
                 return "written by a newer ktune; upgrade ktuned"
@@ -69,26 +72,30 @@ class Snapshot:
         return lines
 
     def _device_meant(self, lines: list[Json], asked: Any) -> Json | None:
+        is_cuda = any(line["device"].get("platform") == "CUDA" for line in lines)
+        rows = self._cuda_devices if is_cuda else self._devices
         if isinstance(asked, dict):
-            return asked
+            if asked.get("platform") != "CUDA" or asked.get("driver"):
+                return asked
+            return next((row for row in rows if is_one_model([row, asked])), asked)
         if asked is None:
-            return _only([row for row in self._devices if row.get("default")])
+            return _only(rows[:1] if is_cuda else [row for row in rows if row.get("default")])
         stored: list[Json] = [line["device"] for line in lines]
         for device in stored:
             if not device.get("platform") and device["name"] == asked:
                 return device
         if not isinstance(asked, str) or re.fullmatch(r"\d\d?", asked):
-            return _only([row for row in self._devices if row["index"] == int(asked)])
+            return _only([row for row in rows if row["index"] == int(asked)])
         if not (any(map(_has_no_spec, lines)) and named_devices(stored, asked)):
-            stored = self._devices if named_devices(self._devices, asked) else stored
+            stored = rows if named_devices(rows, asked) else stored
         if not (named := named_devices(stored, asked)):
-            boards = [row | {"name": row.get("board", "")} for row in self._devices]
+            boards = [row | {"name": row.get("board", "")} for row in rows]
             named = named_devices(boards, asked)
-            return self._devices[boards.index(named[0])] if is_one_model(named) else None
+            return rows[boards.index(named[0])] if is_one_model(named) else None
         if not is_one_model(named):
             return None
-        here = (row for row in self._devices if is_one_model([row, named[0]]))
-        return named[0] if stored is self._devices else next(here, named[0])
+        here = (row for row in rows if is_one_model([row, named[0]]))
+        return named[0] if stored is rows else next(here, named[0])
 
     def _on_device(self, lines: list[Json], asked: Any) -> Json | None:
         if device := self._device_meant(lines, asked):

@@ -1,4 +1,4 @@
-"""The types of a Plan's buffers and scalars, as NumPy and PyOpenCL know them."""
+"""The types of a Plan's buffers and scalars, as NumPy knows them."""
 
 import re
 import struct
@@ -6,32 +6,17 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-import pyopencl as cl
 
 from ._errors import InputError
 from ._values import NUMPY_NAMES, Json
 
-_CHANNEL_TYPES = {
-    "float": "FLOAT",
-    "half": "HALF_FLOAT",
-    "int": "SIGNED_INT32",
-    "uint": "UNSIGNED_INT32",
-    "short": "SIGNED_INT16",
-    "ushort": "UNSIGNED_INT16",
-    "char": "SIGNED_INT8",
-    "uchar": "UNSIGNED_INT8",
-    "unorm8": "UNORM_INT8",
-    "unorm16": "UNORM_INT16",
-    "snorm8": "SNORM_INT8",
-    "snorm16": "SNORM_INT16",
-}
-
 
 class Type:
-    """An OpenCL scalar or vector type."""
+    """A scalar or vector type. NumPy has no bfloat16, so its lanes are held as their bits."""
 
     def __init__(self, name: str) -> None:
-        lane, count = re.findall(r"([a-z]+)(\d*)", name)[0]
+        lane, count = re.findall(r"([a-z]+)(\d*)", name.replace("bfloat16", "ushort"))[0]
+        self._is_bfloat = name.startswith("bfloat16")
         self.name = name
         self.lane = np.dtype(NUMPY_NAMES[lane])
         self.lanes = int(count or 1)
@@ -44,6 +29,8 @@ class Type:
 
     def is_held_by(self, dtype: np.dtype[Any]) -> bool:
         """Whether an array of that dtype can be a buffer of this type."""
+        if self._is_bfloat and dtype.name == "bfloat16":
+            return True
         return bool((dtype[0] if dtype.names else dtype) == self.lane)
 
     def to_bytes(self, what: str, value: Any) -> bytes:
@@ -54,7 +41,10 @@ class Type:
         if len(numbers) != self.lanes:
             raise InputError(f"{what} is a {self.name}, and cannot take {len(numbers)} values")
         try:
-            if self.lane.kind != "f":
+            if self._is_bfloat:
+                words = (struct.unpack("=I", struct.pack("=f", each))[0] for each in numbers)
+                numbers = [(bits + 0x7FFF + (bits >> 16 & 1)) >> 16 for bits in words]
+            elif self.lane.kind != "f":
                 numbers = [int(each) if each == int(each) else each for each in numbers]
             return self._layout.pack(*numbers)
         except (struct.error, OverflowError, TypeError, ValueError):
@@ -150,31 +140,34 @@ def read_types(plan: Json) -> dict[str, Type | Struct]:
     return {entry["name"]: type_of(entry) for entry in plan["buffers"] + plan["scalars"]}
 
 
+class PlanArguments:
+    """The buffers and scalars of a Plan, for a launcher of either language."""
+
+    def __init__(self, plan: Json) -> None:
+        self.buffers = {buffer["name"]: buffer for buffer in plan["buffers"]}
+        self.scalars = [scalar["name"] for scalar in plan["scalars"]]
+        self.types = read_types(plan)
+        self._starts = {scalar["name"]: constant_bytes(scalar) for scalar in plan["scalars"]}
+        self._cleared = [name for name, it in self.buffers.items() if it["clear"] and it["size"]]
+
+    def size_bytes(self, name: str) -> int:
+        return int(self.buffers[name]["size"] * self.types[name].size_bytes)
+
+    def scalar_bytes(self, name: str, value: object) -> bytes:
+        kind = self.types[name]
+        if isinstance(kind, Struct):
+            return kind.to_bytes(name, value, self._starts[name])
+        return kind.to_bytes(name, value)
+
+    def require_size(self, name: str, size_bytes: int) -> None:
+        if size_bytes < self.size_bytes(name):
+            raise InputError(
+                f"{name} has {size_bytes} bytes, and the Problem needs {self.size_bytes(name)}"
+            )
+
+
 def constant_bytes(entry: Json) -> bytes:
     """The value that a Plan gives a scalar or an argument."""
     if "bytes" in entry:
         return bytes.fromhex(entry["bytes"])
     return Type(entry["type"]).to_bytes("an argument", entry["value"])
-
-
-def image_format(image: Json) -> cl.ImageFormat:
-    return cl.ImageFormat(
-        getattr(cl.channel_order, image["channels"].upper()),
-        getattr(cl.channel_type, _CHANNEL_TYPES[image["type"]]),
-    )
-
-
-def require_image(name: str, image: Json, value: object) -> None:
-    """Raises InputError unless `value` is an image of that format, and at least that large."""
-    extent = image["extent"]
-    wanted = f"{' x '.join(map(str, extent))} {image['channels']} {image['type']}"
-    if not isinstance(value, cl.Image):
-        raise InputError(f"{name} must be a pyopencl.Image ({wanted}), not {type(value).__name__}")
-    sides = (value.width, value.height, value.depth)
-    if (
-        value.type != getattr(cl.mem_object_type, f"IMAGE{len(extent)}D")
-        or value.format != image_format(image)
-        or any(side < least for side, least in zip(sides, extent, strict=False))
-    ):
-        given = " x ".join(str(side) for side in sides if side)
-        raise InputError(f"{name} is {given} {value.format}, and the Problem needs {wanted}")

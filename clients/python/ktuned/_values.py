@@ -24,7 +24,7 @@ NUMPY_NAMES = {
     "float": "float32",
     "double": "float64",
 }
-_OPENCL_NAMES = {numpy: opencl for opencl, numpy in NUMPY_NAMES.items()}
+_OPENCL_NAMES = {numpy: opencl for opencl, numpy in NUMPY_NAMES.items()} | {"bfloat16": "bfloat16"}
 
 
 class OpenCLDevice(Protocol):
@@ -41,7 +41,7 @@ def plain(name: str, value: Any) -> Value:
         value = value.item()
     if isinstance(value, int | str) or isinstance(value, float) and math.isfinite(value):
         return value
-    numpy_name = str(getattr(value, "__name__", value))
+    numpy_name = str(getattr(value, "__name__", value)).removeprefix("torch.")
     if numpy_name in _OPENCL_NAMES:
         return _OPENCL_NAMES[numpy_name]
     raise InputError(f"{name} must be a finite number, a boolean or a string, not {value!r:.80}")

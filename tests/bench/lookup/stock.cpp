@@ -45,7 +45,7 @@ void stock_database(TestHome& home, int answers, int trials_each) {
         "FROM problems p, races r WHERE p.id > 1");
     database.run(
         "INSERT INTO trials SELECT id, config, status, time_us, repeats, evidence, date_us, "
-        "checks, judge, imported "
+        "checks, judge, imported, resources "
         "FROM problems CROSS JOIN trials WHERE id > 1");
     transaction.commit();
 }

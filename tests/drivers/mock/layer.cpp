@@ -6,6 +6,7 @@
 //   MOCK_GPU           the device is a GPU
 //   MOCK_NO_IMAGES     it has no images
 //   MOCK_UNITS         its number of compute units
+//   MOCK_BUS           its PCI bus
 //   MOCK_KERNEL_GROUP  no kernel takes a larger group, though the device's limit stays
 //   MOCK_TIMER         stuck: constants; slow: microseconds for nanoseconds;
 //                      instant: each command ends as it starts; absent: the query fails
@@ -72,6 +73,12 @@ cl_int device_info(cl_device_id device, cl_device_info name, std::size_t room, v
         text != nullptr && name == CL_DEVICE_MAX_COMPUTE_UNITS) {
         const cl_uint units = std::strtoul(text, nullptr, 10);
         return give(&units, sizeof units, room, out, told);
+    }
+    if (const char* text = std::getenv("MOCK_BUS");
+        text != nullptr && name == CL_DEVICE_PCI_BUS_INFO_KHR) {
+        const cl_device_pci_bus_info_khr place{
+            0, static_cast<cl_uint>(std::strtoul(text, nullptr, 10)), 0, 0};
+        return give(&place, sizeof place, room, out, told);
     }
     return real.clGetDeviceInfo(device, name, room, out, told);
 }

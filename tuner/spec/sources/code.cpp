@@ -119,8 +119,8 @@ std::vector<std::string_view> code_tokens(std::string_view code) {
             end = end_within_line(code, end, code[place]) + 1;
         } else if (is_code_letter(code[place])) {
             const bool is_number = std::isdigit(code[place]) != 0;
-            while (end < code.size() &&
-                   (is_code_letter(code[end]) || (is_number && code[end] == '.')))
+            while (end < code.size() && (is_code_letter(code[end]) ||
+                                         (is_number && (code[end] == '.' || code[end] == '\''))))
                 ++end;
         }
         tokens.push_back(code.substr(place, end - place));

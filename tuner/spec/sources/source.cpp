@@ -7,6 +7,8 @@
 
 #include "tuner/base/hash.hpp"
 #include "tuner/spec/field.hpp"
+#include "tuner/spec/sources/cuda_code.hpp"
+#include "tuner/spec/sources/cuda_library.hpp"
 #include "tuner/spec/sources/raw_string.hpp"
 
 namespace ktune {
@@ -38,8 +40,8 @@ bool takes_arguments(const std::vector<std::string_view>& words) {
 
 class SourceJoiner {
 public:
-    SourceJoiner(FileSet& files, const std::vector<std::string>& folders)
-        : files_(files), folders_(folders) {}
+    SourceJoiner(FileSet& files, const std::vector<std::string>& folders, Language language)
+        : files_(files), folders_(folders), is_cuda_(language == Language::cuda) {}
 
     void add_file(const std::string& key, const std::string& text) {
         // The compiler sees one file, so `#pragma once` becomes a guard.
@@ -95,7 +97,11 @@ public:
 
     KernelSource finish() {
         source_.identity = identity_.text();
-        source_.kernels = find_kernels(statements_);
+        if (is_cuda_) {
+            finish_cuda_source(source_);
+        } else {
+            source_.kernels = find_kernels(statements_);
+        }
         return std::move(source_);
     }
 
@@ -146,6 +152,12 @@ private:
             if (std::ranges::count(open_, key) == 0) add_file(key, *text);
             return;
         }
+        if (const auto text = is_cuda_ ? cuda_include(name) : std::nullopt) {
+            if (text->empty()) return;
+            source_.macro_lines.push_back(
+                {MacroLine::Kind::header, name, source_.text.size(), text->size()});
+            return append(*text);
+        }
         const auto message = fmt::format("cannot find \"{}\"; {}", name, missing_include_advice);
         if (tests_.empty()) throw SpecError(place, message);
         // Only the compiler knows whether this branch is taken.
@@ -172,6 +184,7 @@ private:
 
     FileSet& files_;
     const std::vector<std::string>& folders_;
+    bool is_cuda_;
     KernelSource source_;
     ContentHash identity_;
     std::string statements_;  ///< The code, with a bare `#` for each conditional directive.
@@ -183,8 +196,8 @@ private:
 }  // namespace
 
 KernelSource read_source(FileSet& files, const std::vector<std::string>& keys,
-                         const std::vector<std::string>& folders) {
-    SourceJoiner joiner(files, folders);
+                         const std::vector<std::string>& folders, Language language) {
+    SourceJoiner joiner(files, folders, language);
     for (const auto& key : keys) joiner.add_file(key, files.required_text(key));
     return joiner.finish();
 }
@@ -213,12 +226,22 @@ std::vector<Definition> find_overrides(const KernelSource& source,
 
 std::string with_macros(const KernelSource& source,
                         const std::map<std::string, std::string>& macros) {
-    std::string text;
-    // A driver may have a macro of the same name, as PoCL has for each built-in function.
-    for (const auto& [name, value] : macros)
-        text += fmt::format("#undef {0}\n#define {0} {1}\n", name, value);
+    std::string defined;
+    std::string undefined;
+    for (const auto& [name, value] : macros) {
+        // A driver may have a macro of the same name, as PoCL has for each built-in function.
+        defined += fmt::format("#undef {0}\n#define {0} {1}\n", name, value);
+        undefined += fmt::format("#undef {}\n", name);
+    }
+    auto text = source.prelude + defined;
     std::size_t copied = 0;
     for (const auto& line : source.macro_lines) {
+        if (line.kind == MacroLine::Kind::header) {
+            text.append(source.text, copied, line.start - copied) += undefined;
+            text.append(source.text, line.start, line.size + 1) += defined;
+            copied = line.start + line.size + 1;
+            continue;
+        }
         const auto macro = macros.find(line.name);
         const bool defines = line.kind == MacroLine::Kind::definition;
         if (macro == macros.end() || (!defines && macro->second != "0")) continue;

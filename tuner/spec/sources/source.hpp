@@ -28,15 +28,16 @@ struct Definition {
 
 /// A directive that depends on a macro, should the Spec have one of that name.
 struct MacroLine {
-    enum class Kind { definition, unroll };
+    enum class Kind { definition, unroll, header };
 
-    Kind kind = Kind::definition;  ///< `#define NAME ..` or `#pragma unroll NAME`
+    Kind kind = Kind::definition;  ///< `#define NAME ..`, `#pragma unroll NAME`, or the `#include`
+                                   ///< of one of the CUDA toolkit's headers
     std::string name;
     std::size_t start = 0;  ///< In KernelSource::text.
     std::size_t size = 0;
 };
 
-/// The OpenCL C of one program. Its includes are inlined, because the daemon opens no path, and
+/// The source of one program. Its includes are inlined, because the daemon opens no path, and
 /// because drivers' caches have missed edits of included files.
 struct KernelSource {
     std::string
@@ -45,7 +46,9 @@ struct KernelSource {
     std::set<std::string, std::less<>> names;  ///< Every token outside comments.
     std::vector<Definition> definitions;
     std::vector<KernelSignature> kernels;
-    std::vector<MacroLine> macro_lines;  ///< In order.
+    std::vector<MacroLine> macro_lines;         ///< In order.
+    std::string prelude;                        ///< In CUDA, what stands ahead of the macros.
+    std::set<std::string> template_parameters;  ///< No macro may have one of these names.
 };
 
 constexpr const char* missing_include_advice = "add its folder to include = [..] in the Spec";
@@ -53,7 +56,8 @@ constexpr const char* missing_include_advice = "add its folder to include = [..]
 /// Joins the files of `keys` in order. An include is sought beside its file, then beside the Spec,
 /// and then in `folders`. Throws InputError.
 [[nodiscard]] KernelSource read_source(FileSet& files, const std::vector<std::string>& keys,
-                                       const std::vector<std::string>& folders);
+                                       const std::vector<std::string>& folders,
+                                       Language language = Language::opencl);
 
 /// The `#define`s that would replace one of `macros` if those were given with `-D`.
 [[nodiscard]] std::vector<Definition> find_overrides(const KernelSource& source,

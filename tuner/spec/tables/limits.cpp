@@ -20,7 +20,9 @@ public:
 
     void add_all() {
         add_group_limits();
+        if (reading_.body.language == Language::cuda) add_grid_limits();
         std::optional<Expr> local_bytes;
+        if (step_.shared) local_bytes = step_.shared->expr.whole();
         for (const auto& argument : step_.arguments) {
             by_kind(
                 argument, [](const NamedEntry&) {},
@@ -76,6 +78,15 @@ private:
         }
     }
 
+    void add_grid_limits() {
+        for (std::size_t dimension = 1; dimension < step_.extent.size(); ++dimension) {
+            const bool in_items = !step_.in_groups && !step_.local.empty();
+            add("CUDA's limit of 65535 groups along y and z",
+                compose("a <= 65535 * b", {step_.extent[dimension].expr,
+                                           in_items ? step_.local[dimension].expr : Expr(1)}));
+        }
+    }
+
     void add_cast_limits(const CastEntry& cast) {
         if (!cast.type.expr.reads().empty()) return;
         const auto type = find_type(cast.type.expr.evaluate({}).text());
@@ -123,6 +134,12 @@ std::uint32_t default_place(const SpecScope& scope, const Formula& formula, cons
 
 void require_supported_types(const SpecScope& scope, const Device& device) {
     const auto& body = scope.body();
+    if (const auto spoken = language_of(device.identity); spoken != body.language) {
+        throw InputError(fmt::format("the Spec is in {0}, and {1} is a device of {2}; leave the "
+                                     "device out, or choose one of {0} from `ktune devices`",
+                                     name_of(body.language), device.identity.name, name_of(spoken)),
+                         "unknown_device");
+    }
     if (body.late_fault) throw SpecError(body.late_fault->place, body.late_fault->message);
     for (const auto& buffer : body.buffers) {
         if (buffer.image.empty() || device.max_image_sides[0] > 0) continue;

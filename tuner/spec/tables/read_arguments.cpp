@@ -103,6 +103,9 @@ private:
         const auto call =
             parse_call(text, [&](const std::string& name) { return names_.resolve(name); });
         if (call && call->name == "local") {
+            if (body_.language == Language::cuda)
+                field_.fail(
+                    "in CUDA, shared memory is no argument; give the launch shared = \"BYTES\"");
             if (call->arguments.size() != 1)
                 field_.fail("local takes the number of bytes, as in local(4 * tpb)");
             return LocalEntry{formula(call->arguments[0])};
@@ -227,7 +230,9 @@ private:
     }
 
     [[nodiscard]] std::optional<Type> declared_value() const {
-        return declared_->is_pointer ? std::nullopt : find_type(declared_->type);
+        const auto type = declared_->is_pointer ? std::nullopt : find_type(declared_->type);
+        // OpenCL C has no bfloat16, so that name is the source's own.
+        return type && type->bfloat ? std::nullopt : type;
     }
 
     SpecNames& names_;

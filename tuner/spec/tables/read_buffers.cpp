@@ -164,7 +164,9 @@ void read_image_keys(SpecReading& reading, const Field& table, BufferEntry& buff
 
 BufferEntry read_buffer(SpecReading& reading, const Field& table) {
     table.allow({"role", "type", "size", "clear", "fill", "range", "file", "expect", "atol", "rtol",
-                 "mismatches", "compare", "count", "image", "channels", "fields"});
+                 "mismatches", "compare", "count", "image", "channels", "fields", "symbol"});
+    require_language_for(reading.body, table, Language::opencl, {"image"});
+    require_language_for(reading.body, table, Language::cuda, {"symbol"});
     BufferEntry buffer{
         .name = table.key,
         .role =
@@ -187,6 +189,8 @@ BufferEntry read_buffer(SpecReading& reading, const Field& table) {
                                                     buffer.name, formula->text,
                                                     formula == &buffer.type ? "type" : "size"));
     }
+    if (const auto* symbol = table.find("symbol"))
+        buffer.symbol = read_symbol(*symbol, buffer.role);
     if (const auto* clear = table.find("clear")) buffer.clear = clear->flag();
     if (buffer.clear && is_input(buffer.role))
         refuse_keys(table, {"clear"}, "that would erase its input");

@@ -19,7 +19,8 @@ constexpr std::size_t most_joined_bytes = 32 << 20;
 /// Splits `-cl-std={version}` into text and expressions.
 void read_option(SpecReading& reading, const Field& field) {
     const auto text = " " + field.text();
-    if (text.find(" -I") != std::string::npos || text.find(" -include") != std::string::npos) {
+    if (text.find(" -I") != std::string::npos || text.find(" -include") != std::string::npos ||
+        (reading.body.language == Language::cuda && text.find("-include") != std::string::npos)) {
         field.fail("options cannot name files or folders; use include = [\"folder\"] and #include");
     }
     for (std::size_t start = 0; start < text.size();) {
@@ -89,7 +90,7 @@ private:
         const auto steps = table.list_at("step", most_launch_entries);
         if (steps.empty()) {
             table.allow({"kernel", "args", "groups", "global", "local", "when", "repeat", "source",
-                         "defines", "step", "offset", "driver_local"});
+                         "defines", "step", "offset", "driver_local", "shared"});
         } else {
             table.allow({"when", "repeat", "source", "defines", "step"});
         }
@@ -104,7 +105,7 @@ private:
         }
         for (const auto& step : steps) {
             step.allow({"kernel", "args", "groups", "global", "local", "when", "source", "defines",
-                        "offset", "driver_local"});
+                        "offset", "driver_local", "shared"});
             launch.steps.push_back(read_step(step, inherit(inherited, step, may_read), may_read));
             launch.steps.back().when = names.read_at(step, "when", may_read);
         }
@@ -126,7 +127,13 @@ private:
                                     : reading_.root.at("source", "\"my_kernel.cl\"")),
             .macros = std::move(inherited.macros),
         };
-        require_kernel(kernel, reading_.body.sources[step.source]);
+        const auto name = reading_.body.language == Language::cuda
+                              ? read_cuda_kernel(reading_, kernel, step, may_read)
+                              : step.kernel;
+        require_kernel(kernel, name, reading_.body.sources[step.source]);
+        require_language_for(reading_.body, table, Language::opencl, {"offset", "driver_local"});
+        require_language_for(reading_.body, table, Language::cuda, {"shared"});
+        step.shared = reading_.names.read_at(table, "shared", may_read);
         note_overrides(step);
         read_launch_arguments(reading_, table, step, may_read);
         read_shape(table, step, may_read);
@@ -139,8 +146,9 @@ private:
         auto& sources = reading_.body.sources;
         const auto [known, is_new] = source_places_.emplace(keys, sources.size());
         if (!is_new) return known->second;
-        sources.push_back(
-            at_place(field.place, [&] { return read_source(reading_.files, keys, folders_); }));
+        sources.push_back(at_place(field.place, [&] {
+            return read_source(reading_.files, keys, folders_, reading_.body.language);
+        }));
         joined_bytes_ += sources.back().text.size();
         if (joined_bytes_ > most_joined_bytes) {
             throw SpecError(field.place,
@@ -151,10 +159,11 @@ private:
         return known->second;
     }
 
-    static void require_kernel(const Field& field, const KernelSource& source) {
+    static void require_kernel(const Field& field, const std::string& name,
+                               const KernelSource& source) {
         // A macro may paste a kernel's name together.
-        if (is_name(field.text()) &&
-            (source.names.contains(field.text()) || source.text.find("##") != std::string::npos))
+        if (is_name(name) &&
+            (source.names.contains(name) || source.text.find("##") != std::string::npos))
             return;
         std::vector<std::string> known;
         known.reserve(source.kernels.size());
@@ -237,6 +246,8 @@ void read_launch_tables(SpecReading& reading) {
     reading.body.references = reader.read_all("reference");
     if (reading.body.launches.empty())
         reading.root.fail("the Spec has no [[launch]]; add one, with kernel, args and global");
+    require_language_for(reading.body, reading.root, Language::opencl, {"samplers"});
+    require_symbols(reading);
 }
 
 }  // namespace ktune

@@ -30,7 +30,7 @@ public:
         for (std::size_t i = 0; i < count; ++i) {
             const auto* item = is_list ? &value->items[i] : value;
             if (shape.empty()) {
-                read(item, {type.kind, type.lane_bytes}, {});
+                read(item, type.lane(), {});
             } else {
                 read(item, type, shape.subspan(1));
             }

@@ -32,7 +32,17 @@ std::size_t struct_depth(const Type& type) {
 /// Reads a struct at its first use, so that their order is free.
 class StructReader {
 public:
-    explicit StructReader(const Field& root) : tables_(root.entries_at("structs", most_structs)) {}
+    StructReader(const Field& root, Language language)
+        : tables_(root.entries_at("structs", most_structs)) {
+        if (language != Language::cuda) return;
+        // CUDA's vectors of three have no fourth lane, which makes them structs.
+        for (const std::string lane : {"float", "double", "int", "uint", "long", "ulong", "short",
+                                       "ushort", "char", "uchar"}) {
+            const auto type = parse_type(lane);
+            structs_[lane + '3'] =
+                struct_type(lay_out(lane + '3', {{"x", type}, {"y", type}, {"z", type}}));
+        }
+    }
 
     std::map<std::string, Type> read_all() && {
         for (const auto& table : tables_) read(table);
@@ -42,7 +52,8 @@ public:
 private:
     Type read(const Field& table) {
         const auto& name = table.key;
-        if (const auto known = structs_.find(name); known != structs_.end()) return known->second;
+        if (const auto known = structs_.find(name); known != structs_.end() && !find_type(name))
+            return known->second;
         if (!is_name(name) || name.size() > longest_struct_word || find_type(name) ||
             name == "bytes" || name == "local" || std::ranges::count(channel_type_words, name) != 0)
             table.fail(fmt::format("\"{:.100}\" cannot name a struct; choose another word", name));
@@ -104,6 +115,7 @@ private:
     }
 
     Type field_type(const Field& line, const std::string& word) {
+        if (const auto read = structs_.find(word); read != structs_.end()) return read->second;
         if (const auto type = find_type(word)) return *type;
         std::vector<std::string> known{"float", "double", "half",   "int",  "uint", "long",
                                        "ulong", "short",  "ushort", "char", "uchar"};
@@ -121,8 +133,8 @@ private:
 
 }  // namespace
 
-std::map<std::string, Type> read_structs_table(const Field& root) {
-    return StructReader(root).read_all();
+std::map<std::string, Type> read_structs_table(const Field& root, Language language) {
+    return StructReader(root, language).read_all();
 }
 
 }  // namespace ktune

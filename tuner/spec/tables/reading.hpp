@@ -1,7 +1,9 @@
 #pragma once
 
+#include <initializer_list>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "tuner/spec/body.hpp"
@@ -34,7 +36,7 @@ template <class Words>
 }
 
 /// Runs ahead of the others, since any expression may hold a struct's `sizeof`.
-[[nodiscard]] std::map<std::string, Type> read_structs_table(const Field& root);
+[[nodiscard]] std::map<std::string, Type> read_structs_table(const Field& root, Language language);
 
 void read_problem_table(SpecReading& reading);
 void read_params_table(SpecReading& reading);
@@ -48,6 +50,23 @@ void read_launch_tables(SpecReading& reading);
 /// A launch's `args`, held to the kernel's signature as far as that can be read.
 void read_launch_arguments(SpecReading& reading, const Field& launch, StepEntry& step,
                            unsigned may_read);
+
+/// `language`, or else what the names of the sources imply.
+[[nodiscard]] Language read_language(const Field& root);
+
+/// Refuses those of `keys` that `table` has, unless the Spec is in `language`.
+void require_language_for(const SpecBody& body, const Field& table, Language language,
+                          std::initializer_list<std::string_view> keys);
+
+/// A buffer's `symbol`.
+[[nodiscard]] std::string read_symbol(const Field& field, Role role);
+
+/// Checks the name of a CUDA kernel, and gives its last plain word: `sum` of `ns::sum<dtype>`.
+[[nodiscard]] std::string read_cuda_kernel(SpecReading& reading, const Field& field,
+                                           StepEntry& step, unsigned may_read);
+
+/// Refuses a `symbol` that no source names.
+void require_symbols(const SpecReading& reading);
 
 /// The Conditions that follow from the launches, the scratch buffers and the device's limits.
 void add_implied_conditions(SpecReading& reading);

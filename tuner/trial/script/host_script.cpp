@@ -33,7 +33,10 @@ constexpr const char* python_advice =
 Json array_form(Buffer buffer, std::int64_t size) {
     if (size != buffer.size) buffer.image.reset();
     buffer.size = size;
-    return {{"name", buffer.name}, {"dtype", npy_descr(buffer.type)}, {"shape", npy_shape(buffer)}};
+    return {{"name", buffer.name},
+            {"dtype", npy_descr(buffer.type)},
+            {"shape", npy_shape(buffer)},
+            {"bfloat16", buffer.type.bfloat}};
 }
 
 /// The script must give at least `least` elements.

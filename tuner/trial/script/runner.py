@@ -86,6 +86,12 @@ def store(target: Array, value: Array, name: str) -> None:
 
 def fitted(value: Any, form: Json) -> Array:
     """`value` as the whole of the buffer that `form` describes."""
+    if form["bfloat16"]:
+        hole = form["hole"] and form["hole"] << 16
+        wide = fitted(value, {**form, "bfloat16": False, "dtype": "'<f4'", "hole": hole})
+        bits = wide.view(np.uint32)
+        rounded = (bits + 0x7FFF + (bits >> 16 & 1)) >> 16
+        return np.where(np.isnan(wide), bits >> 16 | 0x40, rounded).astype(np.uint16)
     name, shape = form["name"], tuple(form["shape"])
     whole = np.zeros(shape, dtype_of(form))
     array = np.asarray(np.ma.filled(value, 0) if np.ma.isMaskedArray(value) else value)
@@ -242,6 +248,8 @@ def serve() -> None:
     def receive(form: Json) -> Array:
         array = np.zeros(form["shape"], dtype_of(form))
         incoming.readinto(array.reshape(-1).view(np.uint8).data)
+        if form["bfloat16"]:  # NumPy has no such type, so the script sees floats.
+            return np.asarray(array.astype(np.uint32) << np.uint32(16)).view(np.float32)
         return array
 
     send({"numpy_fault": NUMPY_FAULT, "python": sys.executable}, [])

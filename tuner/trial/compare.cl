@@ -1,20 +1,25 @@
-// Compares `count` values of two buffers, from `start`, by the rule of comparison.cpp.
+// Compares `count` values of two buffers, from `start`, by the rule of comparison.cpp. The
+// CUDA Backend builds this text too, after tuner/cuda/opencl_words.cuh.
 //
 // A work-item takes runs of `run` values: single ones on a GPU, so that loads coalesce, and long
 // ones on a CPU. It adds to `found` only at its end, and only if it has something to tell.
 //
 //   bits      the unsigned integer type of a lane's size
 //   lane      a lane's own type
-//   floating  whether that is half, float or double
+//   floating  whether that is half, bfloat16, float or double
 //   is_half   halves are read with vload_half, which needs no extension
+//   is_bfloat a bfloat16 is the upper half of a float
 //   real      double, or float on a device without it
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+#ifndef GLOBAL
+#define GLOBAL global
 #define JOIN(a, b) a##b
 #define AS(type, value) JOIN(as_, type)(value)
+#endif
 
 enum { FAILED, HOLES, FIRST_FROM_END, LARGEST_ERROR };
 enum { SAME_BITS = 1, WITH_HOLES = 2, THREE_LANES = 4 };
@@ -22,14 +27,16 @@ enum { SAME_BITS = 1, WITH_HOLES = 2, THREE_LANES = 4 };
 real number_of(bits value) {
 #if is_half
     return vload_half(0, (const half*)&value);
+#elif is_bfloat
+    return AS(float, (uint)value << 16);
 #else
     return AS(lane, value);
 #endif
 }
 
-kernel void compare(global const bits* got_values, global const bits* want_values, ulong start,
+kernel void compare(GLOBAL const bits* got_values, GLOBAL const bits* want_values, ulong start,
                     uint count, uint run, uint flags, ulong poison, ulong hole, real atol,
-                    real rtol, global uint* found) {
+                    real rtol, GLOBAL uint* found) {
     got_values += start;
     want_values += start;
     uint failed = 0;
@@ -72,5 +79,5 @@ kernel void compare(global const bits* got_values, global const bits* want_value
     }
     if (holes > 0) atomic_add(&found[HOLES], holes);
     // Floats from zero up are ordered as their bits are.
-    if (largest_error > 0) atomic_max(&found[LARGEST_ERROR], as_uint((float)largest_error));
+    if (largest_error > 0) atomic_max(&found[LARGEST_ERROR], AS(uint, (float)largest_error));
 }

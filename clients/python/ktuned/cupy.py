@@ -1,0 +1,132 @@
+"""Launches a CUDA Spec's tuned Plan on CuPy arrays and PyTorch tensors.
+
+blur = Kernel(None, "blur.toml", width=width, height=height)
+blur(image=image, blurred=blurred)
+"""
+
+import functools
+import json
+import math
+import sys
+from typing import Any
+
+import numpy as np
+
+from ._daemon import KernelName
+from ._driver import Context, CudaLauncher, Module, device_of
+from ._errors import Error, InputError
+from ._kernel import TunedKernel
+from ._plans import Offer, built_programs
+from ._values import Json, Problem, plain_values
+
+__all__ = ["Kernel"]
+
+
+class Kernel(TunedKernel[CudaLauncher]):
+    """A registered CUDA Spec or a Spec file, ready to launch on the current device.
+
+    `stream` is CuPy's or PyTorch's, or a raw handle. With None, each launch goes to the current
+    stream of the library whose arrays it is given. Making a Kernel looks the Config up, has `ktune`
+    build its programs, and allocates its scratch buffers. With no daemon it runs the snapshot's
+    Config or else the default. One thread may use it at a time.
+
+    Attributes:
+        answer: the Config in use, its `source`, and the `error` that kept a better one out.
+    """
+
+    def __init__(
+        self, stream: Any, kernel: KernelName, problem: Problem | None = None, /, **entries: object
+    ) -> None:
+        self._given_stream = stream
+        self._stream = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+        if not isinstance(self._stream, int | None):
+            raise InputError(f"the first argument is a stream or None, not {stream!r:.80}")
+        self._context = Context(self._stream)
+        self._modules: dict[str, Module] = {}
+        self._library = ""
+        super().__init__(kernel, self._context.identity(), plain_values(problem, entries))
+
+    def __call__(self, /, **arguments: object) -> None:
+        """Enqueues the Plan, and does not wait for it.
+
+        Arguments go by their names in the Spec, and stay set. A buffer is a PyTorch tensor or has
+        `__cuda_array_interface__`. One with a `symbol` is copied there by each call that passes it.
+        Scalars are as for `ktuned.opencl.Kernel`.
+        """
+        self._take(arguments)
+        stream = self._current_stream() if self._stream is None else self._stream
+        with self._context:
+            self._launcher.enqueue(stream)
+
+    def _current_stream(self) -> int:
+        if self._library == "torch":
+            return int(sys.modules["torch"].cuda.current_stream(self._context.device).cuda_stream)
+        if self._library == "cupy":
+            return int(sys.modules["cupy"].cuda.get_current_stream(self._context.device).ptr)
+        return 0
+
+    def _prepare(self, offer: Offer, problem: Json) -> CudaLauncher:
+        @functools.cache
+        def built() -> dict[str, Json]:
+            programs = built_programs(self._kernel, problem, self._device, offer.answer)
+            return {_key_of(program): program for program in programs}
+
+        def load(program: Json) -> Module:
+            key = _key_of(program)
+            if key not in self._modules:
+                if key not in built():
+                    raise Error("`ktune` and the daemon make different Plans; run `ktune stop`")
+                self._modules[key] = Module(self._context, built()[key])
+            return self._modules[key]
+
+        with self._context:
+            return CudaLauncher(self._context, offer.plan, load)
+
+    def _is_set_to(self, name: str, value: object) -> bool:
+        """A tensor may have moved, and a symbol's buffer may have changed."""
+        return name not in self._bindable and super()._is_set_to(name, value)
+
+    def _set_scalar(self, name: str, value: Any) -> None:
+        self._launcher.set_scalar(name, value)
+
+    def _set_buffer(self, name: str, value: Any) -> None:
+        wanted = self._launcher.types[name]
+        if hasattr(value, "data_ptr") and getattr(value, "is_cuda", False):
+            self._library = "torch"
+            held = str(value.dtype).removeprefix("torch.")
+            is_bfloat = held == "bfloat16"
+            fits = wanted.name.startswith(held) if is_bfloat else wanted.is_held_by(np.dtype(held))
+            address, size_bytes, is_dense = value.data_ptr(), value.nbytes, value.is_contiguous()
+        elif (array := getattr(value, "__cuda_array_interface__", None)) is not None:
+            self._library = self._library or type(value).__module__.partition(".")[0]
+            dtype = np.dtype(getattr(value, "dtype", array["typestr"]))
+            held, fits = str(dtype), wanted.is_held_by(dtype)
+            address, size_bytes = array["data"][0], math.prod(array["shape"]) * dtype.itemsize
+            is_dense = _is_dense(array["shape"], array.get("strides"), dtype.itemsize)
+        else:
+            raise InputError(
+                f"{name} must be a CuPy array or a PyTorch tensor on the GPU, "
+                f"not {type(value).__name__}"
+            )
+        if not fits:
+            raise InputError(f"{name} holds {wanted.name}, but the array's dtype is {held}")
+        if not is_dense:
+            raise InputError(f"{name} must be in C order, with no gaps; copy it")
+        self._launcher.require_size(name, size_bytes)
+        is_new = address not in (0, self._launcher.address(name))
+        if is_new and (device := device_of(address)) != self._context.device:
+            raise InputError(
+                f"{name} is on device {device}, and the Kernel on {self._context.device}"
+            )
+        self._launcher.set_buffer(name, address)
+
+
+def _key_of(program: Json) -> str:
+    return json.dumps([program["source"], program["options"], program["names"]])
+
+
+def _is_dense(shape: tuple[int, ...], strides: tuple[int, ...] | None, item_bytes: int) -> bool:
+    return all(
+        shape[axis] <= 1 or stride == item_bytes * math.prod(shape[axis + 1 :])
+        for axis, stride in enumerate(strides or ())
+    )

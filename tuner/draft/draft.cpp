@@ -54,6 +54,7 @@ public:
             if (argument.kind == ArgumentKind::pointer) add_buffer(argument);
             if (argument.kind == ArgumentKind::image) add_image(argument);
         }
+        for (const auto& symbol : facts.symbols) add_symbol(symbol);
         if (!images_.empty()) {
             add_question(buffers_,
                          fmt::format("which extent, channels and type does your program give {}? "
@@ -244,6 +245,23 @@ private:
         buffers_.set(name, buffer);
     }
 
+    void add_symbol(const SourceSymbol& symbol) {
+        const bool is_raw = symbol.type.layout && !has_fields(symbol.type);
+        const auto name = fresh_name(symbol.name.substr(symbol.name.rfind(':') + 1), true);
+        add_question(buffers_, fmt::format("what does your program copy to {}? It is filled at random",
+                                           symbol.name));
+        buffers_.set(name, {{"role", "in"},
+                            {"type", is_raw ? "uchar" : to_text(symbol.type)},
+                            {"size", symbol.size_bytes / (is_raw ? 1 : symbol.type.size_bytes())},
+                            {"symbol", symbol.name}});
+    }
+
+    Polynomial group_items() const {
+        Polynomial items = 1;
+        for (const auto& axis : grid_.axes) items = items * axis.side;
+        return items;
+    }
+
     void add_image(const TypedArgument& argument) {
         const auto& name = names_.at(argument.name);
         const auto role = argument.read_only    ? Role::in
@@ -329,9 +347,7 @@ private:
                          fmt::format("how much local memory does {} need? It is given one element "
                                      "for each work-item",
                                      name));
-            Polynomial items = 1;
-            for (const auto& axis : grid_.axes) items = items * axis.side;
-            return fmt::format("local({} * {})", items.factor_text(),
+            return fmt::format("local({} * {})", group_items().factor_text(),
                                type.layout ? std::to_string(type.size_bytes())
                                            : fmt::format("sizeof({})", type_text(argument)));
         }
@@ -355,7 +371,7 @@ private:
     }
 
     void add_launch() {
-        launch_.set("kernel", facts_.name);
+        launch_.set("kernel", facts_.launched);
         std::vector<std::string> arguments;
         arguments.reserve(facts_.arguments.list.size());
         for (const auto& argument : facts_.arguments.list)
@@ -363,6 +379,10 @@ private:
         launch_.set("args", arguments);
 
         constraints_ = write_shape(grid_, macros_.driver_may_group, launch_);
+        if (facts_.language != Language::cuda || !facts_.says({"extern", "local"})) return;
+        add_question(launch_, "how many bytes of dynamic shared memory does the kernel need? It is "
+                              "given 8 for each thread");
+        launch_.set("shared", group_items().factor_text() + " * 8");
     }
 
     const KernelFacts& facts_;
@@ -407,13 +427,17 @@ Draft draft_spec(const DraftRequest& request, const Compiler& compiler) {
     const auto sources = paths_from(folder, request.sources);
     const auto includes = paths_from(folder, request.includes);
     auto files = FileSet::in_folder(folder);
-    const auto source = read_source(files, sources, includes);
+    const auto source = read_source(files, sources, includes, request.language());
     const auto label = request.sources.back().string();
-    if (!source.names.contains("kernel") && !source.names.contains("__kernel")) {
+    if (request.language() == Language::cuda && !source.names.contains("__global__")) {
+        throw InputError(
+            fmt::format("{} has no CUDA kernel; one begins like __global__ void name(..) {{", label));
+    }
+    if (request.language() == Language::opencl && !source.names.contains("kernel") && !source.names.contains("__kernel")) {
         throw InputError(
             fmt::format("{} has no OpenCL kernel; one begins like kernel void name(..) {{", label));
     }
-    const auto facts = learn_kernel(source, label, request.kernel, request.defines, compiler);
+    const auto facts = learn_kernel(source, label, request.kernel, request.defines, compiler, request.language());
     const auto name = request.name_for(facts.name);
     TomlWriter spec;
     spec.comment(

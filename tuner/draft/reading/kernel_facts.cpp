@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tuner/base/error.hpp"
+#include "tuner/draft/reading/cuda_kernel.hpp"
 #include "tuner/base/suggest.hpp"
 
 namespace ktune {
@@ -27,22 +28,32 @@ public:
           lines_(source_lines(source.text)),
           tests_(read_macro_tests(lines_)),
           values_(given) {
+        for (const auto& name : source.template_parameters) values_.erase(name);
         for (const auto& name : tests_.valued) {
             if (is_defined(name) || tests_.asked.contains(name)) continue;
             values_.emplace(name, std::to_string(cases_of(name)[0]));
         }
     }
 
-    KernelFacts learn(const std::string& kernel) {
+    KernelFacts learn(const std::string& kernel, Language language) {
         const auto reply = build();
         const auto text = with_macros(source_, values_);
-        outline_ = read_outline(source_lines(text), reply.at("numbers"));
-        choose_kernel(reply.at("kernels"), kernel);
-        const auto& signature = reply.at("kernels").at(facts_.name);
-        facts_.required_local = signature.at("required_local");
+        const bool is_cuda = language == Language::cuda;
+        const auto lines = source_lines(text);
+        outline_ = read_outline(is_cuda ? in_opencl_words(lines) : lines, reply.at("numbers"));
+        facts_.language = outline_.language = language;
+        const auto built = is_cuda ? cuda_kernels() : reply.at("kernels");
+        choose_kernel(built, kernel.substr(kernel.rfind(':') + 1));
+        const auto& signature = built.at(facts_.name);
         facts_.functions = outline_.reached_from(facts_.name);
-        facts_.arguments = learn_arguments(signature, text, outline_, compiler_);
-        std::set<std::string> seen;
+        if (is_cuda) {
+            learn_cuda_kernel(facts_, signature, text, outline_, given_, compiler_);
+        } else {
+            facts_.launched = facts_.name;
+            facts_.required_local = signature.at("required_local");
+            facts_.arguments = learn_arguments(signature, text, outline_, compiler_);
+        }
+        std::set<std::string> seen = source_.template_parameters;
         for (const auto& line : lines_) {
             for (const auto& token : line.tokens) {
                 if (seen.insert(token).second) add_macro(token);
@@ -52,6 +63,16 @@ public:
     }
 
 private:
+    /// The name of each with its namespaces, by its own.
+    Json cuda_kernels() const {
+        auto kernels = Json::object();
+        for (const auto& function : outline_.functions) {
+            if (std::ranges::count(function.head, "__global__") != 0)
+                kernels.emplace(function.name, function.scope + function.name);
+        }
+        return kernels;
+    }
+
     bool is_defined(const std::string& name) const {
         return std::ranges::count(source_.definitions, name, &Definition::name) != 0;
     }
@@ -227,8 +248,8 @@ bool KernelFacts::says(const TokenList& run) const {
 
 KernelFacts learn_kernel(const KernelSource& source, const std::string& label,
                          const std::string& kernel, const MacroValues& given,
-                         const Compiler& compiler) {
-    return KernelLearner(source, label, given, compiler).learn(kernel);
+                         const Compiler& compiler, Language language) {
+    return KernelLearner(source, label, given, compiler).learn(kernel, language);
 }
 
 }  // namespace ktune

@@ -33,9 +33,19 @@ struct SourceMacro {
     std::vector<std::int64_t> cases;  ///< The values that the source tells apart.
 };
 
+/// A `__constant__` variable that the host fills.
+struct SourceSymbol {
+    std::string name;
+    Type type;
+    std::size_t size_bytes = 0;
+};
+
 /// What the device's compiler says of one kernel.
 struct KernelFacts {
+    Language language = Language::opencl;
     std::string name;
+    std::string launched;  ///< As a launch names it: in CUDA, `ns::sum<T, vpt>`.
+    std::vector<SourceSymbol> symbols;
     std::vector<std::string> kernels;  ///< All of the source's, in its order.
     TypedArguments arguments;
     std::array<std::int64_t, 3> required_local{};  ///< 0 without `reqd_work_group_size`.
@@ -51,6 +61,6 @@ struct KernelFacts {
 /// the first, and `label` names the source. Throws InputError if it does not build or lacks that.
 [[nodiscard]] KernelFacts learn_kernel(const KernelSource& source, const std::string& label,
                                        const std::string& kernel, const MacroValues& given,
-                                       const Compiler& compiler);
+                                       const Compiler& compiler, Language language);
 
 }  // namespace ktune

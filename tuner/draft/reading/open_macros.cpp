@@ -83,6 +83,11 @@ MacroValues undeclared_macros(const std::string& log, const std::vector<SourceLi
     std::istringstream stream(log);
     for (std::string line; std::getline(stream, line);) {
         if (line.find("error") == std::string::npos) continue;
+        // NVRTC says `identifier "N" is undefined`.
+        if (line.ends_with("\" is undefined")) {
+            std::ranges::replace(line, '"', '\'');
+            line.insert(std::min(line.find("identifier '"), line.size()), "undeclared ");
+        }
         const auto type_at = line.find("unknown type name '");
         const auto at = std::min(type_at, line.find("undeclared identifier '"));
         // Any other error may be the cause of those that follow it, and so may a missing type.

@@ -146,12 +146,27 @@ void add_items(Outline& outline, TokenSpan code) {
     std::set<std::string> asides;
     std::ptrdiff_t depth = 0;
     std::size_t open = 0;
+    std::vector<std::string> scopes{""};
     for (const auto& token : code) {
         if (token[0] == aside) {
             asides.insert(token.substr(1));
             continue;
         }
         if (item.empty()) asides.clear();
+        if (depth == 0 && token == "}" && scopes.size() > 1) {
+            scopes.pop_back();
+            continue;
+        }
+        if (depth == 0 && token == "{" && !item.empty() &&
+            (item[0] == "namespace" || item.back() == "\"C\"")) {
+            std::string name;
+            for (std::size_t i = 1; item[0] == "namespace" && i < item.size(); ++i) name += item[i];
+            if (!name.empty()) outline.namespaces.insert(scopes.back() + name);
+            scopes.push_back(scopes.back() + name + (name.empty() ? "" : "::"));
+            item.clear();
+            continue;
+        }
+        if (token == ";" && depth == 0) outline.variables.emplace_back(scopes.back(), item);
         if (token == "{" && depth++ == 0) open = item.size();
         item.push_back(token);
         if (token == ";" && depth == 0) add_declaration(outline, std::exchange(item, {}));
@@ -164,7 +179,7 @@ void add_items(Outline& outline, TokenSpan code) {
         outline.functions.push_back({bracket[-1],
                                      {head.begin(), head.end()},
                                      {item.begin() + std::ssize(head), item.end()},
-                                     asides});
+                                     asides, scopes.back()});
         item.clear();
     }
 }

@@ -8,7 +8,10 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
+
+#include "tuner/plan/language.hpp"
 
 /// A source as the compiler saw it: the branches that it took, with their macros expanded.
 namespace ktune {
@@ -45,6 +48,7 @@ struct OutlinedFunction {
     TokenList head;
     TokenList body;
     std::set<std::string> names;  ///< Also of macros, and in directives and branches not taken.
+    std::string scope = {};       ///< In CUDA, its namespaces: `outer::inner::`.
 };
 
 struct DeclaredMember {
@@ -59,6 +63,10 @@ struct Outline {
     /// Macros that are one whole number or one type. They may be tuned, so they are not expanded.
     std::map<std::string, std::string> values;
     std::set<std::string> in_declarations;  ///< Named by types and tables outside the functions.
+
+    Language language = Language::opencl;
+    std::set<std::string> namespaces;                           ///< `outer::inner`
+    std::vector<std::pair<std::string, TokenList>> variables;  ///< Each with its scope.
 
     /// The function of that name, which is empty if none was found, and all that it calls.
     [[nodiscard]] std::vector<OutlinedFunction> reached_from(const std::string& name) const;

@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
 project(ktune VERSION 0.1.0 LANGUAGES C CXX
-        DESCRIPTION "Finds and serves the fastest correct launch parameters of OpenCL kernels")
+        DESCRIPTION "Finds and serves the fastest correct launch parameters of OpenCL and CUDA kernels")
 
 if(PROJECT_IS_TOP_LEVEL)
     option(KTUNE_CLIENT_ONLY "Build libktune and nothing else" OFF)

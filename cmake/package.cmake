@@ -45,8 +45,8 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The ktune project")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A daemon that tunes OpenCL kernels once for each machine, its command line, and the
-libraries through which C and C++ programs ask for the results.")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A daemon that tunes OpenCL and CUDA kernels once for each machine, its command line,
+and the libraries through which C and C++ programs ask for the results.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")

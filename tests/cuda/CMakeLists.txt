@@ -8,6 +8,9 @@ cmake_path(GET header PARENT_PATH headers)
 
 add_library(fake_cuda SHARED fake/driver.cpp fake/kernels.cpp)
 ktune_configure(fake_cuda)
+# Python loads it too, and cannot take a sanitizer.
+target_compile_options(fake_cuda PRIVATE -O2 -fno-sanitize=all)
+target_link_options(fake_cuda PRIVATE -fno-sanitize=all)
 target_include_directories(fake_cuda SYSTEM PUBLIC ${headers})
 set_target_properties(fake_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 UNITY_BUILD OFF
     CXX_VISIBILITY_PRESET default LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin/fake_cuda)

@@ -248,8 +248,9 @@ private:
     void add_symbol(const SourceSymbol& symbol) {
         const bool is_raw = symbol.type.layout && !has_fields(symbol.type);
         const auto name = fresh_name(symbol.name.substr(symbol.name.rfind(':') + 1), true);
-        add_question(buffers_, fmt::format("what does your program copy to {}? It is filled at random",
-                                           symbol.name));
+        add_question(
+            buffers_,
+            fmt::format("what does your program copy to {}? It is filled at random", symbol.name));
         buffers_.set(name, {{"role", "in"},
                             {"type", is_raw ? "uchar" : to_text(symbol.type)},
                             {"size", symbol.size_bytes / (is_raw ? 1 : symbol.type.size_bytes())},
@@ -380,8 +381,9 @@ private:
 
         constraints_ = write_shape(grid_, macros_.driver_may_group, launch_);
         if (facts_.language != Language::cuda || !facts_.says({"extern", "local"})) return;
-        add_question(launch_, "how many bytes of dynamic shared memory does the kernel need? It is "
-                              "given 8 for each thread");
+        add_question(launch_,
+                     "how many bytes of dynamic shared memory does the kernel need? It is "
+                     "given 8 for each thread");
         launch_.set("shared", group_items().factor_text() + " * 8");
     }
 
@@ -430,14 +432,16 @@ Draft draft_spec(const DraftRequest& request, const Compiler& compiler) {
     const auto source = read_source(files, sources, includes, request.language());
     const auto label = request.sources.back().string();
     if (request.language() == Language::cuda && !source.names.contains("__global__")) {
-        throw InputError(
-            fmt::format("{} has no CUDA kernel; one begins like __global__ void name(..) {{", label));
+        throw InputError(fmt::format(
+            "{} has no CUDA kernel; one begins like __global__ void name(..) {{", label));
     }
-    if (request.language() == Language::opencl && !source.names.contains("kernel") && !source.names.contains("__kernel")) {
+    if (request.language() == Language::opencl && !source.names.contains("kernel") &&
+        !source.names.contains("__kernel")) {
         throw InputError(
             fmt::format("{} has no OpenCL kernel; one begins like kernel void name(..) {{", label));
     }
-    const auto facts = learn_kernel(source, label, request.kernel, request.defines, compiler, request.language());
+    const auto facts =
+        learn_kernel(source, label, request.kernel, request.defines, compiler, request.language());
     const auto name = request.name_for(facts.name);
     TomlWriter spec;
     spec.comment(

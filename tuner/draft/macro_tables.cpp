@@ -31,7 +31,8 @@ void add_param(MacroTables& tables, const std::string& name, Numbers values,
 }
 
 void add_sides(MacroTables& tables, const KernelFacts& facts, const Grid& grid) {
-    tables.driver_may_group = facts.language == Language::opencl && !grid.uses_groups && facts.required_local[0] == 0 &&
+    tables.driver_may_group = facts.language == Language::opencl && !grid.uses_groups &&
+                              facts.required_local[0] == 0 &&
                               std::ranges::none_of(grid.axes, &GridAxis::is_tested);
     const auto& usual = draft_sides.at(grid.axes.size() - 1);
     for (const auto& axis : grid.axes) {

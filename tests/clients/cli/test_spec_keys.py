@@ -311,6 +311,20 @@ def test_the_keys_for_images_structs_and_the_drivers_groups(user):
     assert statuses(user, "tpb") == {0: "ok", 1: "ok"}
 
 
+@covers(top="language", buffers="symbol", launch="shared")
+def test_the_keys_of_cuda_go_with_its_language(user):
+    """tests/cuda tunes with them."""
+    spec = write_twice(dummies=1)
+    Path("twice.cl").rename("twice.cu")
+    text = 'language = "opencl"' + spec.read_text().replace("twice.cl", "twice.cu")
+    write("k.toml", text)
+    assert statuses(user, "tpb") == {8: "ok", 4: "wrong"}
+    write("k.toml", text + "shared = 64")
+    assert "shared is for CUDA Specs, and this one is in OpenCL" in user.refusal("tune", "k.toml")
+    write("k.toml", text.replace('role = "in"', 'role = "in", symbol = "x"'))
+    assert "symbol is for CUDA Specs" in user.refusal("tune", "k.toml")
+
+
 def test_the_tested_keys_are_the_documented_ones():
     text = MANUAL.read_text()
     documented = {("tables", name) for name in re.findall(r"`\[\[?([a-z]+)\]\]?`", text)}

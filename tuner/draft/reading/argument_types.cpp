@@ -64,24 +64,30 @@ private:
     using Answer = std::vector<std::size_t>::const_iterator;
 
     void define_cuda_tests() {
-        std::vector<std::string> names{"signed char", "bool", "long long", "unsigned long long",
-                                       "__half", "__half2", "__nv_bfloat16", "__nv_bfloat162"};
+        std::vector<std::string> names{"signed char",        "bool",          "long long",
+                                       "unsigned long long", "__half",        "__half2",
+                                       "__nv_bfloat16",      "__nv_bfloat162"};
         for (const std::string lanes : {"", "2", "3", "4"}) {
             for (const auto* lane : {"char", "uchar", "short", "ushort", "int", "uint", "long",
                                      "ulong", "float", "double"})
                 names.push_back(lane + lanes);
         }
         for (const auto& declared : outline_.structs) names.push_back(declared.first);
-        source_ += fmt::format("\n#define ktune_plain(T) {}\n#define ktune_fp16(T)\n#define ktune_fp64(T)\n",
-                               tests_for(names));
+        source_ += fmt::format(
+            "\n#define ktune_plain(T) {}\n#define ktune_fp16(T)\n#define ktune_fp64(T)\n",
+            tests_for(names));
     }
 
     /// The start of an expression that gives the place of `T` among the candidates.
     std::string tests_for(const std::vector<std::string>& names) {
-        static const std::map<std::string, std::string> spec_words{
-            {"signed char", "char"}, {"bool", "uchar"}, {"long long", "long"},
-            {"unsigned long long", "ulong"}, {"__half", "half"}, {"__half2", "half2"},
-            {"__nv_bfloat16", "bfloat16"}, {"__nv_bfloat162", "bfloat162"}};
+        static const std::map<std::string, std::string> spec_words{{"signed char", "char"},
+                                                                   {"bool", "uchar"},
+                                                                   {"long long", "long"},
+                                                                   {"unsigned long long", "ulong"},
+                                                                   {"__half", "half"},
+                                                                   {"__half2", "half2"},
+                                                                   {"__nv_bfloat16", "bfloat16"},
+                                                                   {"__nv_bfloat162", "bfloat162"}};
         std::string text;
         for (const auto& name : names) {
             text += fmt::format("__builtin_types_compatible_p(T, {}) ? {} : ", name,

@@ -93,8 +93,8 @@ std::vector<std::string> unfilled_constants(const KernelFacts& facts, const Outl
     std::vector<std::string> names;
     for (const auto& [scope, tokens] : outline.variables) {
         const auto name = declared_name(tokens);
-        if (std::ranges::count(tokens, "__constant__") != 0 && std::ranges::count(tokens, "=") == 0 &&
-            facts.says({name}))
+        if (std::ranges::count(tokens, "__constant__") != 0 &&
+            std::ranges::count(tokens, "=") == 0 && facts.says({name}))
             names.push_back(scope + name);
     }
     return names;
@@ -144,14 +144,16 @@ void learn_cuda_kernel(KernelFacts& facts, const std::string& qualified, const s
     facts.launched = with(names);
 
     auto source = text + cuda_type_traits;
-    for (const auto& scope : outline.namespaces) source += fmt::format("using namespace {};\n", scope);
+    for (const auto& scope : outline.namespaces)
+        source += fmt::format("using namespace {};\n", scope);
     const auto parameters = parameters_of(facts.functions.front());
     const auto symbols = unfilled_constants(facts, outline);
     std::vector<std::string> questions;
     for (std::size_t i = 0; i < parameters.size() + symbols.size(); ++i) {
         const bool is_symbol = i >= parameters.size();
-        const auto held = is_symbol ? fmt::format("ktune_held<decltype({})>", symbols[i - parameters.size()])
-                                    : fmt::format("ktune_nth<{}, decltype({})>", i, with(values));
+        const auto held =
+            is_symbol ? fmt::format("ktune_held<decltype({})>", symbols[i - parameters.size()])
+                      : fmt::format("ktune_nth<{}, decltype({})>", i, with(values));
         source += fmt::format("typedef {}::ktune_type ktune_argument_{};\n", held, i);
         questions.push_back(is_symbol ? fmt::format("sizeof({})", symbols[i - parameters.size()])
                                       : held + "::ktune_points");
@@ -159,16 +161,18 @@ void learn_cuda_kernel(KernelFacts& facts, const std::string& qualified, const s
     }
     const auto reply = compiler(source, questions);
     if (reply.contains("log")) {
-        throw InputError(fmt::format("{} does not build:\n{:.2000}\nGive a template's arguments with "
-                                     "--define NAME=VALUE.",
-                                     with(values), reply["log"].get<std::string>()));
+        throw InputError(
+            fmt::format("{} does not build:\n{:.2000}\nGive a template's arguments with "
+                        "--define NAME=VALUE.",
+                        with(values), reply["log"].get<std::string>()));
     }
     const std::vector<std::size_t> numbers = reply.at("numbers");
     Json kernel{{"arguments", Json::array()}};
     for (std::size_t i = 0; 2 * i < numbers.size(); ++i) {
         const bool points = numbers[2 * i] != 0;
         kernel["arguments"].push_back(
-            {{"name", i < parameters.size() ? declared_name(parameters[i]) : symbols[i - parameters.size()]},
+            {{"name", i < parameters.size() ? declared_name(parameters[i])
+                                            : symbols[i - parameters.size()]},
              {"type", fmt::format("ktune_argument_{}{}", i, points ? "*" : "")},
              {"space", points ? "global" : "private"},
              {"has_access", false},

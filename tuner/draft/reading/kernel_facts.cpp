@@ -7,8 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "tuner/base/error.hpp"
-#include "tuner/draft/reading/cuda_kernel.hpp"
 #include "tuner/base/suggest.hpp"
+#include "tuner/draft/reading/cuda_kernel.hpp"
 
 namespace ktune {
 namespace {

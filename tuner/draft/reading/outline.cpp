@@ -179,7 +179,8 @@ void add_items(Outline& outline, TokenSpan code) {
         outline.functions.push_back({bracket[-1],
                                      {head.begin(), head.end()},
                                      {item.begin() + std::ssize(head), item.end()},
-                                     asides, scopes.back()});
+                                     asides,
+                                     scopes.back()});
         item.clear();
     }
 }

@@ -65,7 +65,7 @@ struct Outline {
     std::set<std::string> in_declarations;  ///< Named by types and tables outside the functions.
 
     Language language = Language::opencl;
-    std::set<std::string> namespaces;                           ///< `outer::inner`
+    std::set<std::string> namespaces;                          ///< `outer::inner`
     std::vector<std::pair<std::string, TokenList>> variables;  ///< Each with its scope.
 
     /// The function of that name, which is empty if none was found, and all that it calls.

@@ -1,9 +1,9 @@
 """`ktune init` on CUDA sources."""
 
 import shutil
-import tomllib
 from pathlib import Path
 
+import tomllib
 from launch_cases import HERE
 
 BLUR = """

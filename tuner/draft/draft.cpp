@@ -404,31 +404,13 @@ private:
     TomlWriter problem_, samplers_, scalars_, buffers_, launch_;
 };
 
-/// As seen from `folder`. A link at the path's end is kept.
-std::vector<std::string> paths_from(const std::filesystem::path& folder,
-                                    const std::vector<std::filesystem::path>& paths) {
-    std::vector<std::string> keys;
-    keys.reserve(paths.size());
-    for (const auto& path : paths) {
-        const auto whole = weakly_canonical(absolute(path).parent_path()) / path.filename();
-        keys.push_back(file_key("", whole.lexically_relative(folder)));
-    }
-    return keys;
-}
-
 }  // namespace
-
-Language DraftRequest::language() const {
-    const auto is_cuda = [](const auto& path) { return path.extension() == ".cu"; };
-    return std::ranges::any_of(sources, is_cuda) ? Language::cuda : Language::opencl;
-}
 
 Draft draft_spec(const DraftRequest& request, const Compiler& compiler) {
     for (const auto& path : request.sources) static_cast<void>(open_regular_file(path));
-    const auto folder = weakly_canonical(absolute(request.folder / "."));
-    const auto sources = paths_from(folder, request.sources);
-    const auto includes = paths_from(folder, request.includes);
-    auto files = FileSet::in_folder(folder);
+    const auto sources = request.keys_of(request.sources);
+    const auto includes = request.keys_of(request.includes);
+    auto files = FileSet::in_folder(weakly_canonical(absolute(request.folder / ".")));
     const auto source = read_source(files, sources, includes, request.language());
     const auto label = request.sources.back().string();
     if (request.language() == Language::cuda && !source.names.contains("__global__")) {

@@ -21,6 +21,10 @@ struct DraftRequest {
 
     /// CUDA if a source ends in `.cu`, as for a Spec.
     [[nodiscard]] Language language() const;
+
+    /// The paths as seen from `folder`. A link at a path's end is kept.
+    [[nodiscard]] std::vector<std::string> keys_of(
+        const std::vector<std::filesystem::path>& paths) const;
 };
 
 struct Draft {

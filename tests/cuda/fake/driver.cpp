@@ -61,7 +61,7 @@ int setting(const char* name, int usual) {
 }
 
 char* on_host(CUdeviceptr address) {
-    return reinterpret_cast<char*>(address);  // NOLINT(performance-no-int-to-ptr)
+    return reinterpret_cast<char*>(address);
 }
 
 CUresult context_error() {

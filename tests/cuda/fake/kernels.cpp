@@ -16,7 +16,6 @@
 #include <utility>
 #include <vector>
 
-// NOLINTBEGIN(bugprone-*): CUDA's own names, and sources that are not this file's.
 namespace {
 
 fake::Dimensions threadIdx, blockIdx, blockDim, gridDim;
@@ -55,7 +54,6 @@ using lane = double;
 #undef compare
 }  // namespace doubles
 #undef kernel
-// NOLINTEND(bugprone-*)
 
 namespace fake {
 namespace {
@@ -64,7 +62,6 @@ template <class... Parameters>
 Kernel on_host(void (*function)(Parameters...)) {
     return [function](void** arguments, Dimensions grid, Dimensions block) {
         std::tuple<Parameters...> values;
-        // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer is copied as the value that it is.
         const auto take = [&](auto& value) { std::memcpy(&value, *arguments++, sizeof value); };
         std::apply([&](auto&... each) { (take(each), ...); }, values);
         return [=] {

@@ -41,6 +41,9 @@ def main(build: Path) -> int:
             str(build),
             str(unit),
         ]
+        if unit.parent.match("tests/cuda/fake"):
+            # It defines NVIDIA's functions, and builds kernels that are not written for the host.
+            command += ["--checks=-bugprone-*,-readability-inconsistent-declaration-parameter-name"]
         if unit in unchecked and unit.suffix == ".c":
             command += ["--", "-Iclients/c/include"]
         result = subprocess.run(command, capture_output=True, text=True, check=False)

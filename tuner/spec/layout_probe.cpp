@@ -11,6 +11,7 @@
 #include "tuner/spec/field.hpp"
 #include "tuner/spec/programs.hpp"
 #include "tuner/spec/scope.hpp"
+#include "tuner/spec/sources/declaration.hpp"
 
 namespace ktune {
 namespace {
@@ -132,6 +133,8 @@ LayoutProbe make_probe(const SpecScope& scope, const StepEntry& step, std::size_
         };
         if (std::ranges::all_of(code_tokens(field.path), is_known)) probe.fields.push_back(field);
     }
+    const auto declared = find_plain_structs(scope.body().sources[step.source].text);
+    if (declared.contains(probe.source_type)) probe.declared = declared.at(probe.source_type);
     std::vector<Program> programs;
     ProgramMaker maker(scope);
     const auto place = maker.place_in(programs, step);
@@ -160,6 +163,25 @@ std::string field_mismatch(const FieldColumn& field, std::span<const std::uint32
         is_real != (found[2] == real_class)) {
         return fmt::format("{} is {} in the Spec, and {} in the source", name, to_text(field.type),
                            is_real ? "an integer" : "a float");
+    }
+    return {};
+}
+
+/// Finds what no name shows: a field of the source that the Spec takes for padding, and so never
+/// compares, or an integer that it compares with a float's tolerance.
+std::string unchecked_field(const Type& own, const Type& declared) {
+    std::vector<std::optional<Type::Kind>> kinds(own.size_bytes());
+    for (const auto& lane : lanes_of(own))
+        std::ranges::fill(std::span(kinds).subspan(lane.offset_bytes, lane.type.lane_bytes),
+                          lane.type.kind);
+    for (const auto& lane : lanes_of(declared)) {
+        const auto name = field_at(*declared.layout, lane.offset_bytes).substr(1);
+        for (const auto kind : std::span(kinds).subspan(lane.offset_bytes, lane.type.lane_bytes)) {
+            if (!kind) return fmt::format("the Spec has padding where the source has {}", name);
+            if (kind == Type::Kind::floating && lane.type.kind != Type::Kind::floating)
+                return fmt::format("the Spec has a float where the source has the integer {}",
+                                   name);
+        }
     }
     return {};
 }
@@ -207,6 +229,9 @@ void require_layout(const LayoutProbe& probe, std::span<const std::uint32_t> fou
         mismatch = fmt::format("it has {} bytes in the Spec, and {} in the source",
                                probe.type.size_bytes(), found[1]);
     }
+    if (mismatch.empty() && has_fields(probe.type) && probe.declared &&
+        probe.declared->size_bytes() == found[1])
+        mismatch = unchecked_field(probe.type, *probe.declared);
     if (mismatch.empty()) return;
     if (!has_fields(probe.type)) {
         throw SpecError(probe.place,

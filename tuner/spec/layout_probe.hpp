@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -22,6 +23,9 @@ struct LayoutProbe {
     /// the source has the same ones; the last asks for the size alone.
     std::vector<Plan> plans;
     std::vector<FieldColumn> fields;  ///< Those that the first Plan asks about.
+
+    /// The source's own struct, where its declaration is plain enough to read.
+    std::optional<Type> declared;
 };
 
 /// For each struct that the launches of the scope's Config take. Private to this room.

@@ -162,6 +162,8 @@ def test_a_field_that_any_value_would_pass_for_is_a_blind_spot(user):
         ('"float distance", "float index"', "index is float in the Spec, and an integer in the"),
         ('"float distance", "short index"', "index has 2 bytes in the Spec, and 4 in the source"),
         ('"float x", "int fault", "int i"', "it has 12 bytes in the Spec, and 8 in the source"),
+        ('"float far", "float which"', "the Spec has a float where the source has the integer ind"),
+        ('"float far", "short which"', "the Spec has padding where the source has index;"),
     ],
 )
 def test_a_layout_that_is_not_the_compilers_is_named(user, fields, mismatch):

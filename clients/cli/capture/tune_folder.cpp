@@ -15,6 +15,7 @@
 #include "clients/cli/terminal/outcome.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
+#include "tuner/spec/open_questions.hpp"
 
 namespace ktune::cli {
 namespace {
@@ -121,6 +122,8 @@ private:
 };
 
 Json tune_candidate(Daemon& daemon, const Candidate& candidate, Json params) {
+    const Json checks = placed_questions(candidate.spec->files);
+    if (!checks.empty()) tell(listed_checks(checks));
     if (candidate.note && !params.contains("device")) params["device"] = candidate.note->device;
     try {
         params["spec"] = register_spec(daemon, *candidate.spec, Naming::take);
@@ -247,6 +250,9 @@ void print_tuned_specs(const Json& result) {
             if (job.at("problem").empty() && note.find("exact size") != std::string::npos) continue;
             fmt::print("{} {}\n", bold("note:"), wrapped(printable(name_of(job) + ": " + note), 6));
         }
+    }
+    for (const auto& job : result.at("jobs")) {
+        if (has_field(job, "check")) fmt::print("{}\n", bold(listed_checks(job["check"])));
     }
 }
 

@@ -27,15 +27,13 @@ Json local_checks(const std::string& kernel) {
 
 Json with_check_warnings(const Json& checks, const std::function<Json()>& tune) {
     if (checks.empty()) return tune();
-    const auto warning = check_warning(checks);
-    tell(warning);
-    for (const auto& check : checks) tell("  - " + wrapped(printable(check.get<std::string>()), 4));
+    tell(listed_checks(checks));
     try {
         auto result = tune();
         if (result.is_object()) result["check"] = checks;
         return result;
     } catch (const RpcError& error) {
-        throw RpcError(error.code, error.kind, error.what() + ('\n' + warning));
+        throw RpcError(error.code, error.kind, error.what() + ('\n' + check_warning(checks)));
     }
 }
 

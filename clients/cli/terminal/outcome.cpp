@@ -144,6 +144,13 @@ std::string check_warning(const Json& checks) {
                    9);
 }
 
+std::string listed_checks(const Json& checks) {
+    auto text = check_warning(checks);
+    for (const auto& check : checks)
+        text += "\n  - " + wrapped(printable(check.get<std::string>()), 4);
+    return text;
+}
+
 bool outcome_failed(const Json& outcome) {
     const auto jobs = outcome.value("jobs", Json::array());
     return std::any_of(jobs.begin(), jobs.end(),

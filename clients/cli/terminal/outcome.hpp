@@ -13,6 +13,9 @@ void print_outcome(const Json& outcome);
 /// Says that a Spec still has these CHECK lines.
 [[nodiscard]] std::string check_warning(const Json& checks);
 
+/// The same, followed by the lines.
+[[nodiscard]] std::string listed_checks(const Json& checks);
+
 /// Whether `jobs` holds a Job that failed.
 [[nodiscard]] bool outcome_failed(const Json& outcome);
 

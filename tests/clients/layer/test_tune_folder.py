@@ -26,6 +26,15 @@ def test_the_specs_share_one_budget_and_a_bad_one_stops_no_other(user):
     assert user.json("get", "second")["source"] == "tuned"
 
 
+def test_a_draft_among_them_is_named_first_and_last(user):
+    Path("specs").mkdir()
+    spec = write_twice(Path("specs"), dummies=1)
+    spec.write_text("# CHECK: is n right?\n" + spec.read_text())
+    out, err = user.run("tune", "specs", "--budget", "1")
+    assert err.startswith("warning: the Spec has 1 CHECK line left")
+    assert out.endswith(f"write the Spec.\n  - {spec.name}:1: is n right?\n")
+
+
 def test_a_kernels_name_goes_before_a_folder_of_that_name(user):
     Path("axpy").mkdir()
     assert user.json("tune", "axpy", "n=64", "--budget", "1")["kernel"] == "axpy"

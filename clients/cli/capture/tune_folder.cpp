@@ -241,9 +241,13 @@ void print_tuned_specs(const Json& result) {
                        : values_text(job.at("config"))});
     }
     table.print();
-    fmt::print("\n{}, by the races' figures.\n",
-               bold(fmt::format("Together the kernels run at {:.2f}x their speed",
-                                result.at("gain").get<double>())));
+    const auto& jobs = result.at("jobs");
+    if (std::any_of(jobs.begin(), jobs.end(),
+                    [](const Json& job) { return has_field(job, "time_us"); })) {
+        fmt::print("\n{}, by the races' figures.\n",
+                   bold(fmt::format("Together the kernels run at {:.2f}x their speed",
+                                    result.at("gain").get<double>())));
+    }
     for (const auto& job : result.at("jobs")) {
         for (const std::string note : job.value("notes", Json::array())) {
             // A captured Spec has no other size.

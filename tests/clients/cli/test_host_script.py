@@ -106,7 +106,8 @@ def check(name, got, want):
     assert trials(shared) == {
         0: "ok",
         1: "ok",
-        2: "the host script's check refuses y: 1 of its values are NaN, or were never written",
+        2: "the host script's check refuses y: 1 of its values are not finite, "
+        "or were never written",
     }
 
 
@@ -173,6 +174,9 @@ FAULTS = {
     ),
     returning("inputs", "__import__('os')._exit(3)"): (
         ": inputs at n=64 fails: Python ended with status 3"
+    ),
+    INPUTS + returning("Reference", "{}"): (
+        " defines Reference, which ktune does not call; name it reference"
     ),
     returning("referance", "{}"): " defines none of the functions inputs, reference and check",
 }

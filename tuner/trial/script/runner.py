@@ -120,16 +120,16 @@ def is_masked(value: Any) -> bool:
     return bool(np.ma.isMaskedArray(value) and any(np.ma.getmaskarray(value).tobytes()))
 
 
-def count_nans(array: Array, replace: bool = False) -> int:
-    """With `replace`, each becomes the largest finite value."""
+def count_unbounded(array: Array, replace: bool = False) -> int:
+    """Counts NaNs and infinities. With `replace`, each becomes the largest finite value."""
     if array.dtype.names is not None:
-        return sum(count_nans(array[field], replace) for field in array.dtype.names)
+        return sum(count_unbounded(array[field], replace) for field in array.dtype.names)
     if array.dtype.kind != "f":
         return 0
-    nans = np.isnan(array)
+    unbounded = ~np.isfinite(array)
     if replace:
-        array[nans] = np.finfo(array.dtype).max
-    return int(nans.sum())
+        array[unbounded] = np.finfo(array.dtype).max
+    return int(unbounded.sum())
 
 
 class Script:
@@ -146,6 +146,9 @@ class Script:
         np.random.seed(0)
         exec(compile(request["text"], self.name, "exec", dont_inherit=True), vars(self.module))
         self.functions = [name for name in FUNCTIONS if callable(getattr(self.module, name, None))]
+        for name, value in vars(self.module).items():
+            if inspect.isfunction(value) and name.lower() in set(FUNCTIONS) - {*self.functions}:
+                raise Misfit(f"defines {name}, which ktune does not call; name it {name.lower()}")
         if not self.functions:
             raise Misfit("defines none of the functions inputs, reference and check")
 
@@ -190,11 +193,11 @@ class Script:
                 return "no real output looks like this"
         reason = self.verdict(name, got)
         # What a kernel leaves unwritten is NaN, which a test such as `error > limit` lets pass.
-        if not reason and count_nans(got) > count_nans(self.wants[name]):
-            nans = count_nans(got, replace=True)
+        if not reason and count_unbounded(got) > count_unbounded(self.wants[name]):
+            count = count_unbounded(got, replace=True)
             with np.errstate(all="ignore"):
                 if self.check(name, got, stand_in=True):
-                    return f"{nans} of its values are NaN, or were never written"
+                    return f"{count} of its values are not finite, or were never written"
         return reason
 
     def answer(self, request: Json, arrays: list[Array]) -> tuple[Json, list[Array]]:

@@ -71,9 +71,10 @@ Fill random_floats(const Type& type, std::uint64_t seed, double low, double high
     };
     // Rounding may reach `high`, which the range leaves out.
     if (type.lane_bytes == 2) {
-        return drawn_lanes<std::uint16_t>(seed, [=](std::uint64_t bits) {
-            const auto lane = to_short_float(type, within(bits));
-            return from_short_float(type, lane) < high ? lane : to_short_float(type, low);
+        return drawn_lanes<std::uint16_t>(seed, [=, bfloat = type.bfloat](std::uint64_t bits) {
+            const Type narrow{.lane_bytes = 2, .bfloat = bfloat};
+            const auto lane = to_short_float(narrow, within(bits));
+            return from_short_float(narrow, lane) < high ? lane : to_short_float(narrow, low);
         });
     }
     if (type.lane_bytes == 4) {

@@ -239,8 +239,8 @@ ReportedTrial TrialWorker::measure(const char* method, const Config& config, dou
                               .status = parse_status(outcome.status),
                               .time_us = outcome.time_us,
                               .repeats = outcome.repeats,
-                              .evidence = outcome.evidence,
-                              .resources = outcome.resources};
+                              .evidence = outcome.evidence};
+            reported.trial.resources = outcome.resources;
             reported.output_digest = outcome.output_digest;
             reported.rounding_keys = outcome.rounding_keys;
             reported.rounding_width = outcome.rounding_width;

@@ -100,7 +100,7 @@ void print_case(const Json& row) {
 
 /// Returns whether all of ktune's own results were right.
 bool run_peers(const cli::Arguments& arguments) {
-    const auto device = cli::Worker().choose_device(arguments);
+    const auto device = cli::Worker().choose_device(arguments, Language::opencl);
     const auto cases = cli::bench_cases(arguments.words, device);
     auto daemon = cli::Daemon::start();
     std::vector<Config> configs;

@@ -7,6 +7,7 @@
 
 #include "service/tuning/awkward_sizes.hpp"
 #include "tuner/base/error.hpp"
+#include "tuner/base/text.hpp"
 
 namespace ktune::tuning {
 namespace {
@@ -19,10 +20,6 @@ constexpr std::int64_t always_checked_bytes = 16 << 20;
 
 /// A check holds up to three copies of the buffers, and should leave half of the memory free.
 constexpr std::int64_t memory_per_checked_byte = 6;
-
-std::string first_line(const std::string& text) {
-    return text.substr(0, text.find('\n'));
-}
 
 /// The user has not asked for the size that the message names.
 InputError script_failure(const Error& error) {

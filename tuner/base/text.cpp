@@ -25,6 +25,10 @@ std::string plain_text(std::string_view bytes) {
     return nlohmann::json::parse(to_json_text(text));
 }
 
+std::string first_line(std::string_view text) {
+    return std::string(text.substr(0, text.find('\n')));
+}
+
 std::string to_base64(std::string_view bytes) {
     std::string text(2 * bytes.size() + 8, '\0');
     base64_encodestate state{};

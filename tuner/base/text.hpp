@@ -9,6 +9,8 @@ namespace ktune {
 /// A text file's bytes as valid UTF-8, with `\n` for each line end and no byte-order mark.
 [[nodiscard]] std::string plain_text(std::string_view bytes);
 
+[[nodiscard]] std::string first_line(std::string_view text);
+
 /// Base64 on one line.
 [[nodiscard]] std::string to_base64(std::string_view bytes);
 

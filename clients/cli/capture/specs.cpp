@@ -13,6 +13,7 @@
 #include "tuner/base/file.hpp"
 #include "tuner/base/hash.hpp"
 #include "tuner/base/staged_file.hpp"
+#include "tuner/base/text.hpp"
 #include "tuner/capture/group_use.hpp"
 
 namespace ktune::cli {
@@ -36,10 +37,6 @@ private:
 double device_time_us(const TallyRow& row) {
     const auto timed = static_cast<double>(std::max<std::uint64_t>(row.timed, 1));
     return static_cast<double>(row.time_ns) / 1e3 / timed * static_cast<double>(row.launches);
-}
-
-std::string first_line(const std::string& text) {
-    return text.substr(0, text.find('\n'));
 }
 
 /// A kernel and size, with what became of it.

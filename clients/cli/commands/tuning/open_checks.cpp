@@ -1,4 +1,4 @@
-#include "clients/cli/commands/open_checks.hpp"
+#include "clients/cli/commands/tuning/open_checks.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -5,7 +5,7 @@
 #include "clients/cli/capture/tune_folder.hpp"
 #include "clients/cli/cluster/cluster.hpp"
 #include "clients/cli/cluster/shard.hpp"
-#include "clients/cli/commands/open_checks.hpp"
+#include "clients/cli/commands/tuning/open_checks.hpp"
 #include "clients/cli/daemon/progress.hpp"
 #include "clients/cli/daemon/request.hpp"
 #include "clients/cli/parsing/command.hpp"

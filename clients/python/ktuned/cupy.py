@@ -13,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from ._daemon import KernelName
-from ._driver import Context, CudaLauncher, Module, device_of
 from ._errors import Error, InputError
-from ._kernel import TunedKernel
-from ._plans import Offer, built_programs
+from ._kernels.cuda_launcher import Context, CudaLauncher, Module, device_of
+from ._kernels.kernel import TunedKernel
+from ._kernels.plans import Offer, built_programs
 from ._values import Json, Problem, plain_values
 
 __all__ = ["Kernel"]

@@ -14,9 +14,16 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ._answer import Answer, no_answer
-from ._cuda import Bench, HostArrays, Launch, device_identity, difference, fingerprint
 from ._daemon import is_silent
 from ._errors import Error, InputError
+from ._kernels.numba_bench import (
+    Bench,
+    HostArrays,
+    Launch,
+    device_identity,
+    difference,
+    fingerprint,
+)
 from ._lookup import shared_client
 from ._study import Study
 from ._values import Json

@@ -12,10 +12,10 @@ from pyopencl.array import Array
 
 from ._daemon import KernelName
 from ._errors import InputError
-from ._images import require_image
-from ._kernel import TunedKernel
-from ._launcher import Launcher
-from ._plans import Offer
+from ._kernels.images import require_image
+from ._kernels.kernel import TunedKernel
+from ._kernels.opencl_launcher import Launcher
+from ._kernels.plans import Offer
 from ._values import Json, Problem, opencl_identity, plain_values
 
 __all__ = ["Kernel"]

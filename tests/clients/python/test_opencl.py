@@ -6,7 +6,7 @@ import pyopencl.array as cl_array
 import pytest
 
 import ktuned
-from ktuned._types import Type
+from ktuned._kernels.types import Type
 from ktuned.opencl import Kernel
 
 N = 101

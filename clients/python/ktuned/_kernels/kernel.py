@@ -5,13 +5,13 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from ._answer import Answer
-from ._daemon import KernelName
-from ._errors import Error, InputError
-from ._lookup import shared_client
-from ._plans import Offer, offers
-from ._types import PlanArguments
-from ._values import Json, Problem, plain_values
+from .._answer import Answer
+from .._daemon import KernelName
+from .._errors import Error, InputError
+from .._lookup import shared_client
+from .._values import Json, Problem, plain_values
+from .plans import Offer, offers
+from .types import PlanArguments
 
 _Launcher = TypeVar("_Launcher", bound=PlanArguments)
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pyopencl as cl
 
-from ._errors import Error
-from ._images import image_format
-from ._types import PlanArguments, constant_bytes
-from ._values import Json
+from .._errors import Error
+from .._values import Json
+from .images import image_format
+from .types import PlanArguments, constant_bytes
 
 _Sides = tuple[int, ...] | None
 

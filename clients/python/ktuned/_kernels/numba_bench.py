@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numba import config, cuda
 
-from ._values import Json
+from .._values import Json
 
 Launch = Callable[..., object]
 HostArrays = dict[int, np.ndarray[Any, Any]]

@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ._answer import Answer
-from ._daemon import STEP_LIMIT_S, KernelName, find_ktune, greet, name_kernel, run_ktune
-from ._errors import Error, InputError
-from ._lookup import Client
-from ._values import Json, assignments
+from .._answer import Answer
+from .._daemon import STEP_LIMIT_S, KernelName, find_ktune, greet, name_kernel, run_ktune
+from .._errors import Error, InputError
+from .._lookup import Client
+from .._values import Json, assignments
 
 _NEWEST_PLAN_VERSION = 2
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ._errors import InputError
-from ._values import NUMPY_NAMES, Json
+from .._errors import InputError
+from .._values import NUMPY_NAMES, Json
 
 
 class Type:

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from typing import Any
 
-from ._errors import Error
-from ._types import PlanArguments, constant_bytes
-from ._values import Json
+from .._errors import Error
+from .._values import Json
+from .types import PlanArguments, constant_bytes
 
 _MULTIPROCESSOR_COUNT = 16
 _POINTER_DEVICE = 9

@@ -2,8 +2,8 @@
 
 import pyopencl as cl
 
-from ._errors import InputError
-from ._values import Json
+from .._errors import InputError
+from .._values import Json
 
 _CHANNEL_TYPES = {
     "float": "FLOAT",

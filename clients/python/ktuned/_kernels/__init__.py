@@ -1,0 +1,1 @@
+"""What the Kernels of `ktuned.opencl`, `ktuned.cupy` and `ktuned.numba` are made of."""

@@ -123,6 +123,17 @@ void try_random_config(OpenClBackend& backend, const Builtin& builtin, Random& r
     CHECK_MESSAGE(tried > 0, spec.name, " was not checked at all");
 }
 
+Device modest_device(const std::string& type, std::int64_t compute_units) {
+    return {.identity = {.compute_units = compute_units},
+            .type = type,
+            .max_work_group_size = 256,
+            .max_work_item_sizes = {256, 256, 256},
+            .local_mem_size = 32 << 10,
+            .global_mem_size = std::int64_t{8} << 30,
+            .max_alloc_size = std::int64_t{2} << 30,
+            .fp64 = true};
+}
+
 }  // namespace
 
 TEST_CASE("every built-in is right on random sizes and Configs") {
@@ -162,12 +173,7 @@ TEST_CASE("Oclgrind finds no race and no stray access in a built-in" *
 }
 
 TEST_CASE("every usual Problem has a Config on a small device") {
-    Device device{.identity = {.compute_units = 1},
-                  .max_work_group_size = 256,
-                  .max_work_item_sizes = {256, 256, 256},
-                  .local_mem_size = 32 << 10,
-                  .global_mem_size = std::int64_t{8} << 30,
-                  .max_alloc_size = std::int64_t{2} << 30};
+    auto device = modest_device("cpu", 1);
     for (const auto& builtin : builtins()) {
         const auto spec = parse_spec(builtin.files);
         INFO(spec.name);
@@ -181,6 +187,34 @@ TEST_CASE("every usual Problem has a Config on a small device") {
                 CHECK(make_metrics(spec, problem, device, config).at("bytes") > 0);
             }
         }
+    }
+}
+
+TEST_CASE("gemm's default needs no search, and keeps a device busy whatever the shape") {
+    const auto spec = parse_spec(find_builtin("gemm")->files);
+    Random random(1);
+    const auto side = [&] { return std::llround(std::pow(2.0, 16 * random.share())); };
+    for (int round = 0; round < 400; ++round) {
+        const auto units = static_cast<std::int64_t>(1 + random.below(128));
+        const auto device = modest_device(round % 2 == 0 ? "gpu" : "cpu", units);
+        const std::int64_t m = side();
+        const std::int64_t n = side();
+        const std::int64_t k = side();
+        const auto problem = canonical_problem(
+            spec, {{"m", m}, {"n", n}, {"k", k}, {"dtype", round % 4 < 2 ? "float" : "double"}});
+        INFO(to_text(problem), " on a ", device.type, " of ", units, " units");
+        const auto domain = make_domain(spec, problem, device);
+        const auto config = default_config(domain);
+        CHECK(config == to_config(domain, domain.default_point));
+
+        const auto launch = make_plan(spec, problem, device, config).launches.at(0);
+        std::int64_t groups = 1;
+        for (std::size_t i = 0; i < launch.global.size(); ++i) {
+            groups *= launch.global[i] / launch.local[i];
+        }
+        // A piece is what is worth a group of its own: 64 x 64 of c, and on a GPU 512 steps.
+        const auto pieces = (m / 64) * (n / 64) * (device.type == "gpu" ? k / 512 : 1);
+        CHECK(groups >= std::min(pieces, units));
     }
 }
 

@@ -1,5 +1,5 @@
 // Sums across a warp of 32 work-items, and across a group of `tpb`, of values of the type `Summand`,
-// a macro that the including file defines. It has 32 bits, but where `dtype` is double.
+// a macro that the including file defines.
 //
 // NVIDIA's warps trade registers. Elsewhere the same steps go through local memory, so every
 // work-item of the group must make every call.
@@ -21,12 +21,18 @@ uint own_warp(void) { return (uint)get_local_id(0) / WARP; }
 // A Summand's bits, as one word or two.
 #define CAST_NAME(type) as_##type
 #define CAST_TO(type) CAST_NAME(type)
-#ifdef dtype_double
-#define WORDS 2
+#define WORDS_NAME(type) WORDS_OF_##type
+#define WORDS_OF(type) WORDS_NAME(type)
+#define WORDS_OF_float 1
+#define WORDS_OF_int 1
+#define WORDS_OF_uint 1
+#define WORDS_OF_double 2
+#define WORDS_OF_ulong 2
+#define WORDS WORDS_OF(Summand)
+#if WORDS == 2
 uint2 to_words(Summand value) { return as_uint2(value); }
 Summand from_words(uint2 words) { return CAST_TO(Summand)(words); }
 #else
-#define WORDS 1
 uint2 to_words(Summand value) { return (uint2)(as_uint(value), 0); }
 Summand from_words(uint2 words) { return CAST_TO(Summand)(words.x); }
 #endif

@@ -7,8 +7,10 @@ HostCode axpy_host() {
         const auto x = data.buffer<const Item>("x");
         const auto y = data.buffer<Item>("y");
         const Wide alpha = scalar_of<Item>(data, "alpha");
-        allow_for_terms<Item, Wide>(data, "y", 2, y.size(), [=](std::size_t i) { return y[i]; });
-        each_index<Item, Wide>(y.size(), [=](std::size_t i) { y[i] = alpha * x[i] + y[i]; });
+        const Wide beta = scalar_of<Item>(data, "beta");
+        const auto kept = [=](std::size_t i) { return kept_of(beta, y[i]); };
+        allow_for_terms<Item, Wide>(data, "y", 2, y.size(), kept);
+        each_index<Item, Wide>(y.size(), [=](std::size_t i) { y[i] = alpha * x[i] + kept(i); });
     });
 }
 

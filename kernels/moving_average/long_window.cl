@@ -1,4 +1,4 @@
-// The moving average for a window of FAN or more, at a cost that grows with its logarithm.
+// The moving average for a window of 2 * FAN or more, at a cost that grows with its logarithm.
 //
 // `sums` is a pyramid: its first level holds the sums of FAN values of x each, the next level the
 // sums of FAN of those, and so on. A work-item makes FAN outputs. The values that all their windows
@@ -39,25 +39,28 @@ dtype sum_range(global const dtype* x, global const dtype* sums, long n, long be
     return total;
 }
 
+// The window of output i ends `after` values past x[i], and may end past x itself.
 kernel void long_window(global dtype* restrict y, global const dtype* restrict x,
-                        global const dtype* restrict sums, long n, long window) {
+                        global const dtype* restrict sums, long n, long window, long after) {
     const long first = get_global_id(0) * FAN;
     if (first >= n) return;
+    const long last = first + after;  // Of the first output's window.
 
-    // older[j] is what lies before `first` in the window of output j.
+    // older[j] is what lies before `last` in the window of output j.
     dtype older[FAN];
-    dtype sum = sum_range(x, sums, n, max(first + FAN - window, 0L), first);
+    dtype sum = sum_range(x, sums, n, max(last + FAN - window, 0L), min(last, n));
 #pragma unroll
     for (int j = FAN - 1; j >= 0; --j) {
         older[j] = sum;
-        if (first + j >= window) sum += x[first + j - window];
+        if (last + j >= window) sum += x[last + j - window];
     }
     dtype newer = 0;
 #pragma unroll
     for (int j = 0; j < FAN; ++j) {
         if (first + j < n) {
-            newer += x[first + j];
-            y[first + j] = (older[j] + newer) / min(first + j + 1, window);
+            const long end = last + j + 1;
+            if (end <= n) newer += x[last + j];
+            y[first + j] = (older[j] + newer) / (min(end, n) - max(end - window, 0L));
         }
     }
 }

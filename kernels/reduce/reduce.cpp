@@ -7,7 +7,7 @@
 namespace ktune {
 
 HostCode reduce_host() {
-    return host_code<true>([]<class Item, class Wide>(const HostData& data) {
+    return host_code<std::int32_t>([]<class Item, class Wide>(const HostData& data) {
         const auto x = data.buffer<const Item>("x");
         const auto op = data.problem.at("op").text();
         auto& result = data.buffer<Item>("result")[0];

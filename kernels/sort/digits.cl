@@ -1,8 +1,8 @@
-// The digits of a radix sort, which takes `bits` of a key in each pass, the lowest first.
+// The digits of a radix sort, which takes `bits` of a key's rank in each pass, the lowest first.
 
-typedef dtype Key;
+#include "keys.cl"
 
 #define RADIX (1 << bits)
 #define PASSES ((8 * (uint)sizeof(Key) + bits - 1) / bits)
 
-uint digit_of(Key key, uint pass) { return (uint)(key >> pass * bits) % RADIX; }
+uint digit_of(Key key, uint pass) { return (uint)(rank_of(key) >> pass * bits) % RADIX; }

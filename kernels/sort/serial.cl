@@ -7,15 +7,16 @@
 //   store  cached: each key goes straight to its place
 //          streaming: each digit gathers a cache line of keys, and writes it past the caches
 
+#include "digits.cl"
+
 // A vector is a cache line of keys.
-#ifdef dtype_uint
+#if KEY_BYTES == 4
 #define vec 16
 #else
 #define vec 8
 #endif
 
 #include "../vectors.cl"
-#include "digits.cl"
 
 void count_digits(uint* counts, global const Key* keys, uint n, uint pass) {
     for (uint digit = 0; digit < RADIX; ++digit) counts[digit] = 0;
@@ -24,14 +25,19 @@ void count_digits(uint* counts, global const Key* keys, uint n, uint pass) {
 
 #ifdef store_streaming
 
+typedef union {
+    Vector vector;
+    Key lane[vec];
+} Line;
+
 // Writes the keys that `line` holds for the places from `first` to below `end`.
-void store_part(global Key* target, const Lanes* line, uint first, uint end) {
+void store_part(global Key* target, const Line* line, uint first, uint end) {
     for (uint place = first; place < end; ++place) target[place] = line->lane[place % vec];
 }
 
 // `starts` has the place of each digit's first key.
 void move_keys(global Key* target, const uint* starts, global const Key* keys, uint n, uint pass) {
-    Lanes lines[RADIX];
+    Line lines[RADIX];
     uint places[RADIX];
     for (uint digit = 0; digit < RADIX; ++digit) places[digit] = starts[digit];
     for (uint i = 0; i < n; ++i) {
@@ -41,7 +47,7 @@ void move_keys(global Key* target, const uint* starts, global const Key* keys, u
         lines[digit].lane[place % vec] = key;
         if (place % vec < vec - 1) continue;
         if (place - starts[digit] >= vec - 1) {
-            store_vector(target + place - (vec - 1), lines[digit].vector);
+            store_vector((global dtype*)target + place - (vec - 1), lines[digit].vector);
         } else {
             store_part(target, lines + digit, starts[digit], place + 1);
         }

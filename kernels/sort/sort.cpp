@@ -1,30 +1,21 @@
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/host_code.hpp"
 
 namespace ktune {
-namespace {
-
-template <class Key>
-void sort_keys_as(const HostData& data) {
-    const auto keys = data.buffer<const Key>("keys");
-    const auto sorted = data.buffer<Key>("sorted");
-    std::copy(keys.begin(), keys.end(), sorted.begin());
-    std::sort(sorted.data(), sorted.data() + sorted.size());
-}
-
-void sort_keys(const HostData& data) {
-    if (data.problem.at("dtype").text() == "uint") {
-        sort_keys_as<std::uint32_t>(data);
-    } else {
-        sort_keys_as<std::uint64_t>(data);
-    }
-}
-
-}  // namespace
 
 HostCode sort_host() {
-    return {.reference = sort_keys, .plain = sort_keys};
+    return host_code<std::int32_t, std::uint32_t, std::uint64_t>(
+        []<class Key, class Wide>(const HostData& data) {
+            const auto keys = data.buffer<const Key>("keys");
+            const auto sorted = data.buffer<Key>("sorted");
+            std::copy(keys.begin(), keys.end(), sorted.begin());
+            // The check takes any NaN for another, and -0 for 0.
+            auto* const nans = std::partition(sorted.data(), sorted.data() + sorted.size(),
+                                              [](Key key) { return !std::isnan(key); });
+            std::sort(sorted.data(), nans);
+        });
 }
 
 }  // namespace ktune

@@ -32,7 +32,9 @@ void load_tile(Key* own, global const Key* keys, uint left) {
         for (uint k = 0; k < vpt; ++k) own[k] = keys[k * WARP];
     } else {
 #pragma unroll
-        for (uint k = 0; k < vpt; ++k) own[k] = first + k * WARP < left ? keys[k * WARP] : ~(Key)0;
+        for (uint k = 0; k < vpt; ++k) {
+            own[k] = first + k * WARP < left ? keys[k * WARP] : key_of(LAST_RANK);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
-// y += A x for a square matrix whose rows share a few patterns, each stored once. Row r has the
-// pattern p = row_patterns[r], whose entries are those from pattern_offsets[p] to below
-// pattern_offsets[p + 1]. An entry has a value, and its column's distance from the diagonal.
+// y = A x + beta * y for a square matrix whose rows share a few patterns, each stored once. Row r
+// has the pattern p = row_patterns[r], whose entries are those from pattern_offsets[p] to below
+// pattern_offsets[p + 1]. An entry has a value, and its column's distance from the diagonal. With a
+// beta of 0, y is not read.
 //
 // A work-item takes several rows at once, and reads a pattern once for all those that share it.
 //
@@ -30,7 +31,7 @@ dtype multiply_row(int pattern, global const int* pattern_offsets, global const 
 
 kernel __attribute__((reqd_work_group_size(tpb, 1, 1))) void multiply_tiles(
     global dtype* restrict y, global const int* restrict row_patterns, PATTERNS,
-    global const dtype* restrict x, uint rows) {
+    global const dtype* restrict x, uint rows, dtype beta) {
     const uint first = (uint)get_group_id(0) * (tpb * vpt) + (uint)get_local_id(0);
     if (first >= rows) return;
     y += first;
@@ -43,7 +44,7 @@ kernel __attribute__((reqd_work_group_size(tpb, 1, 1))) void multiply_tiles(
     for (uint k = 0; k < vpt; ++k) {
         const bool exists = first + k * tpb < rows;
         own[k] = exists ? row_patterns[k * tpb] : -1;
-        sums[k] = exists ? y[k * tpb] : 0;
+        sums[k] = beta * (exists && beta != 0 ? y[k * tpb] : 0);
     }
 
     // One odd row must not set the pattern for all.
@@ -68,7 +69,8 @@ kernel __attribute__((reqd_work_group_size(tpb, 1, 1))) void multiply_tiles(
         if (own[k] == common) {
             y[k * tpb] = sums[k];
         } else if (own[k] >= 0) {
-            y[k * tpb] += multiply_row(own[k], pattern_offsets, distances, values, x + k * tpb);
+            y[k * tpb] = (beta != 0 ? beta * y[k * tpb] : 0) +
+                         multiply_row(own[k], pattern_offsets, distances, values, x + k * tpb);
         }
     }
 }
@@ -76,17 +78,19 @@ kernel __attribute__((reqd_work_group_size(tpb, 1, 1))) void multiply_tiles(
 #else
 
 kernel void multiply_spans(global dtype* restrict y, global const int* restrict row_patterns,
-                           PATTERNS, global const dtype* restrict x, uint rows, uint span) {
+                           PATTERNS, global const dtype* restrict x, uint rows, uint span,
+                           dtype beta) {
     size_t row = get_global_id(0) * span;
     const size_t end = min(row + span, (size_t)rows);
     while (row < end) {
         const int pattern = row_patterns[row];
         if (row + vec > end || !all(JOIN(vload, vec)(0, row_patterns + row) == pattern)) {
-            y[row] += multiply_row(pattern, pattern_offsets, distances, values, x + row);
+            y[row] = (beta != 0 ? beta * y[row] : 0) +
+                     multiply_row(pattern, pattern_offsets, distances, values, x + row);
             ++row;
             continue;
         }
-        Vector sums = load_unaligned(y + row);
+        Vector sums = beta != 0 ? beta * load_unaligned(y + row) : (Vector)0;
         for (int at = pattern_offsets[pattern]; at < pattern_offsets[pattern + 1]; ++at) {
             sums += values[at] * load_unaligned(x + row + distances[at]);
         }

@@ -33,9 +33,10 @@ HostCode spmv_ccsr_host() {
         const auto values = data.buffer<const Item>("values");
         const auto x = data.buffer<const Item>("x");
         const auto y = data.buffer<Item>("y");
+        const Wide beta = scalar_of<Item>(data, "beta");
         if constexpr (!std::is_same_v<Item, Wide>) require_patterns(patterns, offsets, distances);
         each_index<Item, Wide>(y.size(), [=](std::size_t row) {
-            Wide sum = y[row];
+            Wide sum = kept_of(beta, y[row]);
             for (auto at = offsets[patterns[row]]; at < offsets[patterns[row] + 1]; ++at) {
                 sum += Wide{values[at]} * x[row + distances[at]];
             }

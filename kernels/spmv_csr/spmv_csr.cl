@@ -1,5 +1,6 @@
-// y += A x for any matrix in CSR form: row r has the entries from row_offsets[r] to below
-// row_offsets[r + 1] of `columns` and `values`. Rows may be empty or huge.
+// y = A x + beta * y for any matrix in CSR form: row r has the entries from row_offsets[r] to below
+// row_offsets[r + 1] of `columns` and `values`. Rows may be empty or huge. With a beta of 0, y is
+// not read.
 //
 //   method  by_row: `team` work-items share a row. The fastest where rows are alike.
 //           balanced: a group takes tpb * vpt steps along the path that visits each entry and each
@@ -71,12 +72,12 @@ dtype sum_team(dtype value, uint size, local dtype* sums) {
 #if defined(method_by_row)
 
 kernel GROUP void multiply_rows(global dtype* restrict y, MATRIX, global const dtype* restrict x,
-                                uint rows) {
+                                uint rows, dtype beta) {
     local dtype sums[tpb];
     const uint row = get_global_id(0) / team;
     const uint member = get_local_id(0) % team;
     const bool writes = row < rows && member == 0;
-    const dtype old = writes ? y[row] : 0;
+    const dtype old = writes && beta != 0 ? y[row] : 0;
     dtype sum = 0;
     if (row < rows) {
         const uint end = row_offsets[row + 1];
@@ -89,7 +90,7 @@ kernel GROUP void multiply_rows(global dtype* restrict y, MATRIX, global const d
         }
     }
     sum = sum_team(sum, team, sums);
-    if (writes) y[row] = old + sum;
+    if (writes) y[row] = beta * old + sum;
 }
 
 #elif defined(method_balanced)
@@ -126,10 +127,10 @@ dtype sum_range(local const dtype* products, local const dtype* blocks, uint at,
     return sum;
 }
 
-// Adds to the rows that end in this tile. What it has of the next row goes to `carries`.
+// Writes the rows that end in this tile. What it has of the next row goes to `carries`.
 kernel GROUP void multiply_tiles(global dtype* restrict y, global dtype* restrict carries, MATRIX,
                                  global const dtype* restrict x,
-                                 global const uint* restrict first_rows, uint rows) {
+                                 global const uint* restrict first_rows, uint rows, dtype beta) {
     local dtype products[TILE + TILE / BLOCK];
     local dtype* blocks = products + TILE;
     const uint tile = get_group_id(0);
@@ -156,9 +157,9 @@ kernel GROUP void multiply_tiles(global dtype* restrict y, global dtype* restric
     for (uint row = first_row + item; row <= min(last_row, rows - 1); row += tpb) {
         const uint from = max((uint)row_offsets[row], first) - first;
         const uint to = min((uint)row_offsets[row + 1], end) - first;
-        const dtype old = row < last_row ? y[row] : 0;
+        const dtype old = row < last_row && beta != 0 ? y[row] : 0;
         const dtype sum = sum_range(products, blocks, from, to);
-        *(row < last_row ? y + row : carries + tile) = old + sum;
+        *(row < last_row ? y + row : carries + tile) = beta * old + sum;
     }
 }
 
@@ -197,7 +198,7 @@ uint row_from(global const int* row_offsets, uint rows, ulong step) {
 }
 
 kernel void multiply_spans(global dtype* restrict y, MATRIX, global const dtype* restrict x,
-                           uint rows, ulong span) {
+                           uint rows, ulong span, dtype beta) {
     const uint last = row_from(row_offsets, rows, (get_global_id(0) + 1) * span);
     for (uint row = row_from(row_offsets, rows, get_global_id(0) * span); row < last; ++row) {
         const size_t end = row_offsets[row + 1];
@@ -215,7 +216,7 @@ kernel void multiply_spans(global dtype* restrict y, MATRIX, global const dtype*
             if (at + k >= end) break;
             sum += values[at + k] * x[columns[at + k]];
         }
-        y[row] += sum;
+        y[row] = beta != 0 ? beta * y[row] + sum : sum;
     }
 }
 

@@ -10,12 +10,13 @@ HostCode spmv_csr_host() {
         const auto values = data.buffer<const Item>("values");
         const auto x = data.buffer<const Item>("x");
         const auto y = data.buffer<Item>("y");
+        const Wide beta = scalar_of<Item>(data, "beta");
         if constexpr (!std::is_same_v<Item, Wide>) {
             require_offsets("row_offsets", offsets, columns.size());
             require_indices("columns", columns.first(offsets.back()), x.size(), "values in x");
         }
         each_index<Item, Wide>(y.size(), [=](std::size_t row) {
-            Wide sum = y[row];
+            Wide sum = kept_of(beta, y[row]);
             for (auto at = offsets[row]; at < offsets[row + 1]; ++at) {
                 sum += Wide{values[at]} * x[columns[at]];
             }

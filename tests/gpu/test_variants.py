@@ -2,17 +2,20 @@
 
 import itertools
 import json
+import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 # Each case's size is drawn from the octave below one of these. The last has more groups than a
 # card holds at once, which a look-back must survive.
 SIZES = [2**13, 2**15, 2**17, 2**19, 2**21, 2**23]
+KERNELS_FOLDER = Path(__file__).parents[2] / "kernels"
 DTYPES = {"float": "f4", "double": "f8", "int": "i4", "uint": "u4", "ulong": "u8"}
 
 
@@ -37,14 +40,20 @@ def random_case(_generator, n, _dtype):
     return {"n": n}, {}, lambda got: {"result": max(got["values"].max(), 0.5)}
 
 
+def any_bits(generator, n, dtype):
+    """Among floats, some are NaNs of either sign and some are subnormal."""
+    return np.frombuffer(generator.bytes(8 * n), DTYPES[dtype], n).copy()
+
+
 def scan_case(generator, n, dtype):
-    x, mode = small(generator, n, dtype), str(generator.choice(["inclusive", "exclusive"]))
-    sums = np.cumsum(x, dtype="f8") - (x if mode == "exclusive" else 0)
+    x = (any_bits if dtype in ("uint", "ulong") else small)(generator, n, dtype)
+    mode = str(generator.choice(["inclusive", "exclusive"]))
+    sums = np.cumsum(x, dtype=x.dtype) - (x if mode == "exclusive" else 0)
     return {"n": n, "mode": mode}, {"x": x}, lambda _: {"y": sums}
 
 
 def sort_case(generator, n, dtype):
-    keys = generator.integers(0, np.iinfo(DTYPES[dtype]).max, n, DTYPES[dtype], endpoint=True)
+    keys = any_bits(generator, n, dtype)
     keys[generator.random(n) < 0.3] = keys[0]  # Many lanes of a warp then share a digit.
     return {"n": n}, {"keys": keys}, lambda _: {"sorted": np.sort(keys)}
 
@@ -66,8 +75,8 @@ KERNELS = {
     "reduce": (reduce_case, ["float", "double", "int"]),
     "dot": (dot_case, ["float", "double"]),
     "random": (random_case, ["float", "double"]),
-    "scan": (scan_case, ["float", "double", "int"]),
-    "sort": (sort_case, ["uint", "ulong"]),
+    "scan": (scan_case, ["float", "double", "int", "uint", "ulong"]),
+    "sort": (sort_case, ["uint", "ulong", "int", "float", "double"]),
     "spmv_csr": (spmv_case, ["float", "double"]),
 }
 
@@ -134,22 +143,28 @@ def draw_config(owner, card, variant, problem, generator):
 def run_case(owner, card, folder, variant, case):
     generator = np.random.default_rng([VARIANTS.index(variant), case])
     make, dtypes = KERNELS[variant.kernel]
-    n, dtype = int(generator.integers(SIZES[case] // 2, SIZES[case])), dtypes[case % len(dtypes)]
+    n = int(generator.integers(SIZES[case] // 2, SIZES[case]))
+    # The variants of a kernel take turns, so that several dtypes get the largest size.
+    dtype = dtypes[(case + VARIANTS.index(variant)) % len(dtypes)]
     problem, inputs, expected = make(generator, n, dtype)
     problem["dtype"] = dtype
-    words = ["run", variant.kernel, *(f"{name}={value}" for name, value in problem.items())]
-    for name, value in draw_config(owner, card, variant, problem, generator).items():
+    config = draw_config(owner, card, variant, problem, generator)
+    got = outputs(owner, card, folder, variant.kernel, problem, inputs, config)
+    for name, want in expected(got).items():
+        assert_array_equal(got[name], want, f"{name} at {problem} with {config}, in {folder}")
+
+
+def outputs(owner, card, folder, kernel, problem, inputs, config=None):
+    words = ["run", kernel, *(f"{name}={value}" for name, value in problem.items())]
+    for name, value in (config or {}).items():
         words += ["--set", f"{name}={value}"]
-    line = "ktune " + " ".join(words)
     for name, array in inputs.items():
         np.save(folder / name, array)
         words += ["--in", f"{name}={folder / name}.npy"]
     process = owner.start(*words, "--device", card["index"], "--out", folder / "out", cwd=folder)
     _, errors = process.communicate()
-    assert process.returncode == 0, f"{line}\n{errors}"
-    got = {path.stem: np.load(path) for path in (folder / "out").iterdir()}
-    for name, want in expected(got).items():
-        assert_array_equal(got[name], want, f"{name} of `{line}`, with the inputs in {folder}")
+    assert process.returncode == 0, f"ktune {' '.join(words)}\n{errors}"
+    return {path.stem: np.load(path) for path in (folder / "out").iterdir()}
 
 
 @pytest.fixture(scope="module")
@@ -181,3 +196,68 @@ def test_every_trial_passes_and_is_timed_by_the_card(owner, card, kernel):
     assert any(variant.values.items() <= trial["config"].items() for trial in trials)
     assert not result["exact_only"], result["notes"]
     assert not any("host's clock" in note for note in result["notes"])
+
+
+@pytest.mark.parametrize("dtype", ["int", "float", "double"])
+def test_a_few_keys_are_sorted_with_every_bit_kept(owner, card, tmp_path, dtype):
+    keys = any_bits(np.random.default_rng(1), 2001, dtype)
+    if dtype != "int":
+        keys[:6] = [0.0, -0.0, np.nan, -np.nan, np.inf, -np.inf]
+    got = outputs(owner, card, tmp_path, "sort", {}, {"keys": keys})["sorted"]
+    assert_array_equal(got, np.sort(keys))
+    bits = f"u{keys.itemsize}"
+    assert_array_equal(np.sort(got.view(bits)), np.sort(keys.view(bits)))
+
+
+@pytest.mark.parametrize(
+    ("window", "config"),
+    [
+        (21, {"reuse": "registers"}),
+        (20, {"reuse": "local"}),
+        (21, {"reuse": "cache", "vec": 1}),
+        (1000, {}),
+    ],
+)
+def test_a_centered_moving_average(owner, card, tmp_path, window, config):
+    x, ones = np.random.default_rng(1).uniform(1, 2, 100003).astype("f4"), np.ones(window)
+    problem = {"window": window, "align": "centered"}
+    got = outputs(owner, card, tmp_path, "moving_average", problem, {"x": x}, config)["y"]
+    want = np.convolve(x, ones, "same") / np.convolve(np.ones(len(x)), ones, "same")
+    assert_allclose(got, want, rtol=1e-5)
+
+
+def with_beta(folder, kernel, beta):
+    """A copy of a built-in's Spec, since `ktune run` takes each scalar's value from there."""
+    spec = shutil.copytree(KERNELS_FOLDER, folder / "kernels") / kernel / f"{kernel}.toml"
+    entry = 'beta = { type = "dtype", value = '
+    text = spec.read_text().replace(f"{entry}1", f"{entry}{beta}")
+    spec.write_text(text.replace('name = "', 'name = "copy_of_', 1))
+    return str(spec)
+
+
+@pytest.mark.parametrize(("beta", "dtype"), [(0, "float"), (-2, "double")])
+@pytest.mark.parametrize(
+    ("kernel", "config"),
+    [
+        ("axpy", {}),
+        ("spmv_csr", {"method": "balanced"}),
+        ("spmv_csr", {"method": "by_row", "team": 4}),
+        ("spmv_ccsr", {}),
+    ],
+)
+def test_beta_scales_y_and_at_0_ignores_it(owner, card, tmp_path, kernel, config, beta, dtype):
+    generator, m = np.random.default_rng(1), 41
+    x, y = (small(generator, m**3, dtype) for _ in "xy")
+    problem, inputs, product = {}, {"x": x}, x / 2
+    if kernel == "spmv_csr":
+        problem, inputs, expected = spmv_case(generator, 4 * m**3, dtype)
+        product = expected(None)["y"] - inputs["y"]
+    elif kernel == "spmv_ccsr":
+        cube = x.reshape(m, m, m).copy()
+        around = sum(np.roll(cube, shift, axis) for shift in (1, -1) for axis in range(3))
+        cube[1:-1, 1:-1, 1:-1] = (6 * cube - around)[1:-1, 1:-1, 1:-1]
+        problem, product = {"m": m}, cube.ravel()
+    inputs["y"] = y if beta else np.full_like(y, np.nan)
+    spec = with_beta(tmp_path, kernel, beta)
+    got = outputs(owner, card, tmp_path, spec, problem, inputs, config)["y"]
+    assert_array_equal(got, product + beta * y)

@@ -85,11 +85,23 @@ def test_stencil_is_a_convolution_with_clamped_ends(run, floats, n):
     assert_close(run("stencil", x=x, weights=weights)["y"], want)
 
 
-def moving_average(x, window):
+def moving_average(x, window, after=0):
     sums = np.concatenate([[0], np.cumsum(x, dtype=np.longdouble)])
-    ends = np.arange(1, len(x) + 1)
-    starts = np.maximum(ends - window, 0)
+    ends = np.arange(1, len(x) + 1) + after
+    starts, ends = np.maximum(ends - window, 0), np.minimum(ends, len(x))
     return ((sums[ends] - sums[starts]) / (ends - starts)).astype("f8")
+
+
+@pytest.mark.parametrize(
+    ("n", "window"), [(7, 21), (1024, 21), (1024, 4), (3001, 5000), (30011, 65), (1000, 2**63 - 1)]
+)
+def test_a_centered_window_is_cut_short_at_both_ends(run, floats, n, window):
+    x = floats(n)
+    got = run("moving_average", f"window={window}", "align=centered", x=x)["y"]
+    assert_close(got, moving_average(x, window, (window - 1) // 2))
+    if window <= n:
+        ones = np.ones(window)
+        assert_close(got, np.convolve(x, ones, "same") / np.convolve(np.ones(n), ones, "same"))
 
 
 @each_size
@@ -114,6 +126,25 @@ def test_moving_average_forgets_a_huge_value_once_it_has_left_the_window(run, fl
 def test_sort(run, n):
     keys = np.random.default_rng(n).integers(0, 2**32, n, "u4")
     assert_array_equal(run("sort", keys=keys)["sorted"], np.sort(keys))
+
+
+@pytest.mark.parametrize("dtype", ["i4", "f4"])
+def test_sort_keeps_every_bit_and_puts_minus_zero_first_and_nans_last(run, dtype):
+    bits = f"u{dtype[1]}"
+    keys = np.random.default_rng(1).integers(0, np.iinfo(bits).max, 70001, bits).view(dtype)
+    if dtype != "i4":
+        keys[:8] = [0.0, -0.0, 0.0, -0.0, np.nan, -np.nan, np.inf, -np.inf]
+    got = run("sort", keys=keys)["sorted"]
+    assert_array_equal(got, np.sort(keys))
+    assert_array_equal(np.sort(got.view(bits)), np.sort(keys.view(bits)))
+    assert list(np.signbit(got[got == 0])) == ([] if dtype == "i4" else [True, True, False, False])
+
+
+@pytest.mark.parametrize(("dtype", "mode"), [("u4", "exclusive"), ("u8", "inclusive")])
+def test_unsigned_prefix_sums_wrap_around(run, dtype, mode):
+    x = np.random.default_rng(1).integers(0, np.iinfo(dtype).max, 200003, dtype)
+    want = np.cumsum(x, dtype=dtype) - (x if mode == "exclusive" else 0)
+    assert_array_equal(run("scan", f"mode={mode}", x=x)["y"], want)
 
 
 @each_size

@@ -39,7 +39,7 @@ def test_bench_prints_a_table_for_each_dtype_and_marks_what_is_not_tuned(ktune):
         (["axpy", "width=3"], '"width"'),
         (["axpy", "n=0"], "from 1"),
         (["axpy", "n=2^40"], "the buffer x needs 8388608 MiB"),
-        (["sort", "dtype=float"], "uint"),
+        (["sort", "dtype=half"], "uint"),
         (["width=3", "window=3"], "no built-in takes all of"),
         (["--csv", "--json"], "does not go with"),
     ],

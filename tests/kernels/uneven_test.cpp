@@ -36,6 +36,15 @@ public:
         inputs_[buffer] = {.hash = buffer, .path = path};
     }
 
+    /// Trials take a scalar's value from the Spec.
+    void set_beta(const std::string& value) {
+        auto files = builtin_->files;
+        auto& text = files.texts.at(files.main);
+        const std::string entry = R"(beta = { type = "dtype", value = )";
+        text.replace(text.find(entry) + entry.size(), 1, value);
+        spec_ = parse_spec(files);
+    }
+
     /// Checks the default Config with each of `changes`.
     void check(const Problem& given, const std::vector<Values>& changes) {
         const auto problem = canonical_problem(spec_, given, inputs_);
@@ -117,6 +126,22 @@ TEST_CASE("spmv_csr takes huge rows, empty ones, and rows that end with a tile")
                            {{"method", "by_row"}, {"tpb", 64}, {"vpt", 4}}});
 }
 
+TEST_CASE("a sparse product on a GPU scales y once, and with a beta of 0 ignores a NaN in it") {
+    const auto check = [](const char* kernel, const Problem& problem,
+                          const std::vector<Values>& changes) {
+        PosedKernel spmv(kernel, "gpu", "unknown");
+        spmv.set_beta("-2");
+        spmv.check(problem, changes);
+        spmv.set_beta("0");
+        spmv.give("y", "float", std::vector(1'000, std::numeric_limits<float>::quiet_NaN()));
+        spmv.check(problem, changes);
+    };
+    check("spmv_csr", {{"m", 10}, {"matrix", "power_law"}},
+          {{{"method", "balanced"}, {"tpb", 64}, {"vpt", 4}},
+           {{"method", "by_row"}, {"tpb", 64}, {"vpt", 4}}});
+    check("spmv_ccsr", {{"m", 10}}, {{{"tpb", 64}}});
+}
+
 TEST_CASE("sort takes keys that crowd into a few digits") {
     check_keys("cpu", "unknown", {{{"bits", 8}, {"store", "streaming"}}});
     check_keys("gpu", "unknown", {{{"bits", 6}, {"tpb", 64}, {"vpt", 4}}});
@@ -127,8 +152,15 @@ TEST_CASE("a look-back sums the earlier tiles, whatever the last run left in scr
     const Values small{{"method", "look_back"}, {"tpb", 64}, {"vpt", 1}, {"window", 32}};
     scan.check({{"n", scan.large()}}, {small});
     scan.check({{"n", scan.large()}, {"dtype", "double"}, {"mode", "exclusive"}}, {small});
+    scan.check({{"n", scan.large()}, {"dtype", "ulong"}}, {small});
     PosedKernel sort("sort", "gpu", "nvidia");
     sort.check({{"n", sort.large()}}, {{{"method", "look_back"}, {"vpt", 4}}});
+}
+
+TEST_CASE("sort orders keys with a sign in a network and in tiles") {
+    PosedKernel sort("sort", "gpu", "unknown");
+    sort.check({{"n", 1'001}, {"dtype", "float"}}, {{}});
+    sort.check({{"n", 2'311}, {"dtype", "double"}}, {{{"bits", 6}, {"tpb", 64}, {"vpt", 4}}});
 }
 
 TEST_CASE("Oclgrind finds no race and no stray access on uneven matrices" *

@@ -58,6 +58,35 @@ def test_calls_that_share_scratch_keep_their_order_on_an_out_of_order_queue(
     assert total[0] == N * N
 
 
+@pytest.mark.parametrize("name", ["axpy", "spmv_csr", "spmv_ccsr"])
+def test_beta_scales_y_and_at_0_ignores_it(daemon, queue, name):
+    """Each kernel is given a way to add 2 * x."""
+    x, y = np.random.default_rng(1).uniform(-1, 1, (2, N)).astype("f4")
+    problem, given = {
+        "axpy": ({"n": N}, {}),
+        "spmv_csr": (
+            {"rows": N, "nnz": N},
+            {"row_offsets": range(N + 1), "columns": range(N), "values": [2] * N},
+        ),
+        "spmv_ccsr": (
+            {"rows": N, "patterns": 1, "entries": 1},
+            {"row_patterns": [0] * N, "pattern_offsets": [0, 1], "distances": [0], "values": [2]},
+        ),
+    }[name]
+    host = {key: np.array(each, "f4" if key == "values" else "i4") for key, each in given.items()}
+    fixed = {key: cl_array.to_device(queue, each) for key, each in (host | {"x": x}).items()}
+    fixed |= {"alpha": 2} if name == "axpy" else {}
+    kernel = Kernel(queue, name, **problem)
+    for scalars, before, want in [
+        ({}, y, 2 * x + y),
+        ({"beta": -4}, y, 2 * x - 4 * y),
+        ({"beta": 0}, np.full_like(y, np.nan), 2 * x),
+    ]:
+        result = cl_array.to_device(queue, before)
+        kernel(y=result, **fixed, **scalars).wait()
+        assert list(result.get()) == list(want)
+
+
 def pin(daemon, tpb):
     daemon.call("pin", kernel="scale", problem={"n": N}, device=0, config={"tpb": tpb})
 

@@ -53,19 +53,32 @@ Json listed_answer(const Target& target, const Answer& answer, bool unconstraine
     return row;
 }
 
+/// The default Config, or null where the Answer was not timed beside one.
+Json raced_default(const Target& target, const Answer& answer, const Checkpoint& checkpoint) {
+    if (!answer.measured || !answer.measured->default_time_us) return nullptr;
+    try {
+        return target.default_config(checkpoint);
+    } catch (const InputError&) {
+        return nullptr;  // One such Problem must not hide the other Answers.
+    }
+}
+
 }  // namespace
 
 void list_method(const Call& call) {
     const auto& store = call.service.store;
     const auto filter = read_filter(store, call.params);
     const bool unconstrained = call.params.flag("unconstrained");
+    const bool defaults = call.params.flag("defaults");
     auto answers = Json::array();
     for (const auto& kernel : filter.versions) {
         std::map<std::pair<DeviceIdentity, Problem>, Json> rows;
         const auto each = filter.by_id ? each_exact_answer : each_answer_of_name;
         each(store, kernel, [&](const Target& target, const Answer& answer) {
             if (!filter.takes(target.identity)) return;
-            rows[{target.identity, target.problem}] = listed_answer(target, answer, unconstrained);
+            auto& row = rows[{target.identity, target.problem}];
+            row = listed_answer(target, answer, unconstrained);
+            if (defaults) row["default_config"] = raced_default(target, answer, call.checkpoint);
         });
         for (auto& row : rows) answers.push_back(std::move(row.second));
     }

@@ -1,10 +1,16 @@
 """A pytest plug-in for tests that use `ktune` as a person or a script does."""
 
+import contextlib
+import fcntl
 import json
 import operator
 import os
+import pty
+import re
+import struct
 import subprocess
 import tempfile
+import termios
 from pathlib import Path
 
 import pytest
@@ -63,6 +69,20 @@ class User:
 
     def json(self, command, *words, **options):
         return json.loads(self.run(command, "--json", *words, **options)[0])
+
+    def screen(self, *words, columns=80, status=0):
+        """Both outputs, as a terminal of that width gets them, less styles and the progress bar."""
+        screen, terminal = pty.openpty()
+        fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, columns, 0, 0))
+        process = self.start(*words, stdout=terminal, stderr=terminal, variables={"TERM": "xterm"})
+        os.close(terminal)
+        shown = b""
+        with open(screen, "rb", buffering=0) as reader, contextlib.suppress(OSError):
+            while more := reader.read(4096):
+                shown += more
+        text = shown.decode().replace("\r\n", "\n")
+        assert process.wait() == status, text
+        return re.sub(r"\r.*\x1b\[K|\x1b\[[\d;]*m", "", text)
 
     def refusal(self, *words, status=2):
         """The message of a command that must fail, and print nothing else."""

@@ -13,6 +13,7 @@
 #include "clients/cli/daemon/progress.hpp"
 #include "clients/cli/daemon/request.hpp"
 #include "clients/cli/terminal/outcome.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "tuner/spec/open_questions.hpp"
@@ -238,15 +239,15 @@ void print_tuned_specs(const Json& result) {
                    time_of(job, "time_us"), gain_text(job),
                    has_field(job, "error")
                        ? job.at("state").get<std::string>() + ": " + error_text(job)
-                       : values_text(job.at("config"))});
+                       : config_text(job)});
     }
     table.print();
     const auto& jobs = result.at("jobs");
     if (std::any_of(jobs.begin(), jobs.end(),
                     [](const Json& job) { return has_field(job, "time_us"); })) {
-        fmt::print("\n{}, by the races' figures.\n",
-                   bold(fmt::format("Together the kernels run at {:.2f}x their speed",
-                                    result.at("gain").get<double>())));
+        say(fmt::format("\n{}, by the races' figures.",
+                        bold(fmt::format("Together the kernels run at {:.2f}x their speed",
+                                         result.at("gain").get<double>()))));
     }
     for (const auto& job : result.at("jobs")) {
         for (const std::string note : job.value("notes", Json::array())) {

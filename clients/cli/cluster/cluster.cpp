@@ -13,7 +13,6 @@
 #include "clients/cli/daemon/programs.hpp"
 #include "clients/cli/daemon/request.hpp"
 #include "clients/cli/daemon/transfer.hpp"
-#include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "db/formats/result_file.hpp"
 #include "tuner/base/hash.hpp"

@@ -9,6 +9,7 @@
 #include "clients/cli/terminal/interrupt.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
+#include "clients/cli/terminal/width.hpp"
 #include "tuner/base/error.hpp"
 
 namespace ktune::cli {
@@ -78,7 +79,7 @@ private:
         if (share) share_ = std::max(share_, *share);
         const auto line = (share ? bar_text(share_) : "") + progress_text(job);
         // The terminal's echo of Ctrl-C must fit too, or the line wraps and cannot be wiped.
-        const auto room = std::max<std::size_t>(terminal_columns(STDERR_FILENO), 8) - 3;
+        const auto room = terminal_columns(STDERR_FILENO) - 3;
         fmt::print(stderr, "\r{}\x1b[K", shortened(line, room));
     }
 

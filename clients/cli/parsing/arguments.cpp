@@ -90,6 +90,7 @@ std::optional<double> Arguments::seconds(const std::string& option) const {
 std::vector<Option> all_options(const Command& command) {
     auto options = command.options;
     options.push_back({.name = "json", .help = "print the result as one JSON document"});
+    options.push_back({.name = "wide", .help = "print every param of a Config, and cut no text"});
     options.push_back({.name = "help", .help = "print this help", .letter = 'h'});
     return options;
 }

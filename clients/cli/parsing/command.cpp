@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <nlohmann/json.hpp>
 #include <system_error>
 
@@ -54,6 +55,7 @@ int run_words(std::vector<std::string> words) {
         fmt::print("{}", help_text(command));
         return 0;
     }
+    if (arguments.has("wide")) setenv("KTUNE_WIDE", "1", 1);
     const auto result = command.run(arguments);
     if (result.is_null()) return 0;
     if (arguments.has("json")) {

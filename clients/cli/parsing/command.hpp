@@ -46,7 +46,7 @@ enum class Topic { tuning, answers, jobs, files, daemon };
 inline constexpr std::size_t any_number = std::numeric_limits<std::size_t>::max();
 
 /// A command as plain data, from which its parser, help, man page and completion are made. Every
-/// command also takes `--json` and `--help`.
+/// command also takes `--json`, `--wide` and `--help`.
 struct Command {
     std::string name;
     Topic topic = Topic::tuning;

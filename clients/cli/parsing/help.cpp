@@ -42,7 +42,7 @@ std::string overview_text() {
         text += fmt::format("\n{}\n", bold(heading));
         for (const auto& command : commands()) {
             if (command.topic != topic) continue;
-            text += fmt::format("  {:<9} {}\n", command.name, command.summary);
+            text += fmt::format("  {:<9} {}\n", command.name, wrapped(command.summary, 12));
         }
     }
     return text +

@@ -7,8 +7,10 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
+#include "clients/cli/terminal/width.hpp"
 #include "tuner/plan/json.hpp"
 
 namespace ktune::cli {
@@ -73,24 +75,26 @@ void print_result(const Json& result) {
     Table table({"", ">", ">", ""});
     for (const std::string prefix : {"default_", ""}) {
         const auto time_us = result.value(prefix + "time_us", Json());
-        table.add({prefix.empty() ? result.at("source") : "default",
-                   time_us.is_null() ? "-" : time_text(time_us),
-                   time_us.is_null() ? "" : rate_text(result.at("metrics"), time_us),
-                   values_text(result.at(prefix + "config"))});
+        table.add(
+            {prefix.empty() ? result.at("source") : "default",
+             time_us.is_null() ? "-" : time_text(time_us),
+             time_us.is_null() ? "" : rate_text(result.at("metrics"), time_us),
+             prefix.empty() ? config_text(result) : values_text(result.at("default_config"))});
     }
     fmt::print("\n");
     table.print("  ");
-    fmt::print("\n{}; {}.\n", bold(verdict_text(result)), checked_text(result));
+    say(fmt::format("\n{}; {}.", bold(verdict_text(result)), checked_text(result)));
     if (const auto sizes = has_field(result, "range") ? range_text(result["range"]) : "";
         !sizes.empty()) {
-        fmt::print("It is also served at {}, the sizes that were checked.\n", printable(sizes));
+        say(fmt::format("It is also served at {}, the sizes that were checked.", printable(sizes)));
     }
     const auto stopped = meaning({{"exhausted", "every Config has been tried"},
                                   {"budget", "the budget is spent; `tune` again carries on"},
                                   {"converged", "more Trials are unlikely to pay"}},
                                  result.at("stopped"));
-    fmt::print("{}.\nThe {} search stopped: {}.\n{}\n", search_text(result),
-               result.at("strategy").get<std::string>(), stopped, dim(spent_text(result) + '.'));
+    say(fmt::format("{}.\nThe {} search stopped: {}.\n{}", search_text(result),
+                    result.at("strategy").get<std::string>(), stopped,
+                    dim(spent_text(result) + '.')));
     print_notes(result, "");
 }
 
@@ -102,38 +106,42 @@ void print_results(const Json& results) {
             {result.at("kernel"), values_text(result.at("problem")),
              has_field(result, "default_time_us") ? time_text(result["default_time_us"]) : "-",
              time_text(result.at("time_us")), gain_text(result),
-             rate_text(result.at("metrics"), result.at("time_us")),
-             values_text(result.at("config"))});
+             rate_text(result.at("metrics"), result.at("time_us")), config_text(result)});
     }
     table.print();
     for (const auto& result : results) {
         if (result.contains("notes")) print_notes(result, subject_text(result) + ": ");
         if (has_field(result, "error")) {
-            fmt::print("{} {}: {}\n", bold(result.at("state").get<std::string>() + ':'),
-                       subject_text(result), error_text(result));
+            say(fmt::format("{} {}: {}", bold(result.at("state").get<std::string>() + ':'),
+                            subject_text(result), error_text(result)));
         }
+    }
+}
+
+void print_jobs_outcome(const Json& jobs) {
+    const auto is_waiting = [](const Json& job) { return job.contains("phase"); };
+    if (jobs.empty()) {
+        say("There is nothing to tune on the devices that are here.");
+    } else if (std::any_of(jobs.begin(), jobs.end(), is_waiting)) {
+        print_job_table(jobs);
+    } else {
+        print_results(jobs);
     }
 }
 
 }  // namespace
 
 void print_outcome(const Json& outcome) {
-    if (outcome.contains("config")) return print_result(outcome);
-    if (!outcome.contains("jobs")) {
-        fmt::print("Job {0} is {1}: {2}\nFollow it with `ktune watch {0}`.\n",
-                   outcome.at("job").dump(), outcome.at("state").get<std::string>(),
-                   subject_text(outcome));
-        return;
-    }
-    const auto& jobs = outcome.at("jobs");
-    const auto is_waiting = [](const Json& job) { return job.contains("phase"); };
-    if (jobs.empty()) {
-        fmt::print("There is nothing to tune on the devices that are here.\n");
-    } else if (std::any_of(jobs.begin(), jobs.end(), is_waiting)) {
-        print_job_table(jobs);
+    if (outcome.contains("jobs")) {
+        print_jobs_outcome(outcome.at("jobs"));
+    } else if (outcome.contains("config")) {
+        print_result(outcome);
     } else {
-        print_results(jobs);
+        say(fmt::format("Job {0} is {1}: {2}\nFollow it with `ktune watch {0}`.",
+                        outcome.at("job").dump(), outcome.at("state").get<std::string>(),
+                        subject_text(outcome)));
     }
+    if (outcome.contains("check")) fmt::print("{}\n", bold(listed_checks(outcome["check"])));
 }
 
 std::string check_warning(const Json& checks) {
@@ -163,7 +171,7 @@ void tell_warning(const Json& answer, const std::string& lead) {
     tell("warning: " + wrapped(lead + printable(answer["warning"].get<std::string>()), 9));
 }
 
-void print_answer(const Json& answer) {
+void print_answer(const Json& answer, std::string_view indent) {
     Table table({"", ""});
     table.add({"Problem", subject_text(answer)});
     table.add({"Config", values_text(answer.at("config"))});
@@ -179,12 +187,14 @@ void print_answer(const Json& answer) {
                          measured == answer.at("problem") ? "" : " at " + values_text(measured),
                          checked_text(answer))});
     }
-    table.print();
+    table.print(indent);
     tell_warning(answer);
 }
 
 void print_job_table(const Json& jobs) {
-    Table table({">Job", "state", "kernel", "Problem", ">Trials", ">best", ">left", "device", ""});
+    // The fastest Trial need not win the race. Scripts know its column as `best`.
+    Table table({">Job", "state", "kernel", "Problem", ">Trials",
+                 is_on_screen() ? ">fastest" : ">best", ">left", "device", ""});
     for (const auto& job : jobs) {
         if (!job.contains("job")) {
             table.add({"", job.at("state"), job.at("kernel"), values_text(job.at("problem")), "",
@@ -200,9 +210,10 @@ void print_job_table(const Json& jobs) {
              count_text(job.at("trials")) + planned,
              has_field(job, "best") ? time_text(job["best"].at("time_us")) : "",
              running && has_field(job, "left_s") ? duration_text(job["left_s"]) : "",
-             device_text(job.at("device")), shortened(error_text(job), 60)});
+             device_text(job.at("device")),
+             is_wide() ? error_text(job) : shortened(error_text(job), 60)});
     }
-    table.print();
+    table.print_grouped("device");
 }
 
 std::string gain_text(const Json& answer) {

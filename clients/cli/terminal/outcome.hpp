@@ -1,13 +1,14 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "service/protocol/messages.hpp"
 
 namespace ktune::cli {
 
 /// Prints what `tune`, `retune` and `watch` return: a Job's result, a Job that was left to run, or
-/// `jobs`, a list of either.
+/// `jobs`, a list of either. A warning of open CHECK lines comes last.
 void print_outcome(const Json& outcome);
 
 /// Says that a Spec still has these CHECK lines.
@@ -22,7 +23,7 @@ void print_outcome(const Json& outcome);
 /// Writes an Answer's `warning`, if it has one, to standard error after `lead`.
 void tell_warning(const Json& answer, const std::string& lead = "");
 
-void print_answer(const Json& answer);
+void print_answer(const Json& answer, std::string_view indent = "");
 
 /// A table of Jobs.
 void print_job_table(const Json& jobs);

@@ -5,15 +5,39 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/join.hpp>
 #include <cstdio>
 #include <cstdlib>
 #include <sstream>
+#include <vector>
+
+#include "clients/cli/terminal/width.hpp"
 
 namespace ktune::cli {
 namespace {
 
-bool starts_character(char byte) {
-    return (static_cast<unsigned char>(byte) & 0xc0) != 0x80;
+constexpr std::size_t usual_columns = 80;
+
+bool is_set(const char* variable) {
+    const char* value = std::getenv(variable);
+    return value != nullptr && *value != '\0';
+}
+
+std::string hanging_lines(const std::vector<std::string>& lines, std::size_t indent) {
+    return boost::join(lines, '\n' + std::string(indent, ' '));
+}
+
+std::string for_descriptor(int descriptor, std::string_view text, std::size_t hang) {
+    if (isatty(descriptor) == 0) return std::string(text) + '\n';
+    const auto width = terminal_columns(descriptor);
+    std::istringstream lines{std::string(text) + '\n'};
+    std::string shown;
+    for (std::string line; std::getline(lines, line);) {
+        const auto start = std::min(line.find_first_not_of(' '), line.size());
+        const auto indent = std::min(start + hang, width / 2);
+        shown += hanging_lines(folded(line, width, width - indent), indent) + '\n';
+    }
+    return shown;
 }
 
 std::string styled(std::string_view text, int style) {
@@ -28,13 +52,22 @@ bool is_terminal(int descriptor) {
 }
 
 bool has_colour() {
-    const char* refused = std::getenv("NO_COLOR");
-    return is_terminal(STDOUT_FILENO) && (refused == nullptr || *refused == '\0');
+    return is_terminal(STDOUT_FILENO) && !is_set("NO_COLOR");
+}
+
+bool is_on_screen() {
+    return isatty(STDOUT_FILENO) != 0;
+}
+
+bool is_wide() {
+    return is_set("KTUNE_WIDE");
 }
 
 std::size_t terminal_columns(int descriptor) {
+    constexpr std::size_t fewest_columns = 20;
     winsize size{};
-    return ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 100;
+    if (ioctl(descriptor, TIOCGWINSZ, &size) != 0) return 100;
+    return size.ws_col == 0 ? usual_columns : std::max<std::size_t>(size.ws_col, fewest_columns);
 }
 
 std::string bold(std::string_view text) {
@@ -53,76 +86,22 @@ std::string printable(std::string_view text) {
     return shown;
 }
 
-std::size_t text_width(std::string_view text) {
-    return std::ranges::count_if(text, starts_character);
-}
-
-std::string shortened(std::string_view text, std::size_t width) {
-    if (text_width(text) <= width) return std::string(text);
-    std::size_t end = 0;
-    for (std::size_t seen = 0; (seen += starts_character(text[end])) < width;) ++end;
-    return std::string(text.substr(0, end)) + "…";
-}
-
 std::string wrapped(std::string_view text, std::size_t indent) {
-    constexpr std::size_t last_column = 80;
     std::istringstream words{std::string(text)};
-    std::string lines;
-    std::size_t column = indent;
-    for (std::string word; words >> word;) {
-        if (column > indent && column + 1 + text_width(word) > last_column) {
-            lines += '\n' + std::string(indent, ' ');
-            column = indent;
-        }
-        if (column > indent) word.insert(0, " ");
-        lines += word;
-        column += text_width(word);
-    }
-    return lines;
+    std::string line;
+    for (std::string word; words >> word;) line += (line.empty() ? "" : " ") + word;
+    const auto columns = std::min(usual_columns, terminal_columns(STDOUT_FILENO));
+    const auto width = columns - std::min(indent, columns);
+    return hanging_lines(folded(line, width, width), indent);
 }
 
-void tell(std::string_view line) {
+void say(std::string_view lines, std::size_t hang) {
+    fmt::print("{}", for_descriptor(STDOUT_FILENO, lines, hang));
+}
+
+void tell(std::string_view lines) {
     std::fflush(stdout);
-    std::fputs(fmt::format("{}\n", line).c_str(), stderr);
-}
-
-Table::Table(std::vector<std::string> headings) {
-    for (auto& heading : headings) {
-        right_.push_back(heading.starts_with('>'));
-        if (right_.back()) heading.erase(0, 1);
-    }
-    rows_.push_back(std::move(headings));
-}
-
-void Table::add(std::vector<std::string> cells) {
-    cells.resize(right_.size());
-    for (auto& cell : cells) {
-        cell = printable(cell);
-        std::ranges::replace(cell, '\n', ' ');
-    }
-    rows_.push_back(std::move(cells));
-}
-
-void Table::print(std::string_view indent) const {
-    std::vector<std::size_t> widths(right_.size());
-    for (std::size_t column = 0; column < widths.size(); ++column) {
-        auto& width = widths[column];
-        for (std::size_t row = 1; row < rows_.size(); ++row) {
-            width = std::max(width, text_width(rows_[row][column]));
-        }
-        if (width > 0) width = std::max(width, text_width(rows_[0][column]));
-    }
-    for (const auto& row : rows_) {
-        std::string line;
-        for (std::size_t column = 0; column < widths.size(); ++column) {
-            if (widths[column] == 0) continue;
-            const std::string gap(widths[column] - text_width(row[column]), ' ');
-            line += (right_[column] ? gap + row[column] : row[column] + gap) + "  ";
-        }
-        line.erase(line.find_last_not_of(' ') + 1);
-        if (line.empty()) continue;
-        fmt::print("{}{}\n", indent, &row == rows_.data() ? dim(line) : line);
-    }
+    std::fputs(for_descriptor(STDERR_FILENO, lines, 0).c_str(), stderr);
 }
 
 }  // namespace ktune::cli

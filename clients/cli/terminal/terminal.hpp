@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace ktune::cli {
 
@@ -12,6 +11,13 @@ namespace ktune::cli {
 
 /// Whether standard output is a terminal, and `NO_COLOR` is not set.
 [[nodiscard]] bool has_colour();
+
+/// Whether standard output is a terminal. What goes to a pipe or a file is laid out for scripts:
+/// whole, and with no line folded.
+[[nodiscard]] bool is_on_screen();
+
+/// Whether `KTUNE_WIDE` is set, as `--wide` does: nothing is then left out to save room.
+[[nodiscard]] bool is_wide();
 
 /// The width of the terminal, or 100 for a pipe or a file.
 [[nodiscard]] std::size_t terminal_columns(int descriptor);
@@ -23,34 +29,15 @@ namespace ktune::cli {
 /// Text from a file or a driver, with `?` for each control character but newline and tab.
 [[nodiscard]] std::string printable(std::string_view text);
 
-/// The number of characters in UTF-8 text.
-[[nodiscard]] std::size_t text_width(std::string_view text);
-
-/// At most `width` characters, the last of which is `…` if some were cut.
-[[nodiscard]] std::string shortened(std::string_view text, std::size_t width);
-
-/// One paragraph, broken to end by column 80 when each line starts at `indent`. The caller indents
-/// the first line.
+/// One paragraph, broken to end by column 80, or that of a narrower terminal, when each line starts
+/// at `indent`. The caller indents the first line.
 [[nodiscard]] std::string wrapped(std::string_view text, std::size_t indent = 0);
 
-/// Writes a line to standard error.
-void tell(std::string_view line);
+/// Writes lines to standard output, and ends the last. A terminal gets them folded between words,
+/// and each goes on `hang` columns to the right of its own start.
+void say(std::string_view lines, std::size_t hang = 0);
 
-/// Columns of plain text.
-class Table {
-public:
-    /// A heading that starts with `>` aligns its column to the right. If all are empty, or `>`
-    /// alone, there is no line of headings.
-    explicit Table(std::vector<std::string> headings);
-
-    void add(std::vector<std::string> cells);
-
-    /// Columns with no text under their heading are left out.
-    void print(std::string_view indent = "") const;
-
-private:
-    std::vector<bool> right_;
-    std::vector<std::vector<std::string>> rows_;  ///< The headings first.
-};
+/// The same, to standard error.
+void tell(std::string_view lines);
 
 }  // namespace ktune::cli

@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/width.hpp"
 #include "tuner/plan/json.hpp"
 
 namespace ktune::cli {
@@ -75,6 +76,25 @@ std::string rate_text(const Json& metrics, double time_us) {
 
 std::string values_text(const Json& values) {
     return printable(to_text(values.get<Values>()));
+}
+
+std::string config_text(const Json& config, const Json& by_default) {
+    constexpr std::size_t long_config = 40;
+    auto whole = values_text(config);
+    if (!is_on_screen() || is_wide() || text_width(whole) <= long_config ||
+        by_default.size() != config.size()) {
+        return whole;
+    }
+    auto changed = Json::object();
+    for (const auto& [name, value] : config.items()) {
+        if (by_default.value(name, Json()) != value) changed[name] = value;
+    }
+    const auto brief = changed.empty() ? "default" : "default but " + values_text(changed);
+    return brief.size() < whole.size() ? brief : whole;
+}
+
+std::string config_text(const Json& answer) {
+    return config_text(answer.at("config"), answer.value("default_config", Json()));
 }
 
 std::string subject_text(const Json& answer) {

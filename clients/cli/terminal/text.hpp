@@ -38,6 +38,13 @@ namespace ktune::cli {
 /// A Problem or a Config: `tpb=256 vpt=8`.
 [[nodiscard]] std::string values_text(const Json& values);
 
+/// On a terminal a long Config is told by what differs from the default: `default but tpb=64`. It
+/// is whole with `--wide`, and where `by_default` is null.
+[[nodiscard]] std::string config_text(const Json& config, const Json& by_default);
+
+/// The `config` of an Answer or of a Job's result, beside its `default_config` if it has one.
+[[nodiscard]] std::string config_text(const Json& answer);
+
 /// The `kernel` and `problem` of an Answer or a Job: `reduce dtype=float n=8192`.
 [[nodiscard]] std::string subject_text(const Json& answer);
 

@@ -1,6 +1,5 @@
 """What `ktune init` makes of kernels in the shapes that real projects have."""
 
-import json
 import re
 from pathlib import Path
 
@@ -270,10 +269,11 @@ def test_tune_warns_first_and_last_while_a_question_remains(user):
     out, err = user.run("tune", spec, "n=8")
     assert err.startswith(warning)
     assert "twice.toml:1: is it so?" in err
-    assert out.endswith(err[: err.index("  - ")])
-    out, err = user.run("retune", "twice", "n=8", "--json")
-    assert err.startswith(warning)
-    assert json.loads(out)["check"] == ["twice.toml:1: is it so?"]
+    first = err[: err.index("Tuning")]
+    assert out.endswith(first)
+    assert user.text("retune", "twice", "n=8").endswith(first)
+    assert user.json("watch", 2)["check"] == ["twice.toml:1: is it so?"]
+    assert user.text("watch", 2).endswith(first)
     assert user.refusal("tune", spec, "n=1").count(warning) == 2
 
     spec.write_text(answered)

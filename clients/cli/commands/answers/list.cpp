@@ -7,8 +7,10 @@
 #include "clients/cli/daemon/request.hpp"
 #include "clients/cli/parsing/command.hpp"
 #include "clients/cli/terminal/outcome.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
+#include "clients/cli/terminal/width.hpp"
 #include "tuner/base/suggest.hpp"
 #include "tuner/plan/json.hpp"
 
@@ -17,12 +19,14 @@ namespace {
 
 Json run_list(const Arguments& arguments) {
     auto daemon = Daemon::start();
-    return daemon.call("list", filter_params(daemon, arguments));
+    auto params = filter_params(daemon, arguments);
+    if (is_on_screen() && !arguments.has("json")) params["defaults"] = true;
+    return daemon.call("list", params);
 }
 
 void print_list(const Json& result, const Arguments& /*arguments*/) {
     if (result.at("answers").empty()) {
-        fmt::print("Nothing is tuned yet. Try `ktune tune reduce`.\n");
+        say("Nothing is tuned yet. Try `ktune tune reduce`.");
     }
     std::map<std::string, Table> tables;
     const Table blank({"kernel", "Problem", "source", ">time", ">gain", ">rate", "Config"});
@@ -32,11 +36,11 @@ void print_list(const Json& result, const Arguments& /*arguments*/) {
         table.add({answer.at("kernel"), values_text(answer.at("problem")), answer.at("source"),
                    timed ? time_text(answer["time_us"]) : "", gain_text(answer),
                    timed ? rate_text(answer.value("metrics", Json()), answer["time_us"]) : "",
-                   values_text(answer.at("config"))});
+                   config_text(answer)});
     }
     const char* gap = "";
     for (const auto& [device, table] : tables) {
-        fmt::print("{}{}\n", std::exchange(gap, "\n"), bold(device));
+        say(fmt::format("{}{}", std::exchange(gap, "\n"), bold(device)));
         table.print("  ");
     }
     for (const auto& answer : result.at("answers"))
@@ -61,12 +65,14 @@ Json run_kernels(const Arguments& arguments) {
 std::string value_list(const Json& values) {
     std::vector<std::string> words;
     for (const auto& value : values) words.push_back(value.get<Value>().text());
-    return shortened(boost::join(words, " "), 70);
+    const auto list = boost::join(words, " ");
+    return is_wide() ? list : shortened(list, 70);
 }
 
 void print_one_kernel(const Json& kernel) {
-    fmt::print("{} ({})  {}\n", bold(printable(kernel.at("name").get<std::string>())),
-               kernel.at("kind").get<std::string>(), printable(kernel.value("description", "")));
+    say(fmt::format("{} ({})  {}", bold(printable(kernel.at("name").get<std::string>())),
+                    kernel.at("kind").get<std::string>(),
+                    printable(kernel.value("description", ""))));
     Table problem({"Problem", "default", "choices"});
     for (const auto& key : kernel.at("problem")) {
         problem.add({key.at("name"), key.at("default").get<Value>().text(),

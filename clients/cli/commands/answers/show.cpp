@@ -10,8 +10,10 @@
 #include "clients/cli/parsing/command.hpp"
 #include "clients/cli/terminal/heat_map.hpp"
 #include "clients/cli/terminal/outcome.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
+#include "clients/cli/terminal/width.hpp"
 #include "tuner/base/suggest.hpp"
 #include "tuner/plan/json.hpp"
 
@@ -58,6 +60,24 @@ std::pair<Param, Param> choose_axes(const Json& shown, const Arguments& argument
     return {rows, columns};
 }
 
+/// The Answer is the best only if it won at this very Problem.
+MarkedConfig marked_answer(const Json& answer) {
+    const std::string source = answer.at("source");
+    const bool won = source == "tuned" || source == "stale";
+    return {answer.at("config").get<Config>(), won ? "best" : source == "pinned" ? "pin" : ""};
+}
+
+/// The default Config, or null if no race has timed it. Other tuners' files name none.
+Json raced_default(const Json& shown) {
+    return has_field(shown.at("race"), "default_time_us") ? shown.at("default_config") : Json();
+}
+
+std::string role_text(const Json& config, const Json& shown) {
+    const bool is_default = config == shown.at("default_config");
+    if (config != shown.at("answer").at("config")) return is_default ? "default" : "";
+    return is_default ? "default, served" : "served";
+}
+
 void print_leaders(std::vector<Trial> trials, const Json& shown, bool all) {
     std::erase_if(trials, [](const Trial& trial) { return trial.status != Status::ok; });
     std::stable_sort(trials.begin(), trials.end(),
@@ -75,26 +95,37 @@ void print_leaders(std::vector<Trial> trials, const Json& shown, bool all) {
         return name == "registers" || amount == 0 ? std::to_string(amount)
                                                   : bytes_text(static_cast<double>(amount));
     };
-    const auto by_default = shown.value("default_config", Json());
-    const auto served = shown.at("answer").value("config", Json());
     Table table({">rank", ">time", ">rate", ">registers", ">spills", ">shared", "Config", ""});
     for (std::size_t rank = 1; rank <= trials.size(); ++rank) {
         const auto& trial = trials[rank - 1];
         const Json config = trial.config;
-        const char* role = config == served ? "served" : config == by_default ? "default" : "";
-        if (!all && rank > leaders_shown && *role == '\0') continue;
+        const auto role = role_text(config, shown);
+        if (!all && rank > leaders_shown && role.empty()) continue;
         table.add({std::to_string(rank), time_text(trial.time_us),
                    rate_text(shown.value("metrics", Json()), trial.time_us),
                    told(trial, "registers"), told(trial, "spilled_bytes"),
-                   told(trial, "shared_bytes"), to_text(trial.config), role});
+                   told(trial, "shared_bytes"), config_text(config, raced_default(shown)), role});
     }
-    if (!trials.empty()) fmt::print("\n");
+    if (!trials.empty()) say("\nThe fastest Trials of the search:");
     table.print("  ");
 }
 
-void print_launches(const Json& shown) {
-    if (!has_field(shown, "race")) return;
-    const Race race = shown.at("race");
+void print_race(const Race& race, const Json& shown) {
+    // The fastest Trial of a Study or of another tuner's file wins with no second timing.
+    if (race.entries.size() == 1 || race.checked_against == "client") return;
+    Table table({">place", ">time", ">rate", "Config", ""});
+    std::size_t place = 0;
+    for (const auto& entry : race.entries) {
+        const Json config = entry.config;
+        table.add({std::to_string(++place), time_text(entry.time_us),
+                   rate_text(shown.at("metrics"), entry.time_us),
+                   config_text(config, raced_default(shown)), role_text(config, shown)});
+    }
+    say("\nThe race, which timed the leaders again side by side to name the winner:");
+    table.print("  ");
+}
+
+void print_launches(const Race& race) {
     if (race.launches.empty()) return;
     Table table({"the winner's launches", ">share"});
     for (const auto& launch : race.launches)
@@ -108,54 +139,62 @@ void print_failures(const std::vector<Trial>& trials, bool all) {
     std::set<Status> seen;
     for (const auto& trial : trials) {
         if (trial.status == Status::ok || (!seen.insert(trial.status).second && !all)) continue;
-        fmt::print("\n  {} {}\n", bold(to_text(trial.status) + ':'),
-                   printable(to_text(trial.config)));
+        say(fmt::format("\n  {} {}", bold(to_text(trial.status) + ':'),
+                        printable(to_text(trial.config))));
         auto evidence = printable(boost::trim_copy(trial.evidence));
-        if (!all) evidence = shortened(evidence, evidence_shown);
+        if (!all && !is_wide()) evidence = shortened(evidence, evidence_shown);
         boost::replace_all(evidence, "\n", "\n    ");
-        if (!evidence.empty()) fmt::print("    {}\n", evidence);
+        if (!evidence.empty()) say(fmt::format("    {}", evidence));
     }
 }
 
 void print_show(const Json& shown, const Arguments& arguments) {
     const auto [rows, columns] = choose_axes(shown, arguments);
     const std::vector<Trial> trials = shown.at("trials");
-    fmt::print("{} on {}\n", bold(subject_text(shown)), device_text(shown.at("device")));
-    if (trials.empty()) {
-        fmt::print("There are no Trials of this Problem. `ktune list` shows what is tuned.\n");
-        return;
-    }
+    say(fmt::format("{} on {}", bold(subject_text(shown)), device_text(shown.at("device"))));
     std::map<std::string, int> counts;
     for (const auto& trial : trials) ++counts[to_text(trial.status)];
-    fmt::print("{}: {}\n\n", count_text(trials.size(), "Trial"), counts_text(counts));
-    if (!rows.name.empty()) print_heat_map(trials, rows, columns);
+    if (trials.empty()) {
+        say("There are no Trials of this Problem. `ktune list` shows what is tuned.");
+    } else {
+        say(fmt::format("{}: {}\n", count_text(trials.size(), "Trial"), counts_text(counts)));
+        if (!rows.name.empty())
+            print_heat_map(trials, rows, columns, marked_answer(shown.at("answer")));
+    }
     print_leaders(trials, shown, arguments.has("all"));
-    print_launches(shown);
+    if (has_field(shown, "race")) {
+        const Race race = shown.at("race");
+        print_race(race, shown);
+        print_launches(race);
+    }
+    say("\nThe Answer, which programs are served:");
+    print_answer(shown.at("answer"), "  ");
     print_failures(trials, arguments.has("all"));
 }
 
 }  // namespace
 
 Command show_command() {
-    return {.name = "show",
-            .topic = Topic::answers,
-            .summary = "Draw a Problem's Trials as a heat map",
-            .usage = "KERNEL [NAME=VALUE..]",
-            .least_words = 1,
-            .most_words = any_number,
-            .details =
-                "The map is over the two params with the most values. Below it stand the "
-                "fastest Trials with their registers, spills and shared memory where the driver "
-                "tells, each launch's share of the winner's time, and one failed Trial of "
-                "each status with its evidence. The "
-                "Config that is served won the last race, so it need not rank first.",
-            .options = {{.name = "rows", .value = "PARAM", .help = "the param down the map"},
-                        {.name = "columns", .value = "PARAM", .help = "the param across the map"},
-                        {.name = "all", .help = "list every Trial, with all its evidence"},
-                        device_option()},
-            .examples = {"ktune show reduce n=2^22 --rows tpb --columns vpt"},
-            .run = run_show,
-            .print = print_show};
+    return {
+        .name = "show",
+        .topic = Topic::answers,
+        .summary = "Draw a Problem's Trials as a heat map, with its race and Answer",
+        .usage = "KERNEL [NAME=VALUE..]",
+        .least_words = 1,
+        .most_words = any_number,
+        .details =
+            "The map is over the two params with the most values, and `best` marks the cell of "
+            "the winner that is served. Below it stand the fastest Trials, with their registers, "
+            "spills and shared memory where the driver tells. The race follows, whose winner "
+            "need not have had the fastest Trial, and each launch's share of the winner's time. "
+            "Last come the Answer, and one failed Trial of each status with its evidence.",
+        .options = {{.name = "rows", .value = "PARAM", .help = "the param down the map"},
+                    {.name = "columns", .value = "PARAM", .help = "the param across the map"},
+                    {.name = "all", .help = "list every Trial, with all its evidence"},
+                    device_option()},
+        .examples = {"ktune show reduce n=2^22 --rows tpb --columns vpt"},
+        .run = run_show,
+        .print = print_show};
 }
 
 }  // namespace ktune::cli

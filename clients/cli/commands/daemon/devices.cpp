@@ -2,7 +2,7 @@
 
 #include "clients/cli/daemon/daemon.hpp"
 #include "clients/cli/parsing/command.hpp"
-#include "clients/cli/terminal/terminal.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/text.hpp"
 
 namespace ktune::cli {

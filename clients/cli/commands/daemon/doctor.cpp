@@ -126,8 +126,10 @@ Json run_doctor(const Arguments& /*arguments*/) {
 void print_doctor(const Json& result, const Arguments& /*arguments*/) {
     for (const auto& finding : result.at("findings")) {
         const auto level = fmt::format("{:<8}", finding.at("level").get<std::string>());
-        fmt::print("{} {}\n", finding.contains("fix") ? bold(level) : level,
-                   printable(finding.at("text").get<std::string>()));
+        say(fmt::format("{} {}", finding.contains("fix") ? bold(level) : level,
+                        printable(finding.at("text").get<std::string>())),
+            level.size() + 1);
+        // A fix may be a command to paste, so it is not folded.
         if (finding.contains("fix")) fmt::print("{:>8} {}\n", "fix:", finding.value("fix", ""));
     }
     fmt::print("\nktune is {}ready to tune.\n", result.at("ok") ? "" : "not ");

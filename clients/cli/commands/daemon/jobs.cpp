@@ -5,6 +5,7 @@
 #include "clients/cli/daemon/progress.hpp"
 #include "clients/cli/parsing/command.hpp"
 #include "clients/cli/terminal/outcome.hpp"
+#include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "tuner/base/error.hpp"
 #include "tuner/plan/value.hpp"
@@ -22,7 +23,7 @@ std::int64_t job_number(const Arguments& arguments) {
 }
 
 void print_jobs(const Json& result, const Arguments& /*arguments*/) {
-    if (result.at("jobs").empty()) fmt::print("There are no Jobs.\n");
+    if (result.at("jobs").empty()) say("There are no Jobs.");
     print_job_table(result.at("jobs"));
 }
 
@@ -33,7 +34,7 @@ Json run_watch(const Arguments& arguments) {
 }
 
 void print_watch(const Json& result, const Arguments& /*arguments*/) {
-    fmt::print("{} on {}\n", subject_text(result), device_text(result.at("device")));
+    say(fmt::format("{} on {}", subject_text(result), device_text(result.at("device"))));
     print_outcome(result);
 }
 
@@ -51,14 +52,14 @@ Json run_cancel(const Arguments& arguments) {
 
 void print_cancel(const Json& job, const Arguments& arguments) {
     if (arguments.has("all")) return print_jobs(job, arguments);
-    fmt::print("Job {} {}, after {}.\n", job.at("job").dump(),
-               job.at("state") == "cancelled" ? "is cancelled" : "had already ended",
-               count_text(job.at("trials"), "Trial"));
+    say(fmt::format("Job {} {}, after {}.", job.at("job").dump(),
+                    job.at("state") == "cancelled" ? "is cancelled" : "had already ended",
+                    count_text(job.at("trials"), "Trial")));
 }
 
 void print_paused(const Json& result, const Arguments& /*arguments*/) {
-    fmt::print("Background Jobs {}.\n", result.at("paused") ? "are paused until `ktune resume`"
-                                                            : "run when the device is idle");
+    say(fmt::format("Background Jobs {}.", result.at("paused") ? "are paused until `ktune resume`"
+                                                               : "run when the device is idle"));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 
 #include "clients/cli/daemon/daemon.hpp"
 #include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "tuner/base/error.hpp"
@@ -46,19 +47,19 @@ void print_prune(const Json& result, const Arguments& arguments) {
     const auto& versions = result.at("versions");
     if (!versions.empty()) print_pruned_versions(versions);
     for (const auto& file : result.at("files")) {
-        fmt::print("data/{}  {}\n", printable(file.at("name").get<std::string>()),
-                   bytes_text(file.at("size_bytes")));
+        say(fmt::format("data/{}  {}", printable(file.at("name").get<std::string>()),
+                        bytes_text(file.at("size_bytes"))));
     }
     const bool dry_run = result.at("dry_run");
-    fmt::print("{} {} and {}.", dry_run ? "Would remove" : "Removed",
-               count_text(versions.size(), "old version"),
-               count_text(result.at("files").size(), "data file"));
+    auto summary = fmt::format("{} {} and {}.", dry_run ? "Would remove" : "Removed",
+                               count_text(versions.size(), "old version"),
+                               count_text(result.at("files").size(), "data file"));
     if (!dry_run) {
-        fmt::print(" The database went from {} to {}.",
-                   bytes_text(result.at("database_bytes_before")),
-                   bytes_text(result.at("database_bytes")));
+        summary += fmt::format(" The database went from {} to {}.",
+                               bytes_text(result.at("database_bytes_before")),
+                               bytes_text(result.at("database_bytes")));
     }
-    fmt::print("\n");
+    say(summary);
     if (result.at("kept") != 0 && !arguments.has("older-than")) {
         tell(fmt::format("Kept {} that programs may still ask for; see --older-than.",
                          count_text(result.at("kept"), "old version")));

@@ -5,6 +5,7 @@
 #include "clients/cli/daemon/daemon.hpp"
 #include "clients/cli/parsing/command.hpp"
 #include "clients/cli/terminal/outcome.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 
@@ -16,7 +17,7 @@ Json no_daemon() {
 }
 
 void print_no_daemon(const Json& result) {
-    fmt::print("No daemon is running at {}.\n", result.at("socket").get<std::string>());
+    say(fmt::format("No daemon is running at {}.", result.at("socket").get<std::string>()));
 }
 
 Json run_status(const Arguments& /*arguments*/) {
@@ -62,7 +63,7 @@ Json run_stop(const Arguments& /*arguments*/) {
 
 void print_stop(const Json& result, const Arguments& /*arguments*/) {
     if (!result.contains("pid")) return print_no_daemon(result);
-    fmt::print("The daemon (pid {}) has stopped.\n", result["pid"].dump());
+    say(fmt::format("The daemon (pid {}) has stopped.", result["pid"].dump()));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "clients/cli/daemon/request.hpp"
 #include "clients/cli/daemon/transfer.hpp"
 #include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "db/formats/json_file.hpp"
@@ -127,12 +128,12 @@ void print_merge(const Json& result) {
                    has_best ? values_text(set["best"].at("config")) : unserved_text(set)});
         if (!set.at("latest")) unserved.insert(set.at("kernel").get<std::string>());
     }
-    table.print();
+    table.print_grouped("device");
     if (has_field(result, "unlisted_results")) {
-        fmt::print("and {} more\n", count_text(result["unlisted_results"]));
+        say(fmt::format("and {} more", count_text(result["unlisted_results"])));
     }
-    fmt::print("Imported {}, {} new.\n", count_text(result.at("trials"), "Trial"),
-               count_text(result.at("new_trials")));
+    say(fmt::format("Imported {}, {} new.", count_text(result.at("trials"), "Trial"),
+                    count_text(result.at("new_trials"))));
     for (const auto& kernel : unserved) {
         tell(
             fmt::format("note: some Trials are of another version of \"{}\" than the one that the "

@@ -11,6 +11,7 @@
 #include <nlohmann/json.hpp>
 
 #include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "db/formats/recorded_space.hpp"
@@ -120,11 +121,11 @@ Json run_replay(const Arguments& arguments) {
 void print_replay(const Json& result, const Arguments& /*arguments*/) {
     const Json& optimum = result.at("optimum");
     const auto scores = result.at("scores").get<std::vector<double>>();
-    fmt::print("{}  {} after {}, mean of {} (worst {:.3f})\n",
-               bold(fmt::format("score {:.3f}", result.at("score").get<double>())),
-               result.at("strategy").get<std::string>(),
-               count_text(std::round(result.at("trials").get<double>()), "Trial"),
-               count_text(result.at("seeds"), "seed"), std::ranges::min(scores));
+    say(fmt::format("{}  {} after {}, mean of {} (worst {:.3f})",
+                    bold(fmt::format("score {:.3f}", result.at("score").get<double>())),
+                    result.at("strategy").get<std::string>(),
+                    count_text(std::round(result.at("trials").get<double>()), "Trial"),
+                    count_text(result.at("seeds"), "seed"), std::ranges::min(scores)));
 
     Table table({"", ""});
     table.add({"Space", count_text(result.at("space_size"), "Config")});

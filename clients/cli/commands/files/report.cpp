@@ -10,6 +10,7 @@
 #include "clients/cli/report/page.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
+#include "clients/cli/terminal/width.hpp"
 #include "db/formats/result_file.hpp"
 
 namespace ktune::cli {
@@ -62,8 +63,8 @@ Json run_report(const Arguments& arguments) {
 }
 
 void print_report(const Json& result, const Arguments& /*arguments*/) {
-    fmt::print("wrote {} with {}\n", printable(result.at("file").get<std::string>()),
-               count_text(result.at("answers"), "Answer"));
+    say(fmt::format("wrote {} with {}", printable(result.at("file").get<std::string>()),
+                    count_text(result.at("answers"), "Answer")));
 }
 
 }  // namespace
@@ -78,7 +79,7 @@ Command report_command() {
         .details =
             "The page needs no other file and no network. It shows what is tuned on each "
             "device and the gain, and for each kernel a heat map over any two params, which "
-            "params matter, the spread of the Space, convergence, and the winner by size.\n"
+            "params matter, the spread of the Trials, convergence, and the winner by size.\n"
             "KERNEL and `--device` keep it to those.",
         .options = {{.name = "output",
                      .value = "FILE",

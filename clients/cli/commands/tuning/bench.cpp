@@ -5,6 +5,7 @@
 
 #include "clients/cli/local/worker.hpp"
 #include "clients/cli/local/workloads.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "db/formats/csv.hpp"
@@ -162,8 +163,8 @@ void print_bench(const Json& result, const Arguments& arguments) {
     if (arguments.has("csv")) {
         print_bench_csv(results);
     } else {
-        fmt::print("{} copies {} GB/s\n", bold(device_text(result.at("device"))),
-                   figure_text(result.at("copy_gb_per_s")));
+        say(fmt::format("{} copies {} GB/s", bold(device_text(result.at("device"))),
+                        figure_text(result.at("copy_gb_per_s"))));
         std::vector<std::string> dtypes;
         const auto dtype_of = [](const Json& row) { return row.at("problem").value("dtype", ""); };
         for (const auto& row : results) {

@@ -9,6 +9,7 @@
 #include "clients/cli/capture/specs.hpp"
 #include "clients/cli/capture/tune_folder.hpp"
 #include "clients/cli/daemon/request.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "tuner/base/private_folder.hpp"
@@ -68,7 +69,7 @@ Json capture_program(const Arguments& arguments, const std::string& folder) {
 }
 
 void print_captured(const Json& result, bool is_tuned) {
-    if (result.at("kernels").empty()) return fmt::print("The program launched no kernel.\n");
+    if (result.at("kernels").empty()) return say("The program launched no kernel.");
     Table table({"kernel", "global", "local", ">launches", ">time", ">share", "tunable"});
     double specs = 0;
     double tunable_share = 0;
@@ -83,16 +84,16 @@ void print_captured(const Json& result, bool is_tuned) {
     }
     table.print();
     const std::string folder = result.at("folder");
-    fmt::print("\n{} in {}; {} of the device time can be tuned.\n", count_text(specs, "Spec"),
-               printable(folder), share_text(tunable_share));
+    say(fmt::format("\n{} in {}; {} of the device time can be tuned.", count_text(specs, "Spec"),
+                    printable(folder), share_text(tunable_share)));
     for (const auto& kernel : result.at("kernels")) {
         if (!kernel.at("kept")) continue;
-        fmt::print("{} has your edits, and was left as it is.\n",
-                   printable(kernel.at("spec").get<std::string>()));
+        say(fmt::format("{} has your edits, and was left as it is.",
+                        printable(kernel.at("spec").get<std::string>())));
     }
     if (tunable_share > 0 && !is_tuned) {
-        fmt::print("Next: `ktune tune {}`, and then `ktune exec -- PROGRAM ..`\n",
-                   printable(shell_word(folder.ends_with('/') ? folder : folder + '/')));
+        say(fmt::format("Next: `ktune tune {}`, and then `ktune exec -- PROGRAM ..`",
+                        printable(shell_word(folder.ends_with('/') ? folder : folder + '/'))));
     }
 }
 

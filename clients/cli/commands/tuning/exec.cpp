@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "clients/cli/capture/layered_run.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 
@@ -66,11 +67,11 @@ void print_exec(const Json& result, const Arguments& arguments) {
         changed += kernel.at("changed").get<double>();
     }
     table.print();
-    fmt::print("\nChanged {} of {} launches", count_text(changed), count_text(launches));
-    if (changed > 0) {
-        fmt::print(", which saved {} by the races' figures", time_text(result.at("saved_us")));
-    }
-    fmt::print(".\n");
+    const auto saved =
+        changed > 0 ? ", which saved " + time_text(result.at("saved_us")) + " by the races' figures"
+                    : "";
+    say(fmt::format("\nChanged {} of {} launches{}.", count_text(changed), count_text(launches),
+                    saved));
 }
 
 }  // namespace

@@ -147,11 +147,10 @@ void print_init(const Json& result, const Arguments& /*arguments*/) {
                                         : " under the name " + result.at("name").get<std::string>(),
             params.empty() ? "nothing yet" : fmt::format("{}", fmt::join(params, ", "))))));
     if (!result.at("check").empty()) {
-        fmt::print(
-            "The source leaves these open. Answer the lines marked CHECK, and delete them:\n");
+        say("The source leaves these open. Answer the lines marked CHECK, and delete them:");
         for (const auto& check : result.at("check"))
             fmt::print("  - {}\n", wrapped(printable(check.get<std::string>()), 4));
-        fmt::print("Or let a run of your program answer: ktune capture -- PROGRAM ARG..\n");
+        say("Or let a run of your program answer: ktune capture -- PROGRAM ARG..");
     }
     fmt::print("Next: ktune tune {}\n", printable(shell_word(file)));
 }

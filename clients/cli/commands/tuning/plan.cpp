@@ -6,6 +6,7 @@
 #include "clients/cli/local/worker.hpp"
 #include "clients/cli/parsing/command.hpp"
 #include "clients/cli/terminal/build_line.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "tuner/base/by_kind.hpp"
@@ -80,7 +81,7 @@ std::string argument_text(const Plan& plan, const LaunchArgument& argument) {
 
 void print_plan(const Json& result, const Arguments& /*arguments*/) {
     const Plan plan = result.at("plan");
-    fmt::print("{} on {}\n", bold(subject_text(result)), device_text(result.at("device")));
+    say(fmt::format("{} on {}", bold(subject_text(result)), device_text(result.at("device"))));
     Table table({"", ""});
     table.add({result.at("source"), values_text(result.at("config"))});
     for (const auto& buffer : plan.buffers) {
@@ -114,7 +115,7 @@ void print_plan(const Json& result, const Arguments& /*arguments*/) {
     }
     table.print("  ");
     for (const auto& note : result.at("notes"))
-        fmt::print("note: {}\n", printable(note.get<std::string>()));
+        say(fmt::format("note: {}", printable(note.get<std::string>())));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "clients/cli/daemon/request.hpp"
 #include "clients/cli/local/worker.hpp"
 #include "clients/cli/parsing/command.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "tuner/plan/json.hpp"
@@ -79,7 +80,7 @@ Json run_run(const Arguments& arguments) {
 }
 
 void print_run(const Json& result, const Arguments& /*arguments*/) {
-    fmt::print("{} on {}\n", bold(subject_text(result)), device_text(result.at("device")));
+    say(fmt::format("{} on {}", bold(subject_text(result)), device_text(result.at("device"))));
     Table table({"", ""});
     table.add({result.at("source"), values_text(result.at("config"))});
     table.add({"first run", time_text(result.at("time_us"))});

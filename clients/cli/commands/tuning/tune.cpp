@@ -19,7 +19,7 @@ Json tune_one(const std::string& method, const Arguments& arguments) {
     auto params = search_params(arguments);
     auto daemon = Daemon::start();
     params.update(request_params(daemon, arguments, Naming::take));
-    return with_check_warnings(stored_checks(daemon, params), [&] {
+    return with_check_warnings(arguments.words.front(), [&] {
         if (!arguments.has("detach")) return run_job(daemon, method, params);
         params["detach"] = true;
         return daemon.call(method, params);
@@ -83,7 +83,7 @@ Json run_tune(const Arguments& arguments) {
     }
     if (is_spec_folder(arguments.words.front())) return tune_folder(arguments);
     if (!arguments.has("slurm") && !arguments.has("shard")) return tune_one("tune", arguments);
-    return with_check_warnings(local_checks(arguments.words.front()), [&] {
+    return with_check_warnings(arguments.words.front(), [&] {
         return arguments.has("slurm") ? tune_on_cluster(arguments) : tune_shard(arguments);
     });
 }
@@ -107,7 +107,6 @@ Json run_retune(const Arguments& arguments) {
 void print_tune(const Json& outcome, const Arguments& /*arguments*/) {
     if (outcome.contains("gain")) return print_tuned_specs(outcome);
     print_outcome(outcome);
-    if (outcome.contains("check")) fmt::print("{}\n", bold(check_warning(outcome["check"])));
 }
 
 std::vector<Option> job_options(const std::vector<Option>& more) {

@@ -33,13 +33,13 @@ function heatCell(box, trials, best_us) {
       : crossMark(box.x + box.width / 2, box.y + box.height / 2, arm))];
 }
 
-function heatLegend(left, y, best_us) {
+function heatLegend(left, y, best_us, answer) {
   const swatch = (x, attributes) => svg("rect", { x, y: y - 5, width: 10, height: 10, ...attributes });
   return [
     label(left - 8, y, "end", timeText(best_us)),
     Array.from({ length: 10 }, (_, i) => swatch(left + 9 * i, { fill: heat(1 - i / 12) })),
     label(left + 98, y, "start", "4× that"),
-    swatch(left + 176, { class: "winner" }), label(left + 192, y, "start", "winner"),
+    swatch(left + 176, { class: "winner" }), label(left + 192, y, "start", servedWord(answer)),
     swatch(left + 244, { class: "default" }), label(left + 260, y, "start", "default"),
     crossMark(left + 318, y, 4), label(left + 328, y, "start", "all failed"),
     svg("circle", { class: "some-failed", cx: left + 394, cy: y, r: 3 }),
@@ -69,7 +69,7 @@ function heatGrid(result, across, up) {
     rows.map((value, i) => i % Math.ceil(12 / height) === 0 &&
       label(left - 8, bottom - (i + 0.5) * height, "end", text(value))),
     outline("default", result.default_config), outline("winner", result.answer.config),
-    heatLegend(left, bottom + 34, best_us));
+    heatLegend(left, bottom + 34, best_us, result.answer));
 }
 
 // `names` are the params that vary, those that matter most first.
@@ -85,6 +85,6 @@ function heatMap(result, names) {
   });
   redraw();
   const remark = names.length < 2 ? names[0]
-    : [axis(0, "across"), " across, ", axis(1, "up"), " up", names.length > 2 && "; the best over the other params"];
+    : [axis(0, "across"), " across, ", axis(1, "up"), " up", names.length > 2 && "; the fastest Trial over the other params"];
   return figure("Heat map", remark, grid);
 }

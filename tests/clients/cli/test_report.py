@@ -1,38 +1,28 @@
 import html
 import json
+import re
 import shutil
-import socket
 import subprocess
 from pathlib import Path
 
 import pytest
 from command_line import write_twice
+from studies import import_upset, run_study
 
 # Markup that would close the data's element, run, and swallow the rest of the page.
 MARKUP = "</script><img src=x onerror=document.title='ran'><!--<script>@SCRIPT@"
 
 
-def call(user, method, **params):
-    with socket.socket(socket.AF_UNIX) as link:
-        link.connect(str(user.home / "ktuned.sock"))
-        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        link.sendall(json.dumps(request).encode() + b"\n")
-        with link.makefile(encoding="utf-8") as replies:
-            return json.loads(replies.readline())["result"]
-
-
-def run_study(user, n):
+def run_demo(user, n):
     """The time is n / tpb whatever the mode, but for one Config, which fails."""
-    user.run("list")
-    subject = {"name": "demo", "device": "card " + MARKUP, "problem": {"n": n}}
+
+    def outcome(config):
+        if config == {"tpb": 2, "mode": "a"}:
+            return {"status": "build_failed", "evidence": "log " + MARKUP}
+        return {"time_us": n / config["tpb"]}
+
     params = {"tpb": [1, 2, 4], "mode": ["a", MARKUP]}
-    study = call(user, "study.open", **subject, params=params)["study"]
-    while "done" not in (asked := call(user, "study.ask", study=study)):
-        outcome = {"time_us": n / asked["config"]["tpb"]}
-        if asked["config"] == {"tpb": 2, "mode": "a"}:
-            outcome = {"status": "build_failed", "evidence": "log " + MARKUP}
-        call(user, "study.tell", study=study, trial=asked["trial"], **outcome)
-    call(user, "study.close", study=study)
+    run_study(user, outcome, name="demo", device="card " + MARKUP, problem={"n": n}, params=params)
 
 
 def drawn(file):
@@ -46,7 +36,7 @@ def drawn(file):
 
 
 def test_names_and_build_logs_reach_the_page_as_data(user):
-    run_study(user, 100)
+    run_demo(user, 100)
     page = user.text("report", "demo", "-o", "-")
     data = page.partition('<script id="data" type="application/json">')[2].partition("<")[0]
     assert json.loads(data)["results"][0]["device"]["name"] == "card " + MARKUP
@@ -55,18 +45,56 @@ def test_names_and_build_logs_reach_the_page_as_data(user):
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_a_browser_draws_the_report_and_names_and_build_logs_stay_text(user):
-    run_study(user, 100)
-    run_study(user, 800)
+    run_demo(user, 100)
+    run_demo(user, 800)
     assert user.json("report", "-o", "page.html")["answers"] == 2
     page = drawn("page.html")
     shown = html.escape(MARKUP, quote=False)
     parts = [f"<h2>card {shown}</h2>", f"<pre>log {shown}</pre>", f"mode={shown}"]
     parts += ["<b>4.00×</b>", "25.0 µs", "200 µs", 'class="heat-map"', 'class="failed"']
-    parts += [">100 %</text>", ">0 %</text>", "Within 5 % of the best: 2 of 5"]
     parts += ["Convergence", "By size", "Failed Configs: 1 build_failed"]
     assert [part for part in parts if part not in page] == []
     assert "<img" not in page
     assert "NaN" not in page
+    assert "Too few Trials to tell" in page
+    assert " %" not in page
+
+
+def histogram_lines(section):
+    """For each line's label, the place among the bars of the one that it stands on."""
+    chart = section.partition("Spread of the Trials")[2].partition("</figure>")[0]
+    bars = re.findall(r'class="bar" x="(\S+)" y="(\S+)" width="(\S+)"', chart)
+    tops = [pytest.approx((float(x) + float(width) / 2, float(y))) for x, y, width in bars]
+    lines = re.findall(r'class="default" x1="(\S+)" \S+ y1="(\S+)".*?>([a-z, ]+)</text>', chart)
+    return {words: tops.index((float(x), float(y))) for x, y, words in lines}
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_a_claim_needs_enough_trials_and_a_line_stands_on_its_bar(user):
+    def timed(config):
+        return {"time_us": 100 / config["tpb"]}
+
+    run_study(user, timed, name="ample", params={"tpb": [2, 1, 4], "idle": list(range(7))})
+    run_study(user, timed, name="flat", params={"tpb": [3], "a": [0, 1, 2], "b": list(range(7))})
+    # Each `serial` is tried once, so its share would be the whole, whatever the times are.
+    rows = [[1 + serial % 2, serial] for serial in range(20)]
+    run_study(user, timed, name="once", columns=["tpb", "serial"], candidates=rows)
+    run_study(user, timed, name="scant", columns=["tpb", "serial"], candidates=rows[1:])
+    import_upset(user)
+    user.run("report", "-o", "page.html")
+    ample, flat, once, scant, upset = drawn("page.html").split('<section id="kernel-')[1:]
+
+    def shares(section):
+        chart = section.partition('class="importance"')[2].partition("</svg>")[0]
+        return dict(re.findall(r"<title>(\w+)</title>.*?>([^<]+)</text>", chart))
+
+    assert shares(ample) == {"tpb": "100 %", "idle": "0 %"}
+    assert "Within 5 % of the fastest: 7 of 21" in ample
+    assert shares(flat) == {"a": "0 %", "b": "0 %"}
+    assert shares(once) == {"tpb": "100 %", "serial": "too few Trials to tell"}
+    assert " %" not in scant
+    assert histogram_lines(ample) == {"winner": 0, "default": 1}
+    assert histogram_lines(upset) == {"default, winner": 1}
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")

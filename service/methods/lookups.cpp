@@ -6,6 +6,7 @@
 #include "service/methods/methods.hpp"
 #include "service/protocol/environment.hpp"
 #include "tuner/spec/explain/own_build.hpp"
+#include "tuner/spec/explain/sized_plan.hpp"
 
 namespace ktune::service {
 namespace {
@@ -60,7 +61,7 @@ void plan_method(const Call& call) {
         answer = {answer.kernel, answer.problem, Source::pinned, std::move(text)};
     }
     auto result = answer.json();
-    result["plan"] = make_plan(spec, target.problem, *target.limits(), config);
+    result["plan"] = sized_plan(spec, target.problem, *target.limits(), config);
     call.reply.result(result);
 }
 

@@ -81,3 +81,13 @@ to_host(y).tofile("second.bin")
 scale.refresh(n=N // 2)
 scale(alpha=-1)
 to_host(y).tofile("third.bin")
+
+unsized, part = Kernel(None, "scale.toml"), to_device(np.zeros(7, np.float32))
+for alpha, length in enumerate((5, 7, 5), 1):
+    unsized(x=x[:length], y=part[:length], w=w, alpha=alpha)
+want = np.where(np.arange(7) < 5, 3, 2) * np.resize([4, 3, 2, 1], 7) * to_host(x)[:7]
+np.testing.assert_allclose(to_host(part), want, rtol=1e-6)
+try:
+    unsized(y=part)
+except InputError as error:
+    print(f"disagree: {error}")

@@ -86,6 +86,8 @@ def run_python_client(owner, tuned, library):
         "dtype": "y holds float, but the array's dtype is float64",
         "gaps": "y must be in C order, with no gaps; copy it",
         "host": "y must be a CuPy array or a PyTorch tensor on the GPU, not ndarray",
+        "disagree": "the arrays do not settle n: x has 5 values, y has 7 values; "
+        "give it to the Kernel, or pass arrays whose shapes do",
     }
 
 

@@ -1,7 +1,7 @@
 """Launches a CUDA Spec's tuned Plan on CuPy arrays and PyTorch tensors.
 
-blur = Kernel(None, "blur.toml", width=width, height=height)
-blur(image=image, blurred=blurred)
+blur = Kernel(None, "blur.toml")
+blur(image=image, blurred=blurred)    # the sizes come from their shapes
 """
 
 import functools
@@ -15,8 +15,9 @@ import numpy as np
 from ._daemon import KernelName
 from ._errors import Error, InputError
 from ._kernels.cuda_launcher import Context, CudaLauncher, Module, device_of
-from ._kernels.kernel import TunedKernel
+from ._kernels.kernel import MOST_PROGRAMS, Bound, TunedKernel
 from ._kernels.plans import Offer, built_programs
+from ._kernels.recent import Recent
 from ._values import Json, Problem, plain_values
 
 __all__ = ["Kernel"]
@@ -30,6 +31,8 @@ class Kernel(TunedKernel[CudaLauncher]):
     build its programs, and allocates its scratch buffers. With no daemon it runs the snapshot's
     Config or else the default. One thread may use it at a time.
 
+    Sizes that are not given are taken from the arrays, as by `ktuned.opencl.Kernel`.
+
     Attributes:
         answer: the Config in use, its `source`, and the `error` that kept a better one out.
     """
@@ -42,7 +45,7 @@ class Kernel(TunedKernel[CudaLauncher]):
         if not isinstance(self._stream, int | None):
             raise InputError(f"the first argument is a stream or None, not {stream!r:.80}")
         self._context = Context(self._stream)
-        self._modules: dict[str, Module] = {}
+        self._modules: Recent[Module] = Recent(MOST_PROGRAMS)
         self._library = ""
         super().__init__(kernel, self._context.identity(), plain_values(problem, entries))
 
@@ -73,11 +76,11 @@ class Kernel(TunedKernel[CudaLauncher]):
 
         def load(program: Json) -> Module:
             key = _key_of(program)
-            if key not in self._modules:
+            if (module := self._modules.get(key)) is None:
                 if key not in built():
                     raise Error("`ktune` and the daemon make different Plans; run `ktune stop`")
-                self._modules[key] = Module(self._context, built()[key])
-            return self._modules[key]
+                module = self._modules.put(key, Module(self._context, built()[key]))
+            return module
 
         with self._context:
             return CudaLauncher(self._context, offer.plan, load)
@@ -86,10 +89,7 @@ class Kernel(TunedKernel[CudaLauncher]):
         """A tensor may have moved, and a symbol's buffer may have changed."""
         return name not in self._bindable and super()._is_set_to(name, value)
 
-    def _set_scalar(self, name: str, value: Any) -> None:
-        self._launcher.set_scalar(name, value)
-
-    def _set_buffer(self, name: str, value: Any) -> None:
+    def _inspect(self, name: str, value: Any) -> Bound:
         wanted = self._launcher.types[name]
         if hasattr(value, "data_ptr") and getattr(value, "is_cuda", False):
             self._library = "torch"
@@ -97,12 +97,14 @@ class Kernel(TunedKernel[CudaLauncher]):
             is_bfloat = held == "bfloat16"
             fits = wanted.name.startswith(held) if is_bfloat else wanted.is_held_by(np.dtype(held))
             address, size_bytes, is_dense = value.data_ptr(), value.nbytes, value.is_contiguous()
+            shape = value.shape
         elif (array := getattr(value, "__cuda_array_interface__", None)) is not None:
             self._library = self._library or type(value).__module__.partition(".")[0]
             dtype = np.dtype(getattr(value, "dtype", array["typestr"]))
             held, fits = str(dtype), wanted.is_held_by(dtype)
-            address, size_bytes = array["data"][0], math.prod(array["shape"]) * dtype.itemsize
-            is_dense = _is_dense(array["shape"], array.get("strides"), dtype.itemsize)
+            address, shape = array["data"][0], array["shape"]
+            size_bytes = math.prod(shape) * dtype.itemsize
+            is_dense = _is_dense(shape, array.get("strides"), dtype.itemsize)
         else:
             raise InputError(
                 f"{name} must be a CuPy array or a PyTorch tensor on the GPU, "
@@ -112,13 +114,12 @@ class Kernel(TunedKernel[CudaLauncher]):
             raise InputError(f"{name} holds {wanted.name}, but the array's dtype is {held}")
         if not is_dense:
             raise InputError(f"{name} must be in C order, with no gaps; copy it")
-        self._launcher.require_size(name, size_bytes)
-        is_new = address not in (0, self._launcher.address(name))
-        if is_new and (device := device_of(address)) != self._context.device:
+        is_new = name not in self._bound or address != self._bound[name].memory
+        if address and is_new and (device := device_of(address)) != self._context.device:
             raise InputError(
                 f"{name} is on device {device}, and the Kernel on {self._context.device}"
             )
-        self._launcher.set_buffer(name, address)
+        return Bound(address, (tuple(shape), size_bytes))
 
 
 def _key_of(program: Json) -> str:

@@ -1,7 +1,7 @@
 """Launches a kernel's tuned Plan on the application's own PyOpenCL queue.
 
-axpy = Kernel(queue, "axpy", n=n, dtype="float")
-axpy(x=x, y=y, alpha=2.5)
+axpy = Kernel(queue, "axpy", dtype="float")
+axpy(x=x, y=y, alpha=2.5)    # n is the length of x and y
 """
 
 from collections.abc import Sequence
@@ -12,10 +12,11 @@ from pyopencl.array import Array
 
 from ._daemon import KernelName
 from ._errors import InputError
-from ._kernels.images import require_image
-from ._kernels.kernel import TunedKernel
+from ._kernels.images import image_sides
+from ._kernels.kernel import MOST_PROGRAMS, Bound, TunedKernel
 from ._kernels.opencl_launcher import Launcher
 from ._kernels.plans import Offer
+from ._kernels.recent import Recent
 from ._values import Json, Problem, opencl_identity, plain_values
 
 __all__ = ["Kernel"]
@@ -27,6 +28,9 @@ class Kernel(TunedKernel[Launcher]):
     Making it looks the Config up, builds its programs and allocates its scratch buffers. With no
     daemon it needs `ktune` on PATH, and runs the snapshot's Config or else the default. One thread
     may use it at a time.
+
+    Sizes that are not given are taken from the arrays and images of each call. The Plans and
+    programs of recent sizes are kept, so it is cheap to go back to one.
 
     Attributes:
         answer: the Config in use, its `source`, and the `error` that kept a better one out.
@@ -41,8 +45,7 @@ class Kernel(TunedKernel[Launcher]):
         **entries: object,
     ) -> None:
         self._queue = queue
-        self._programs: dict[tuple[str, str], cl.Program] = {}
-        self._arrays: dict[str, Array] = {}
+        self._programs: Recent[cl.Program] = Recent(MOST_PROGRAMS)
         super().__init__(kernel, opencl_identity(queue.device), plain_values(problem, entries))
 
     def __call__(
@@ -57,52 +60,40 @@ class Kernel(TunedKernel[Launcher]):
         """
         self._take(arguments)
         after = [*(wait_for or ())]
-        for array in self._arrays.values():
-            after += array.events
-        event = self._launcher.enqueue(after or None)
+        for name in self._bindable:
+            if isinstance(array := self._arguments[name], Array):
+                after += array.events
+        event = self._launcher.enqueue(self._bound, after or None)
         for name in self._written:
-            if name in self._arrays:
-                self._arrays[name].add_event(event)
+            if isinstance(array := self._arguments[name], Array):
+                array.add_event(event)
         return event
 
     def _prepare(self, offer: Offer, problem: Json) -> Launcher:
         return Launcher(self._queue, offer.plan, self._build)
 
     def _build(self, source: str, options: str) -> cl.Program:
-        if (source, options) not in self._programs:
+        if (program := self._programs.get((source, options))) is None:
             # In a list, because PyOpenCL would drop the quotes from a string.
             program = cl.Program(self._queue.context, source).build([options], [self._queue.device])
-            self._programs[source, options] = program
-        return self._programs[source, options]
+            self._programs.put((source, options), program)
+        return program
 
-    def _set_scalar(self, name: str, value: Any) -> None:
-        self._launcher.set_scalar(name, value)
-
-    def _set_buffer(self, name: str, value: Any) -> None:
-        self._launcher.set_buffer(name, self._memory(name, value))
-        self._arrays.pop(name, None)
-        if isinstance(value, Array):
-            self._arrays[name] = value
-
-    def _memory(self, name: str, value: Any) -> Any:
-        wanted = self._launcher.types[name]
+    def _inspect(self, name: str, value: Any) -> Bound:
         if image := self._launcher.buffers[name].get("image"):
-            require_image(name, image, value)
-            return value
+            return Bound(value, (image_sides(name, image, value), 0))
         if isinstance(value, Array):
+            wanted = self._launcher.types[name]
             if not wanted.is_held_by(value.dtype):
                 raise InputError(
                     f"{name} holds {wanted.name}, but the array's dtype is {value.dtype}"
                 )
             if value.offset or not value.flags.c_contiguous:
                 raise InputError(f"{name} must be in C order, with no gaps and no offset; copy it")
-            memory, size_bytes = value.base_data, value.nbytes
-        elif isinstance(value, cl.MemoryObjectHolder) and not isinstance(value, cl.Image):
-            memory, size_bytes = value, value.size
-        else:
-            raise InputError(
-                f"{name} must be a pyopencl.Buffer or a pyopencl.array.Array, "
-                f"not {type(value).__name__}"
-            )
-        self._launcher.require_size(name, size_bytes)
-        return memory
+            return Bound(value.base_data, (value.shape, value.nbytes))
+        if isinstance(value, cl.MemoryObjectHolder) and not isinstance(value, cl.Image):
+            return Bound(value, (None, value.size))
+        raise InputError(
+            f"{name} must be a pyopencl.Buffer or a pyopencl.array.Array, "
+            f"not {type(value).__name__}"
+        )

@@ -66,6 +66,16 @@ def driver_cache(tmp_path_factory):
     os.environ["POCL_CACHE_DIR"] = str(tmp_path_factory.mktemp("pocl"))
 
 
+@pytest.fixture(scope="module")
+def queue():
+    import pyopencl as cl
+
+    context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+    return cl.CommandQueue(
+        context, properties=cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
+    )
+
+
 @pytest.fixture
 def daemon_in():
     daemons = []

@@ -12,14 +12,6 @@ from ktuned.opencl import Kernel
 N = 101
 
 
-@pytest.fixture(scope="module")
-def queue():
-    context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
-    return cl.CommandQueue(
-        context, properties=cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
-    )
-
-
 @pytest.fixture
 def arrays(queue):
     host = {"x": np.arange(N), "y": np.zeros(N), "total": np.full(1, 999)}

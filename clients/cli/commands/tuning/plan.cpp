@@ -14,6 +14,7 @@
 #include "tuner/plan/lane.hpp"
 #include "tuner/plan/struct_layout.hpp"
 #include "tuner/spec/explain/notes.hpp"
+#include "tuner/spec/explain/sized_plan.hpp"
 
 namespace ktune::cli {
 namespace {
@@ -31,7 +32,7 @@ Json run_plan(const Arguments& arguments) {
     if (const auto reason = objection(domain, config)) {
         throw InputError(fmt::format("{} is not allowed: {}", to_text(config), *reason));
     }
-    Json plan = make_plan(spec, problem, device, config);
+    Json plan = sized_plan(spec, problem, device, config);
     if (arguments.has("cubin")) {
         const auto built = worker.call({{"method", "compile"}, {"device", device}, {"plan", plan}});
         for (std::size_t i = 0; i < built.size(); ++i) plan["programs"][i].update(built[i]);

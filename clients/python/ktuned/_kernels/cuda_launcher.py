@@ -10,7 +10,7 @@ from typing import Any
 
 from .._errors import Error
 from .._values import Json
-from .types import PlanArguments, constant_bytes
+from .types import PlanLauncher, constant_bytes
 
 _MULTIPROCESSOR_COUNT = 16
 _POINTER_DEVICE = 9
@@ -117,7 +117,7 @@ class Module:
         return found
 
 
-class CudaLauncher(PlanArguments):
+class CudaLauncher(PlanLauncher):
     """A Plan that is ready to be enqueued again and again. Its Context must be current."""
 
     def __init__(self, context: Context, plan: Json, load: Callable[[Json], Module]) -> None:
@@ -141,12 +141,9 @@ class CudaLauncher(PlanArguments):
                 context.release_with(self, "cuMemFree_v2", address)
                 self._addresses[name].value = address.value
 
-    def set_buffer(self, name: str, address: int) -> None:
-        self._addresses[name].value = address
+    def set_buffer(self, name: str, memory: int) -> None:
+        self._addresses[name].value = memory
         self._changed.add(name)
-
-    def address(self, name: str) -> int:
-        return self._addresses[name].value or 0
 
     def set_scalar(self, name: str, value: object) -> None:
         self._values[name].raw = self.scalar_bytes(name, value)

@@ -28,17 +28,15 @@ def image_format(image: Json) -> cl.ImageFormat:
     )
 
 
-def require_image(name: str, image: Json, value: object) -> None:
-    """Raises InputError unless `value` is an image of that format, and at least that large."""
-    extent = image["extent"]
-    wanted = f"{' x '.join(map(str, extent))} {image['channels']} {image['type']}"
+def image_sides(name: str, image: Json, value: object) -> tuple[int, ...]:
+    """Width first. Raises InputError unless `value` is an image of that kind and format."""
+    dimensions = len(image["extent"])
+    wanted = f"{dimensions}-D {image['channels']} {image['type']}"
     if not isinstance(value, cl.Image):
         raise InputError(f"{name} must be a pyopencl.Image ({wanted}), not {type(value).__name__}")
     sides = (value.width, value.height, value.depth)
-    if (
-        value.type != getattr(cl.mem_object_type, f"IMAGE{len(extent)}D")
-        or value.format != image_format(image)
-        or any(side < least for side, least in zip(sides, extent, strict=False))
-    ):
+    kind = getattr(cl.mem_object_type, f"IMAGE{dimensions}D")
+    if value.type != kind or value.format != image_format(image):
         given = " x ".join(str(side) for side in sides if side)
         raise InputError(f"{name} is {given} {value.format}, and the Problem needs {wanted}")
+    return sides[:dimensions]

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,17 @@ import pyopencl as cl
 from .._errors import Error
 from .._values import Json
 from .images import image_format
-from .types import PlanArguments, constant_bytes
+from .kernel import Bound
+from .types import PlanLauncher, constant_bytes
 
 _Sides = tuple[int, ...] | None
 
 
-class Launcher(PlanArguments):
+class Launcher(PlanLauncher):
     """Each launch has a kernel object of its own, so that arguments are set only when they change.
 
-    Scalars start at the Plan's values, and all but the scratch buffers unbound.
+    Scalars start at the Plan's values, and all but the scratch buffers unbound. It does not
+    keep the caller's buffers alive, since it may lie idle for long.
     """
 
     def __init__(
@@ -29,11 +31,10 @@ class Launcher(PlanArguments):
         self._samplers: list[cl.Sampler] = []
         self._queue = queue
         self._slots: dict[str, list[tuple[cl.Kernel, int]]] = defaultdict(list)
-        self._memory: dict[str, Any] = {}
+        self._scratch: dict[str, Any] = {}
         self._chained = bool(
             queue.properties & cl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE
         )
-        self._has_scratch = any(it["role"] == "scratch" for it in self.buffers.values())
         self._scratch_free: cl.Event | None = None
         try:
             programs = [build(each["source"], each["options"]) for each in plan["programs"]]
@@ -42,33 +43,36 @@ class Launcher(PlanArguments):
                 self._set(name, packed)
             for name, buffer in self.buffers.items():
                 if buffer["role"] == "scratch":
-                    self.set_buffer(name, self._allocate(name))
+                    self._scratch[name] = self._allocate(name)
+                    self.set_buffer(name, self._scratch[name])
         except cl.Error as error:
             raise Error(str(error)) from None
 
     def set_buffer(self, name: str, memory: Any) -> None:
-        self._memory[name] = memory
         self._set(name, memory)
 
     def set_scalar(self, name: str, value: object) -> None:
         self._set(name, self.scalar_bytes(name, value))
 
-    def enqueue(self, after: Sequence[cl.Event] | None) -> cl.Event:
+    def enqueue(self, bound: Mapping[str, Bound], after: Sequence[cl.Event] | None) -> cl.Event:
         """The clears and launches run in order, on an out-of-order queue too.
 
         The caller cannot know that two runs share scratch buffers, so those are kept in order.
         """
         if self._scratch_free is not None:
             after = [*(after or ()), self._scratch_free]
-        event = self._enqueue_commands(after)
-        if self._chained and self._has_scratch:
+        event = self._enqueue_commands(bound, after)
+        if self._chained and self._scratch:
             self._scratch_free = event
         return event
 
-    def _enqueue_commands(self, after: Sequence[cl.Event] | None) -> cl.Event:
+    def _enqueue_commands(
+        self, bound: Mapping[str, Bound], after: Sequence[cl.Event] | None
+    ) -> cl.Event:
         queue, event = self._queue, None
         for name in self._cleared:
-            event = self._clear(name, after)
+            memory = bound[name].memory if name in bound else self._scratch[name]
+            event = self._clear(name, memory, after)
             after = [event] if self._chained else None
         for kernel, extent, local, offset in self._launches:
             event = cl.enqueue_nd_range_kernel(queue, kernel, extent, local, offset, after)
@@ -88,8 +92,8 @@ class Launcher(PlanArguments):
             return cl.Image(context, flags, image_format(image), desc=description)
         return cl.Buffer(context, flags, max(self.size_bytes(name), 1))
 
-    def _clear(self, name: str, after: Sequence[cl.Event] | None) -> cl.Event:
-        queue, memory = self._queue, self._memory[name]
+    def _clear(self, name: str, memory: Any, after: Sequence[cl.Event] | None) -> cl.Event:
+        queue = self._queue
         if image := self.buffers[name].get("image"):
             region = tuple(image["extent"])
             black = np.zeros(4, np.uint32)

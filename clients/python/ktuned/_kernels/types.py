@@ -1,5 +1,6 @@
 """The types of a Plan's buffers and scalars, as NumPy knows them."""
 
+import abc
 import re
 import struct
 from collections.abc import Mapping
@@ -147,6 +148,10 @@ class PlanArguments:
         self.buffers = {buffer["name"]: buffer for buffer in plan["buffers"]}
         self.scalars = [scalar["name"] for scalar in plan["scalars"]]
         self.types = read_types(plan)
+        self.sizes: dict[str, Json] = plan.get("sizes", {})
+        self.scratch_bytes = sum(
+            self.size_bytes(name) for name, it in self.buffers.items() if it["role"] == "scratch"
+        )
         self._starts = {scalar["name"]: constant_bytes(scalar) for scalar in plan["scalars"]}
         self._cleared = [name for name, it in self.buffers.items() if it["clear"] and it["size"]]
 
@@ -159,11 +164,13 @@ class PlanArguments:
             return kind.to_bytes(name, value, self._starts[name])
         return kind.to_bytes(name, value)
 
-    def require_size(self, name: str, size_bytes: int) -> None:
-        if size_bytes < self.size_bytes(name):
-            raise InputError(
-                f"{name} has {size_bytes} bytes, and the Problem needs {self.size_bytes(name)}"
-            )
+
+class PlanLauncher(PlanArguments, abc.ABC):
+    @abc.abstractmethod
+    def set_buffer(self, name: str, memory: Any) -> None: ...
+
+    @abc.abstractmethod
+    def set_scalar(self, name: str, value: object) -> None: ...
 
 
 def constant_bytes(entry: Json) -> bytes:

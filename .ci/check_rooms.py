@@ -14,8 +14,9 @@ PLAN = {"tuner/base", "tuner/plan"}
 SPACE = PLAN | {"tuner/expr", "tuner/space"}
 SPEC = SPACE | {"tuner/spec"}
 TUNING = SPEC | {"tuner/search", "kernels", "service/protocol", "service/worker"}
-ANSWERS = SPEC | {"kernels", "db", "service/protocol", "service/home"}
-JOBS = ANSWERS | TUNING | {"service/answers", "service/tuning"}
+ANSWERS = SPEC | {"db/records", "service/answers"}
+STORE = ANSWERS | {"kernels", "db", "service/protocol", "service/home"}
+JOBS = STORE | TUNING | {"service/store", "service/tuning"}
 METHODS = JOBS | {"db/formats", "service/jobs"}
 VIEWS = SPACE | {"service/protocol"}
 PARSING = VIEWS | {"clients/cli/terminal"}
@@ -39,7 +40,8 @@ ALLOWED = {
     "tuner/cuda": PLAN | {"tuner/trial"},
     "kernels": SPEC,
     "db/formats": SPEC,
-    "db": SPEC | {"db/formats"},
+    "db/records": SPEC,
+    "db": SPEC | {"db/formats", "db/records"},
     "service/protocol": {"tuner/base"},
     "service/worker": SPEC
     | {"tuner/trial", "tuner/opencl", "tuner/cuda", "kernels", "service/protocol"},
@@ -47,6 +49,7 @@ ALLOWED = {
     "service/tuning": TUNING | {"service/worker/client"},
     "service/home": PLAN,
     "service/answers": ANSWERS,
+    "service/store": STORE,
     "service/jobs": JOBS,
     "service/methods": METHODS,
     "service/server": METHODS | {"service/methods"},

@@ -1,1 +1,1 @@
-ktune_room(ktune_db ktune_formats ktune_spec SQLite::SQLite3)
+ktune_room(ktune_db ktune_formats ktune_records SQLite::SQLite3)

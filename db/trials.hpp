@@ -16,15 +16,6 @@ enum class Origin { here, imported };
 void store_trial(Sqlite& database, ProblemRow row, const Trial& trial,
                  Origin origin = Origin::here);
 
-/// What a Trial says of whether its Config may be served, as text.
-struct TrialSummary {
-    std::string config;
-    Status status = Status::ok;
-    bool inferred = false;  ///< A crash that nothing saw.
-    int checks = 0;
-    std::string judge;
-};
-
 [[nodiscard]] TrialSummary summarize(const Trial& trial);
 
 using SummariesByRow = std::map<ProblemRow, std::vector<TrialSummary>>;

@@ -1,5 +1,5 @@
 #include "service/answers/answer.hpp"
-#include "db/problems.hpp"
+#include "db/records/results.hpp"
 
 #include <array>
 #include <nlohmann/json.hpp>

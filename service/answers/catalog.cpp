@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/builtins.hpp"
 #include "tuner/base/suggest.hpp"
 
 namespace ktune::service {
@@ -170,13 +169,6 @@ Config KnownKernel::default_config(const Problem& problem, const Device* device,
     } catch (const InputError& error) {
         remember(error);
         throw;
-    }
-}
-
-Catalog::Catalog() {
-    for (const auto& builtin : builtins()) {
-        add(std::make_shared<const KnownKernel>(parse_spec(builtin.files), KernelKind::builtin,
-                                                builtin.data_sizes));
     }
 }
 

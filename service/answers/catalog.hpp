@@ -11,7 +11,7 @@
 #include <variant>
 #include <vector>
 
-#include "db/kernels.hpp"
+#include "db/records/kernel.hpp"
 
 namespace ktune::service {
 
@@ -83,12 +83,9 @@ private:
 
 using KernelPointer = std::shared_ptr<const KnownKernel>;
 
-/// Every kernel that the daemon knows. A change makes a new Catalog, so readers need no lock.
+/// Every kernel that is known. A change makes a new Catalog, so readers need no lock.
 class Catalog {
 public:
-    /// The built-ins.
-    Catalog();
-
     /// Makes it the version that its name means, unless that is a built-in's, or `takes_name` is
     /// false and the name has a version.
     void add(const KernelPointer& kernel, bool takes_name = true);

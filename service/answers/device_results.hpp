@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "db/trials.hpp"
+#include "db/records/results.hpp"
 #include "service/answers/catalog.hpp"
 #include "service/answers/log_sizes.hpp"
 

@@ -16,8 +16,8 @@ ResultKey Target::key() const {
     return {kernel->name(), kernel->record().hash, identity, problem};
 }
 
-Answer Target::answer(const Store& store, const Checkpoint& checkpoint) const {
-    return store.answers()->answer(*kernel, identity, limits(), problem, checkpoint);
+Answer Target::answer(const Knowledge& known, const Checkpoint& checkpoint) const {
+    return known.answers()->answer(*kernel, identity, limits(), problem, checkpoint);
 }
 
 Config Target::amended(const Answer& answer, const Config& changes) const {
@@ -36,11 +36,11 @@ Json Target::metrics(const Config& config) const {
     }
 }
 
-void each_exact_answer(const Store& store, const KernelPointer& kernel,
+void each_exact_answer(const Knowledge& known, const KernelPointer& kernel,
                        const std::function<void(const Target&, const Answer&)>& visit) {
-    const auto answers = store.answers();
-    for (const auto& [identity, problems] : answers->problems(*kernel, *store.devices(), false)) {
-        auto target = make_target(store, kernel, identity, {});
+    const auto answers = known.answers();
+    for (const auto& [identity, problems] : answers->problems(*kernel, *known.devices(), false)) {
+        auto target = make_target(known, kernel, identity, {});
         for (const auto* problem : problems) {
             target.problem = stored_values(*problem);
             const auto answer = answers->exact(*kernel, identity, target.limits(), target.problem);
@@ -49,12 +49,12 @@ void each_exact_answer(const Store& store, const KernelPointer& kernel,
     }
 }
 
-void each_answer_of_name(const Store& store, const KernelPointer& named,
+void each_answer_of_name(const Knowledge& known, const KernelPointer& named,
                          const std::function<void(const Target&, const Answer&)>& visit) {
-    const auto answers = store.answers();
-    const auto catalog = store.catalog();
+    const auto answers = known.answers();
+    const auto catalog = known.catalog();
     for (const auto& version : catalog->answering(named)) {
-        each_exact_answer(store, version, [&](const Target& target, const Answer& answer) {
+        each_exact_answer(known, version, [&](const Target& target, const Answer& answer) {
             const auto meant =
                 version_meant(*answers, *catalog, named, target.identity, target.problem);
             if (meant->record().hash == version->record().hash) visit(target, answer);
@@ -62,10 +62,10 @@ void each_answer_of_name(const Store& store, const KernelPointer& named,
     }
 }
 
-Target make_target(const Store& store, KernelPointer kernel, DeviceIdentity identity,
+Target make_target(const Knowledge& known, KernelPointer kernel, DeviceIdentity identity,
                    Problem problem) {
     Target target{
-        .kernel = std::move(kernel), .devices = store.devices(), .problem = std::move(problem)};
+        .kernel = std::move(kernel), .devices = known.devices(), .problem = std::move(problem)};
     aim_at_identity(target, std::move(identity));
     return target;
 }

@@ -3,7 +3,8 @@
 #include <memory>
 #include <optional>
 
-#include "service/answers/store.hpp"
+#include <functional>
+#include "service/answers/knowledge.hpp"
 
 namespace ktune::service {
 
@@ -21,7 +22,8 @@ struct Target {
         return kernel->default_config(problem, limits(), checkpoint);
     }
     [[nodiscard]] ResultKey key() const;
-    [[nodiscard]] Answer answer(const Store& store, const Checkpoint& checkpoint = no_hurry) const;
+    [[nodiscard]] Answer answer(const Knowledge& known,
+                                const Checkpoint& checkpoint = no_hurry) const;
 
     /// The Answer's Config with `changes`. Throws InputError if that is outside the Space.
     [[nodiscard]] Config amended(const Answer& answer, const Config& changes) const;
@@ -31,17 +33,17 @@ struct Target {
 };
 
 /// Visits each Problem at which a kernel's Answer is pinned or was measured there, in no order.
-void each_exact_answer(const Store& store, const KernelPointer& kernel,
+void each_exact_answer(const Knowledge& known, const KernelPointer& kernel,
                        const std::function<void(const Target&, const Answer&)>& visit);
 
 /// The same for the bare name of `named`, whose version may differ from one Target to the next.
-void each_answer_of_name(const Store& store, const KernelPointer& named,
+void each_answer_of_name(const Knowledge& known, const KernelPointer& named,
                          const std::function<void(const Target&, const Answer&)>& visit);
 
 void aim_at_identity(Target& target, DeviceIdentity identity);
 
 /// The Target on a device that is named by its identity.
-[[nodiscard]] Target make_target(const Store& store, KernelPointer kernel, DeviceIdentity identity,
-                                 Problem problem);
+[[nodiscard]] Target make_target(const Knowledge& known, KernelPointer kernel,
+                                 DeviceIdentity identity, Problem problem);
 
 }  // namespace ktune::service

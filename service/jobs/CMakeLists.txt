@@ -1,1 +1,1 @@
-ktune_room(ktune_jobs ktune_answers ktune_tuning)
+ktune_room(ktune_jobs ktune_store ktune_tuning)

@@ -4,10 +4,10 @@
 #include <filesystem>
 #include <memory>
 
-#include "service/answers/store.hpp"
 #include "service/home/log.hpp"
 #include "service/home/settings.hpp"
 #include "service/protocol/location.hpp"
+#include "service/store/store.hpp"
 #include "service/tuning/tuner.hpp"
 
 namespace ktune::service {

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "service/answers/target.hpp"
+#include "service/store/store.hpp"
 #include "tuner/search/strategy.hpp"
 
 namespace ktune::service {

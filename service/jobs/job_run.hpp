@@ -8,6 +8,7 @@
 #include "service/jobs/history.hpp"
 #include "service/jobs/idle_watch.hpp"
 #include "service/jobs/job.hpp"
+#include "service/store/store.hpp"
 
 namespace ktune::service {
 

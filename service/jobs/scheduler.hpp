@@ -9,6 +9,7 @@
 #include "service/jobs/idle_watch.hpp"
 #include "service/jobs/queue.hpp"
 #include "service/jobs/scanner.hpp"
+#include "service/store/store.hpp"
 
 namespace ktune::service {
 

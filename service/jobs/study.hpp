@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "service/answers/target.hpp"
+#include "service/store/store.hpp"
 #include "tuner/search/strategy.hpp"
 
 namespace ktune::service {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "service/methods/request_fields.hpp"
+#include "service/answers/request_fields.hpp"
 #include "tuner/search/strategy.hpp"
 
 /// Fields that several methods read or write.

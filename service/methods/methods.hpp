@@ -2,10 +2,10 @@
 
 #include <memory>
 
+#include "service/answers/read_target.hpp"
+#include "service/answers/request_fields.hpp"
 #include "service/jobs/reply.hpp"
 #include "service/methods/fields.hpp"
-#include "service/methods/read_target.hpp"
-#include "service/methods/request_fields.hpp"
 #include "service/methods/service.hpp"
 
 /// The methods of docs/protocol.md. Each sends one result, now or later, or throws.

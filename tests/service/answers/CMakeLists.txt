@@ -1,3 +1,3 @@
-ktune_test(answers ktune_answers)
+ktune_test(answers ktune_store)
 add_dependencies(test_answers ktuned)
 ktune_pytest(served)

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <random>
+#include "service/store/store.hpp"
 
 namespace ktune::service {
 namespace {
@@ -122,7 +123,7 @@ TEST_CASE_FIXTURE(
 }
 
 TEST_CASE("a winner is not served once the device's limits rule it out") {
-    const auto kernel = Catalog().by_name("axpy");
+    const auto kernel = builtin_catalog().by_name("axpy");
     Device device{.identity = {"p", "v", "gpu", 4, "1"},
                   .type = "gpu",
                   .max_work_group_size = 1024,

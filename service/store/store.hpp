@@ -7,27 +7,26 @@
 #include <mutex>
 #include <vector>
 
+#include "db/kernels.hpp"
 #include "db/problems.hpp"
-#include "service/answers/answers.hpp"
-#include "service/answers/catalog.hpp"
-#include "service/answers/generation_counter.hpp"
-#include "service/answers/snapshot.hpp"
+#include "db/trials.hpp"
+#include "service/answers/knowledge.hpp"
 #include "service/home/log.hpp"
 #include "service/home/retry.hpp"
 #include "service/protocol/location.hpp"
-#include "tuner/plan/device_list.hpp"
+#include "service/store/generation_counter.hpp"
+#include "service/store/snapshot.hpp"
 
 namespace ktune::service {
 
+/// A Catalog of the built-ins alone.
+[[nodiscard]] Catalog builtin_catalog();
+
 /// The database, and all that mirrors it: the Catalog, the Answers and the devices in memory, the
 /// snapshot and the generation counter. Reading the mirrors never waits; the rest takes turns.
-class Store {
+class Store : public Knowledge {
 public:
     Store(Home home, Log& log);
-
-    [[nodiscard]] std::shared_ptr<const Catalog> catalog() const { return catalog_; }
-    [[nodiscard]] std::shared_ptr<const Answers> answers() const { return answers_.load(); }
-    [[nodiscard]] std::shared_ptr<const DeviceList> devices() const { return devices_; }
 
     [[nodiscard]] GenerationCounter& generation() { return generation_; }
 
@@ -82,14 +81,11 @@ private:
     GenerationCounter generation_;
     std::mutex mutex_;
     Sqlite database_;
-    const Catalog builtins_;
+    const Catalog builtins_ = builtin_catalog();
     SnapshotFile snapshot_;
     std::atomic<std::int64_t> last_date_us_ = 0;
     /// The newest date of the keys in use, by hash and Problem, which the database is slow to find.
     std::map<std::pair<std::string, Problem>, std::int64_t> key_dates_us_;
-    std::atomic<std::shared_ptr<const Catalog>> catalog_;
-    std::atomic<std::shared_ptr<Answers>> answers_;
-    std::atomic<std::shared_ptr<const DeviceList>> devices_;
     bool snapshot_fails_ = false;
     Retry snapshot_retry_{[this] {
         const std::scoped_lock lock(mutex_);

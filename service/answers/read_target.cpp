@@ -1,4 +1,4 @@
-#include "service/methods/read_target.hpp"
+#include "service/answers/read_target.hpp"
 
 #include <fmt/core.h>
 #include <algorithm>
@@ -59,17 +59,18 @@ void aim_at_default(Target& target, const std::vector<DeviceIdentity>& own) {
                      "unknown_device");
 }
 
-std::vector<KernelPointer> versions_asked(const Store& store, const RequestFields& params,
+std::vector<KernelPointer> versions_asked(const Knowledge& known, const RequestFields& params,
                                           const KernelPointer& kernel) {
     if (params.find("spec") != nullptr) return {kernel};
-    return store.catalog()->answering(kernel);
+    return known.catalog()->answering(kernel);
 }
 
 /// The Problem of all results with no Spec on the Target's device, if they have just one.
-Problem only_stored_problem(const Store& store, const RequestFields& params, const Target& target) {
-    const auto answers = store.answers();
+Problem only_stored_problem(const Knowledge& known, const RequestFields& params,
+                            const Target& target) {
+    const auto answers = known.answers();
     std::set<Problem> problems;
-    for (const auto& version : versions_asked(store, params, target.kernel)) {
+    for (const auto& version : versions_asked(known, params, target.kernel)) {
         if (version->has_spec() || !has_results_on(*answers, *version, target.identity)) continue;
         problems.insert(answers->only_problem(*version, target.identity).value_or(Problem{}));
     }
@@ -78,18 +79,18 @@ Problem only_stored_problem(const Store& store, const RequestFields& params, con
 
 }  // namespace
 
-KernelPointer read_kernel(const Store& store, const RequestFields& params) {
-    if (const auto id = params.text("spec")) return store.catalog()->by_id(*id);
-    return store.catalog()->by_name(params.required_text("kernel"));
+KernelPointer read_kernel(const Knowledge& known, const RequestFields& params) {
+    if (const auto id = params.text("spec")) return known.catalog()->by_id(*id);
+    return known.catalog()->by_name(params.required_text("kernel"));
 }
 
-Target read_device(const Store& store, const RequestFields& params, KernelPointer kernel) {
-    Target target{.kernel = std::move(kernel), .devices = store.devices()};
+Target read_device(const Knowledge& known, const RequestFields& params, KernelPointer kernel) {
+    Target target{.kernel = std::move(kernel), .devices = known.devices()};
     const auto own = [&] {
         std::vector<DeviceIdentity> all;
         const auto add = [&](const KernelPointer& named) {
-            for (const auto& version : versions_asked(store, params, named)) {
-                for (auto& identity : store.answers()->devices(*version)) {
+            for (const auto& version : versions_asked(known, params, named)) {
+                for (auto& identity : known.answers()->devices(*version)) {
                     if (std::ranges::count(all, identity) == 0) all.push_back(std::move(identity));
                 }
             }
@@ -97,7 +98,7 @@ Target read_device(const Store& store, const RequestFields& params, KernelPointe
         if (target.kernel) {
             add(target.kernel);
         } else {
-            const auto catalog = store.catalog();
+            const auto catalog = known.catalog();
             for (const auto& named : catalog->latest()) add(named.second);
         }
         return all;
@@ -123,39 +124,39 @@ Target read_device(const Store& store, const RequestFields& params, KernelPointe
     return target;
 }
 
-Target read_target(const Store& store, const RequestFields& params, const Inputs& inputs,
+Target read_target(const Knowledge& known, const RequestFields& params, const Inputs& inputs,
                    const Checkpoint& checkpoint) {
-    const auto named = read_kernel(store, params);
+    const auto named = read_kernel(known, params);
     named->expect_parsed(checkpoint);  // Its language chooses the device.
-    auto target = read_device(store, params, named);
+    auto target = read_device(known, params, named);
     const auto take_version = [&](const Problem& problem) {
         if (params.find("spec") != nullptr) return;
         target.kernel =
-            version_meant(*store.answers(), *store.catalog(), named, target.identity, problem);
+            version_meant(*known.answers(), *known.catalog(), named, target.identity, problem);
     };
     const auto given = params.values("problem");
     take_version(given);
     target.kernel->expect_parsed(checkpoint);
     target.problem = target.kernel->canonical(given, inputs);
     if (target.problem.empty() && !target.kernel->has_spec()) {
-        target.problem = only_stored_problem(store, params, target);
+        target.problem = only_stored_problem(known, params, target);
         take_version(target.problem);
     }
     return target;
 }
 
-Filter read_filter(const Store& store, const RequestFields& params) {
+Filter read_filter(const Knowledge& known, const RequestFields& params) {
     Filter filter;
     if (params.find("kernel") != nullptr || params.find("spec") != nullptr) {
-        filter.kernel = read_kernel(store, params);
+        filter.kernel = read_kernel(known, params);
         filter.versions = {filter.kernel};
         filter.by_id = params.find("spec") != nullptr;
     } else {
-        const auto catalog = store.catalog();
+        const auto catalog = known.catalog();
         for (const auto& named : catalog->latest()) filter.versions.push_back(named.second);
     }
     if (params.find("device") != nullptr)
-        filter.model = read_device(store, params, filter.kernel).identity;
+        filter.model = read_device(known, params, filter.kernel).identity;
     return filter;
 }
 

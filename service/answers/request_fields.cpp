@@ -1,4 +1,4 @@
-#include "service/methods/request_fields.hpp"
+#include "service/answers/request_fields.hpp"
 
 #include <fmt/core.h>
 

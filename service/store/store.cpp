@@ -1,4 +1,4 @@
-#include "service/answers/store.hpp"
+#include "service/store/store.hpp"
 
 #include <fmt/core.h>
 #include <sys/vfs.h>
@@ -10,6 +10,7 @@
 #include "db/devices.hpp"
 #include "db/schema.hpp"
 #include "db/trials.hpp"
+#include "kernels/builtins.hpp"
 
 namespace ktune::service {
 namespace {
@@ -30,14 +31,22 @@ Sqlite open_home_database(const Home& home) {
 
 }  // namespace
 
+Catalog builtin_catalog() {
+    Catalog catalog;
+    for (const auto& builtin : builtins()) {
+        catalog.add(std::make_shared<const KnownKernel>(parse_spec(builtin.files),
+                                                        KernelKind::builtin, builtin.data_sizes));
+    }
+    return catalog;
+}
+
 Store::Store(Home home, Log& log)
     : home_(std::move(home)),
       log_(log),
       boot_(boot_id()),
       generation_(home_, log),
       database_(open_home_database(home_)),
-      snapshot_(home_.snapshot()),
-      devices_(std::make_shared<const DeviceList>()) {
+      snapshot_(home_.snapshot()) {
     try {
         Transaction transaction(database_);
         close_launches(database_, boot_, now_us());

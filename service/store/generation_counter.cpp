@@ -1,4 +1,4 @@
-#include "service/answers/generation_counter.hpp"
+#include "service/store/generation_counter.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

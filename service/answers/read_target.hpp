@@ -1,17 +1,17 @@
 #pragma once
 
+#include "service/answers/request_fields.hpp"
 #include "service/answers/target.hpp"
-#include "service/methods/request_fields.hpp"
 
 namespace ktune::service {
 
-[[nodiscard]] KernelPointer read_kernel(const Store& store, const RequestFields& params);
+[[nodiscard]] KernelPointer read_kernel(const Knowledge& known, const RequestFields& params);
 
 /// `kernel` may be null. Throws InputError (`unknown_device`), or Error (`no_devices`).
-[[nodiscard]] Target read_device(const Store& store, const RequestFields& params,
+[[nodiscard]] Target read_device(const Knowledge& known, const RequestFields& params,
                                  KernelPointer kernel);
 
-[[nodiscard]] Target read_target(const Store& store, const RequestFields& params,
+[[nodiscard]] Target read_target(const Knowledge& known, const RequestFields& params,
                                  const Inputs& inputs = {},
                                  const Checkpoint& checkpoint = no_hurry);
 
@@ -27,6 +27,6 @@ struct Filter {
     }
 };
 
-[[nodiscard]] Filter read_filter(const Store& store, const RequestFields& params);
+[[nodiscard]] Filter read_filter(const Knowledge& known, const RequestFields& params);
 
 }  // namespace ktune::service

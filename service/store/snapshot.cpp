@@ -1,4 +1,4 @@
-#include "service/answers/snapshot.hpp"
+#include "service/store/snapshot.hpp"
 
 #include <fmt/core.h>
 

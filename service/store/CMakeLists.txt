@@ -1,0 +1,1 @@
+ktune_room(ktune_store ktune_answers ktune_db ktune_home ktune_kernels ktune_protocol)

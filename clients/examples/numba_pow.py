@@ -1,4 +1,4 @@
-"""Raises numbers to powers with Numba, on the CPU and with tuned blocks on the GPU.
+"""Raises numbers to powers with Numba's `vectorize`, on the CPU and with tuned blocks on the GPU.
 
 usage: numba_pow.py [N]
 Without a GPU, set NUMBA_ENABLE_CUDASIM=1 and give a small N.
@@ -6,41 +6,34 @@ Without a GPU, set NUMBA_ENABLE_CUDASIM=1 and give a small N.
 
 import sys
 import timeit
-from typing import Any
 
 import numpy as np
-from numba import cuda, njit, prange
+from numba import cuda
 
-from ktuned.numba import Kernel
-
-
-def power_on_cpu(out: Any, base: Any, exponent: Any) -> None:
-    for i in prange(out.size):
-        out[i] = base[i] ** exponent[i]
+from ktuned.numba import vectorize  # In place of numba.vectorize.
 
 
-def power(out: Any, base: Any, exponent: Any) -> None:
-    i = cuda.grid(1)
-    if i < out.size:
-        out[i] = base[i] ** exponent[i]
+def power(base: float, exponent: float) -> object:
+    return base**exponent
 
 
-on_cpu = njit(parallel=True)(power_on_cpu)
-on_gpu = Kernel(cuda.jit(power), reference=on_cpu)
+on_cpu = vectorize(["float32(float32, float32)"], target="parallel")(power)
+on_gpu = vectorize(["float32(float32, float32)"], target="cuda")(power)
 
 n = int(sys.argv[1]) if len(sys.argv) > 1 else 1 << 24
 base, exponent = np.random.default_rng(1).uniform(0.5, 2, (2, n)).astype(np.float32)
-out = np.zeros(n, np.float32)
-arrays = [cuda.to_device(array) for array in (out, base, exponent)]
+want = on_cpu(base, exponent)
+np.testing.assert_allclose(on_gpu(base, exponent), want, rtol=1e-5)  # The first call tunes.
+print(on_gpu.answer)
+
+operands, out = [cuda.to_device(base), cuda.to_device(exponent)], cuda.device_array_like(base)
 
 
 def run_on_gpu() -> None:
-    on_gpu[n](*arrays)  # The first launch on this machine tunes.
+    on_gpu(*operands, out=out)
     cuda.synchronize()
 
 
 gpu_s = min(timeit.repeat(run_on_gpu, number=1, repeat=5))
-cpu_s = min(timeit.repeat(lambda: on_cpu(out, base, exponent), number=1, repeat=5))
-np.testing.assert_allclose(arrays[0].copy_to_host(), out, rtol=1e-5)
-print(on_gpu.answer)
+cpu_s = min(timeit.repeat(lambda: on_cpu(base, exponent, out=want), number=1, repeat=5))
 print(f"CPU {cpu_s * 1e6:.0f} us, GPU {gpu_s * 1e6:.0f} us")

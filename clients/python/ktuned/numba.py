@@ -2,6 +2,8 @@
 
 square = Kernel(square)    # a @cuda.jit kernel
 square[n](x, y)            # in place of square[blocks, threads](x, y)
+
+`vectorize` takes the place of Numba's, and does the same for an elementwise function.
 """
 
 import contextlib
@@ -12,6 +14,8 @@ import operator
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
+
+import numba
 
 from ._answer import Answer, no_answer
 from ._daemon import is_silent
@@ -24,11 +28,12 @@ from ._kernels.numba_bench import (
     difference,
     fingerprint,
 )
+from ._kernels.numba_ufunc import Ufunc
 from ._lookup import shared_client
 from ._study import Study
 from ._values import Json
 
-__all__ = ["Kernel"]
+__all__ = ["Kernel", "vectorize"]
 
 Shape = tuple[int, ...]
 
@@ -57,6 +62,8 @@ class Kernel:
         name: the Study's name, which changes with the kernel's code.
         answer: the Answer of the last launch.
     """
+
+    _is_right_by_design = False
 
     def __init__(
         self,
@@ -152,7 +159,7 @@ class Kernel:
         except Exception as error:
             raise Error(f"its arguments cannot be copied: {error}") from error
         want = self._expected(bench, self._kernel[_blocks(extent, default), default])
-        if difference(bench.initial, want, *self._tolerance) is None:
+        if not (self._is_right_by_design or difference(bench.initial, want, *self._tolerance)):
             raise Error("the launch changes no array, so a wrong block would go unseen")
         evidence = []
         for trial in study:
@@ -181,6 +188,34 @@ class Kernel:
         """A kernel that does not compile raises here, as it would at a plain launch."""
         result = bench.run(default)
         return result if self._reference is None else bench.on_host(self._reference)
+
+
+class _ElementwiseKernel(Kernel):
+    """Its result cannot depend on the block, so it is tuned even if `out` holds that already."""
+
+    _is_right_by_design = True
+
+
+def vectorize(
+    signatures: Any = (),
+    *,
+    target: str = "cpu",
+    threads: Iterable[int] | None = None,
+    **options: Any,
+) -> Any:
+    """As `numba.vectorize`. With `target="cuda"`, the threads per block are tuned as by `Kernel`.
+
+    Other targets get Numba's own ufunc. `threads` lists the blocks to try, the default first.
+    """
+    if target != "cuda":
+        return numba.vectorize(signatures, target=target, **options)
+    if unknown := options.keys() - {"identity", "nopython"}:
+        raise InputError(f'target="cuda" does not take {", ".join(sorted(unknown))}')
+    if not signatures:
+        raise InputError('target="cuda" needs signatures, such as ["float32(float32, float32)"]')
+    listed = list(signatures) if isinstance(signatures, list | tuple) else [signatures]
+    tuned = functools.partial(_ElementwiseKernel, threads=None if threads is None else [*threads])
+    return functools.partial(Ufunc, signatures=listed, tuned=tuned)
 
 
 def _shape(sizes: Any) -> Shape:

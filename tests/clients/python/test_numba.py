@@ -5,7 +5,7 @@ import pytest
 from numba import cuda
 
 import ktuned
-from ktuned.numba import Kernel
+from ktuned.numba import Kernel, vectorize
 
 THREADS = [4, 2, 8]
 
@@ -97,6 +97,58 @@ def test_an_array_passed_twice_stays_one_array_in_three_dimensions(daemon):
     cube = cuda.to_device(np.zeros((1, 2, 3)))
     Kernel(double, threads=[(2, 1, 1), (1, 2, 2)], reference=expected)[3, 2, 1](cube, cube)
     assert set(cube.copy_to_host().flat) == {2}
+
+
+def blender(weight=10):
+    @vectorize(["float32(float32, float32)", "int64(int32, int32)"], target="cuda", threads=[4, 2])
+    def blend(a, b):
+        return weight * a + b
+
+    return blend
+
+
+def test_vectorize_broadcasts_and_gives_arrays_of_its_arguments_kind(daemon):
+    blend, a = blender(), np.arange(6, dtype=np.float32).reshape(2, 3)
+    row, whole = np.float32([7, 8, 9]), np.int32([1, 2, 3, 4, 5])
+    for arguments, want in [
+        ((a, a[::-1]), 10 * a + a[::-1]),
+        ((a.T, row[:, None]), 10 * a.T + row[:, None]),
+        ((2, a), 20 + a),
+        ((whole, np.int32(-1)), np.int64([9, 19, 29, 39, 49])),
+        ((np.int32(1), np.int32(2)), np.int64([12])),
+    ]:
+        np.testing.assert_array_equal(blend(*arguments), want, strict=True)
+        assert blend.answer.source == "tuned"
+    for first, other in [(a, row), (np.asfortranarray(a), cuda.to_device(row))]:
+        got = blend(cuda.to_device(first), other)
+        np.testing.assert_array_equal(got.copy_to_host(), 10 * a + row, strict=True)
+    assert (blend.__name__, blend(a[:0], row).shape) == ("blend", (0, 3))
+
+
+def test_vectorize_fills_out_once_and_tunes_once_for_each_function(daemon):
+    x, host = cuda.to_device(np.ones((2, 2), np.float32)), np.zeros((2, 2), np.float32)
+    assert blender()(x, 1, out=x, stream=cuda.stream()) is x
+    first = ktuned.answers()
+    assert blender()(x, 2, out=host) is host
+    assert (host.tolist(), ktuned.answers()) == ([[112, 112]] * 2, first)
+    unchanging = blender(weight=1)
+    unchanging(x, 0, out=x)
+    assert (unchanging.answer.source, len(ktuned.answers())) == ("tuned", 2)
+
+
+def test_misuse_of_vectorize_is_named():
+    x = np.zeros((2, 3), np.float32)
+    for misuse, reason in [
+        (lambda: vectorize(target="cuda"), "needs signatures"),
+        (lambda: vectorize("int32(int32)", target="cuda", cache=True), "does not take cache"),
+        (lambda: blender()(x), r"blend takes \(float32, float32\) or .*, not \(float32\)"),
+        (lambda: blender()(x, np.zeros(3)), r"not \(float32, float64\)"),
+        (lambda: blender()(x, x.T), r"the shapes \(2, 3\), \(3, 2\) do not broadcast"),
+        (lambda: blender()(x, x, out=x[0]), r"float32 with the shape \(2, 3\)"),
+        (lambda: blender()(x, x, out=cuda.to_device(np.asfortranarray(x))), "in C order"),
+    ]:
+        with pytest.raises(ktuned.InputError, match=reason):
+            misuse()
 
 
 def test_misuse_is_named():

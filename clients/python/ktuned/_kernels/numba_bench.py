@@ -80,14 +80,18 @@ def _holder() -> Callable[[], None]:
     return functools.partial(cuda.jit(hold)[1, 1], cell, _HOLD_STEPS)
 
 
+def as_device_array(argument: Any) -> Any:
+    """Numba's view of an array on the device, or None for anything else."""
+    if hasattr(argument, "copy_to_host"):
+        return argument
+    return cuda.as_cuda_array(argument) if hasattr(argument, "__cuda_array_interface__") else None
+
+
 def _to_host(argument: Any) -> np.ndarray[Any, Any] | None:
     if isinstance(argument, np.ndarray):
         return argument.copy(order="K") if argument.ndim else None
-    if not hasattr(argument, "copy_to_host"):
-        if not hasattr(argument, "__cuda_array_interface__"):
-            return None
-        argument = cuda.as_cuda_array(argument)
-    return np.asarray(argument.copy_to_host())
+    array = as_device_array(argument)
+    return None if array is None else np.asarray(array.copy_to_host())
 
 
 class Bench:

@@ -143,7 +143,7 @@ def test_a_size_seen_before_needs_no_plan_and_follows_its_answer(daemon, queue, 
     assert [teller(x=(3,)), teller(x=(7,)), teller(x=(5,), mark=10)] == [[3], [7], [15]]
     daemon.call("pin", kernel="tell", problem={"n": 3}, device=0, config={"bias": 1000})
     Path("tell.toml").rename("away.toml")
-    assert [teller(x=(7,)), teller(x=(5,))] == [[17], [15]]
+    assert [teller(x=(7,)), teller(x=(8,)), teller(x=(5,))] == [[17], [18], [15]]
     Path("away.toml").rename("tell.toml")
     assert (teller(x=(3,)), teller.kernel.answer.source) == ([1013], "pinned")
     Path("tell.toml").unlink()

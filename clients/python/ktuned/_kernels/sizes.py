@@ -20,18 +20,20 @@ _AXES = {"depth": 0, "height": 1, "h": 1, "rows": 1, "width": 2, "w": 2, "cols":
 def settle(plan: PlanArguments, given: Iterable[str], extents: Mapping[str, Extent]) -> Sizes:
     """The sizes that the arrays call for, beside the `given` ones that `plan` was made for.
 
-    Where they call for none, or disagree, nothing is settled. `check` then has the last word.
+    It is empty where they disagree, or where `plan` has them already. `check` has the last word.
     """
     fixed = _fixed_sizes(plan, given)
     arrays = [array for array in _arrays(plan, extents) if array.sizes - fixed.keys()]
     solutions = list(_solutions(arrays, fixed))
     if not solutions:
         return {}
-    return {
+    settled = {
         name: value
         for name, value in solutions[0].items()
         if name not in fixed and all(other.get(name) == value for other in solutions)
     }
+    is_new = any(value != plan.sizes[name]["value"] for name, value in settled.items())
+    return settled if is_new else {}
 
 
 def check(plan: PlanArguments, given: Iterable[str], extents: Mapping[str, Extent]) -> list[str]:

@@ -10,8 +10,11 @@ target_sources(ktune_kernels PRIVATE ${host_sources})
 
 file(GLOB texts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cl */*.cl */*.toml)
 ktune_embed(ktune_kernels builtin_texts ${texts})
-# An edited kernel then costs no rebuild of the host code.
+file(GLOB releases CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} released/*.json)
+ktune_embed(ktune_kernels released_builtin_texts ${releases})
+# An edited kernel then costs no rebuild of the host code, and only the daemon links the releases.
 set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/builtin_texts.cpp
+    ${CMAKE_CURRENT_BINARY_DIR}/released_builtin_texts.cpp
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 list(FILTER texts INCLUDE REGEX "\\.toml$")

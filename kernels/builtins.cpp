@@ -15,16 +15,21 @@ std::vector<Builtin> make_builtins() {
     const auto texts = builtin_texts();
     std::vector<Builtin> all;
     for (const auto& [name, code] : host_codes()) {
-        SpecFiles files{.main = name + ".toml"};
-        for (const auto& [path, text] : texts) {
-            files.texts[std::filesystem::path(path).lexically_relative(name)] = text;
-        }
-        all.push_back({name, std::move(files), code.reference, code.plain, code.data_sizes});
+        all.push_back(
+            {name, builtin_files(name, texts), code.reference, code.plain, code.data_sizes});
     }
     return all;
 }
 
 }  // namespace
+
+SpecFiles builtin_files(const std::string& name, const std::map<std::string, std::string>& texts) {
+    SpecFiles files{.main = name + ".toml"};
+    for (const auto& [path, text] : texts) {
+        files.texts[std::filesystem::path(path).lexically_relative(name)] = text;
+    }
+    return files;
+}
 
 const std::vector<Builtin>& builtins() {
     static const auto all = make_builtins();

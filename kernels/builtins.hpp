@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,5 +26,12 @@ struct Builtin {
 
 /// Null when no built-in has that name.
 [[nodiscard]] const Builtin* find_builtin(std::string_view name);
+
+/// The files of the built-in `name`, from `texts` by their paths from `kernels/`.
+[[nodiscard]] SpecFiles builtin_files(const std::string& name,
+                                      const std::map<std::string, std::string>& texts);
+
+/// Each release's `texts` as a JSON object, by the path `released/VERSION.json`.
+[[nodiscard]] std::map<std::string, std::string> released_builtin_texts();
 
 }  // namespace ktune

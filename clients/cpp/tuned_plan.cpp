@@ -50,7 +50,8 @@ TunedPlan::TunedPlan(Device device, Load load, const std::string& kernel,
                      const std::string& problem, ktune_client* client)
     : client_(client),
       spec_(find_spec(kernel)),
-      may_register_(find_builtin(kernel) == nullptr),
+      is_builtin_(find_builtin(kernel) != nullptr),
+      may_register_(!is_builtin_),
       load_(std::move(load)),
       device_(std::move(device)) {
     turn_to(problem);
@@ -69,7 +70,17 @@ void TunedPlan::turn_to(const std::string& problem) {
     auto identity = device_.identity;
     // Whichever NVRTC the daemon has, its row of this card is meant.
     if (language_of(identity) == Language::cuda) identity.driver.clear();
-    const Json params{{"spec", spec_.id}, {"problem", canonical}, {"device", identity}};
+    Json params{{"problem", canonical}, {"device", identity}};
+    if (is_builtin_) {
+        // The daemon or the snapshot may be of another release, with another id and fewer choices.
+        params["kernel"] = spec_.name;
+        for (const auto& key : spec_.problem) {
+            if (!key.choices.empty() && canonical.at(key.name) == key.choices.front())
+                params["problem"].erase(key.name);
+        }
+    } else {
+        params["spec"] = spec_.id;
+    }
     Lookup query(ktune_prepare_json(client_, params.dump().c_str(), nullptr), ktune_query_free);
     const auto* answer = ask(query.get());
     choice_ = adopt(answer, canonical);
@@ -107,6 +118,7 @@ TunedPlan::Choice TunedPlan::adopt(const ktune_answer* answer, const Problem& pr
     if (error.empty()) {
         try {
             auto config = Json::parse(ktune_json(answer)).at("config").get<Config>();
+            if (is_builtin_) config = carried_config(domain, config).value_or(config);
             if (const auto why = objection(domain, config)) throw Error(*why);
             load(config);
             const char* warning = ktune_warning(answer);

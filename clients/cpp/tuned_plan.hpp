@@ -49,6 +49,7 @@ private:
 
     ktune_client* client_;
     Spec spec_;
+    bool is_builtin_;
     bool may_register_;
     Load load_;
     Device device_;

@@ -55,6 +55,8 @@ struct StoredProblem {
     std::optional<Winner> winner;
     std::optional<std::string> pin;
     std::string study;  ///< The id of the Study's version that was last opened for this Problem.
+    /// In memory alone: the hash of the other version of a built-in that this was carried from.
+    std::string origin;
 };
 
 /// What a Trial says of whether its Config may be served, as text.

@@ -31,7 +31,7 @@ void resume(const AnswerRule& rule, const KnownKernel& kernel, const Device* lim
 bool Answers::put(StoredProblem stored, const KernelPointer& study,
                   const std::vector<TrialSummary>& trials) {
     const std::scoped_lock lock(mutex_);
-    auto& results = results_for(stored.kernel, stored.hash, stored.device);
+    auto& results = results_for(stored.kernel, stored.hash, stored.device, stored.origin);
     auto& entry = results.entry(std::move(stored.problem));
     for (const auto& trial : trials) results.add_trial(entry, trial);
     auto& known = entry.second;
@@ -42,9 +42,9 @@ bool Answers::put(StoredProblem stored, const KernelPointer& study,
         id_of(known.study) == id_of(study))
         return false;
 
-    if (stored.pin) {
+    if (stored.pin && stored.origin.empty()) {
         pins_[{stored.kernel, entry.first}].emplace(stored.hash, stored.device);
-    } else if (known.pin) {
+    } else if (known.pin && stored.origin.empty()) {
         pins_[{stored.kernel, entry.first}].erase({stored.hash, stored.device});
     }
     known = {std::move(stored.winner), std::move(stored.pin), study};
@@ -93,10 +93,12 @@ const std::list<DeviceResults>& Answers::results_of(const KnownKernel& kernel) c
 }
 
 DeviceResults& Answers::results_for(const std::string& name, const std::string& hash,
-                                    const DeviceIdentity& device) {
+                                    const DeviceIdentity& device, const std::string& origin) {
     auto& all = by_kernel_[hash + name];
-    const auto found = std::ranges::find(all, device, &DeviceResults::device);
-    return found == all.end() ? all.emplace_back(device) : *found;
+    const auto found = std::ranges::find_if(all, [&](const DeviceResults& results) {
+        return results.device == device && results.origin == origin;
+    });
+    return found == all.end() ? all.emplace_back(device, origin) : *found;
 }
 
 AnswerRule Answers::rule_for(const KnownKernel& kernel, const DeviceIdentity& identity,
@@ -105,7 +107,7 @@ AnswerRule Answers::rule_for(const KnownKernel& kernel, const DeviceIdentity& id
     for (const auto& results : results_of(kernel)) {
         if (!same_model(results.device, identity)) continue;
         results.use_with(kernel, limits);
-        alike.insert(results.device == identity ? alike.begin() : alike.end(), &results);
+        alike.insert(results.is_own(identity) ? alike.begin() : alike.end(), &results);
     }
     return {kernel, identity, limits, problem, std::move(alike), parsed_};
 }
@@ -179,7 +181,7 @@ bool Answers::judge_stands(const KnownKernel& kernel, const DeviceIdentity& iden
     const auto rule = rule_for(kernel, identity, limits, problem);
     return std::ranges::any_of(rule.alike(), [&](const DeviceResults* results) {
         const auto* entry =
-            results->device == identity ? results->find(rule.answer.problem) : nullptr;
+            results->is_own(identity) ? results->find(rule.answer.problem) : nullptr;
         return entry != nullptr &&
                rule.verdicts().judge_stands(*results, *entry, stored_text(judge));
     });

@@ -75,7 +75,7 @@ private:
                                                              const std::string& hash) const;
     [[nodiscard]] const std::list<DeviceResults>& results_of(const KnownKernel& kernel) const;
     DeviceResults& results_for(const std::string& name, const std::string& hash,
-                               const DeviceIdentity& device);
+                               const DeviceIdentity& device, const std::string& origin = {});
     [[nodiscard]] AnswerRule rule_for(const KnownKernel& kernel, const DeviceIdentity& identity,
                                       const Device* limits, const Problem& problem) const;
     bool find_exact(AnswerRule& rule, const KnownKernel& kernel, const DeviceIdentity& identity,

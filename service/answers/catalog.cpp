@@ -58,6 +58,10 @@ void KnownKernel::expect_parsed(const Checkpoint& checkpoint) const {
     if (has_spec() && !parsed_) checkpoint();
 }
 
+bool KnownKernel::has_key(const std::string& name) const {
+    return std::ranges::count(spec()->problem, name, &ProblemKey::name) != 0;
+}
+
 bool KnownKernel::is_readable() const {
     if (has_spec() && !parsed_) {
         const std::scoped_lock lock(parsing_);
@@ -115,7 +119,7 @@ bool KnownKernel::is_candidate(const Config& config) const {
 }
 
 bool KnownKernel::has_no_size_bound() const {
-    return record_.kind == KernelKind::builtin || (has_spec() && spec()->any_size);
+    return is_builtin() || (has_spec() && spec()->any_size);
 }
 
 bool KnownKernel::is_stand_in(const Problem& problem) const {
@@ -174,7 +178,7 @@ Config KnownKernel::default_config(const Problem& problem, const Device* device,
 
 void Catalog::add(const KernelPointer& kernel, bool takes_name) {
     const auto place = [&](KernelPointer& slot) {
-        if (!slot || slot->record().kind != KernelKind::builtin) slot = kernel;
+        if (!slot || !slot->is_builtin()) slot = kernel;
     };
     if (takes_name || !by_name_.contains(kernel->name())) place(by_name_[kernel->name()]);
     place(by_id_[kernel->record().spec]);
@@ -186,6 +190,37 @@ void Catalog::add(const KernelPointer& kernel, bool takes_name) {
                            : older->record().spec == record.spec;
     });
     if (is_imported) imported.push_back(kernel);
+    if (kernel->is_builtin()) builtins_[record.name].push_back(kernel);
+}
+
+void Catalog::add_released(const std::string& release, const KernelPointer& builtin) {
+    if (!by_id_.contains(builtin->record().spec)) add(builtin, false);
+    released_[builtin->name() + '@' + release] = by_id(builtin->record().spec);
+}
+
+const std::vector<KernelPointer>& Catalog::builtin_versions(const std::string& name) const {
+    static const std::vector<KernelPointer> none;
+    const auto found = builtins_.find(name);
+    return found == builtins_.end() ? none : found->second;
+}
+
+KernelPointer Catalog::current(const KernelPointer& kernel) const {
+    return kernel->is_builtin() ? by_name(kernel->name()) : kernel;
+}
+
+KernelPointer Catalog::find_builtin_version(const std::string& name,
+                                            const std::string& hash) const {
+    for (const auto& version : builtin_versions(name)) {
+        if (version->record().hash == hash) return version;
+    }
+    return nullptr;
+}
+
+std::string Catalog::full_name(const KernelPointer& version) const {
+    for (const auto& [name, released] : released_) {
+        if (released == version) return name;
+    }
+    return version->name();
 }
 
 std::vector<KernelPointer> Catalog::answering(const KernelPointer& named) const {
@@ -208,6 +243,7 @@ KernelPointer Catalog::find_id(const std::string& id) const {
 
 KernelPointer Catalog::by_name(const std::string& name) const {
     if (auto kernel = find_name(name)) return kernel;
+    if (const auto found = released_.find(name); found != released_.end()) return found->second;
     std::vector<std::string> names;
     names.reserve(by_name_.size());
     for (const auto& entry : by_name_) names.push_back(entry.first);

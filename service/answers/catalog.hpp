@@ -27,6 +27,11 @@ public:
     [[nodiscard]] const std::string& name() const { return record_.name; }
     [[nodiscard]] bool has_spec() const { return !record_.files.main.empty(); }
 
+    [[nodiscard]] bool is_builtin() const { return record_.kind == KernelKind::builtin; }
+
+    /// Whether its Spec has a size or a choice of that name.
+    [[nodiscard]] bool has_key(const std::string& name) const;
+
     /// Calls `checkpoint` if the next use of the Spec would parse it.
     void expect_parsed(const Checkpoint& checkpoint) const;
 
@@ -90,9 +95,23 @@ public:
     /// false and the name has a version.
     void add(const KernelPointer& kernel, bool takes_name = true);
 
+    /// Adds a built-in as `release` had it, which `by_name` then finds as NAME@RELEASE.
+    void add_released(const std::string& release, const KernelPointer& builtin);
+
+    /// Those of a built-in: today's, and then the released ones that differ. Empty for other names.
+    [[nodiscard]] const std::vector<KernelPointer>& builtin_versions(const std::string& name) const;
+
+    /// Today's version of a built-in, and any other kernel itself.
+    [[nodiscard]] KernelPointer current(const KernelPointer& kernel) const;
+
     /// Null if unknown.
+    [[nodiscard]] KernelPointer find_builtin_version(const std::string& name,
+                                                     const std::string& hash) const;
     [[nodiscard]] KernelPointer find_name(const std::string& name) const;
     [[nodiscard]] KernelPointer find_id(const std::string& id) const;
+
+    /// NAME@RELEASE for a released built-in, and else its name.
+    [[nodiscard]] std::string full_name(const KernelPointer& version) const;
 
     /// Throw InputError (`unknown_kernel`).
     [[nodiscard]] KernelPointer by_name(const std::string& name) const;
@@ -112,6 +131,8 @@ private:
     std::map<std::string, KernelPointer> by_name_;
     std::map<std::string, KernelPointer> by_id_;
     std::map<std::string, std::vector<KernelPointer>> imported_;  ///< By name, the oldest first.
+    std::map<std::string, std::vector<KernelPointer>> builtins_;
+    std::map<std::string, KernelPointer> released_;  ///< By NAME@RELEASE.
 };
 
 }  // namespace ktune::service

@@ -73,11 +73,18 @@ public:
     };
     using Levels = std::multimap<double, Placed>;
 
-    explicit DeviceResults(DeviceIdentity identity) : device(std::move(identity)) {}
+    DeviceResults(DeviceIdentity identity, std::string origin)
+        : device(std::move(identity)), origin(std::move(origin)) {}
     DeviceResults(const DeviceResults&) = delete;
     DeviceResults& operator=(const DeviceResults&) = delete;
 
     const DeviceIdentity device;
+    const std::string origin;  ///< That of its StoredProblems.
+
+    /// Whether they were measured with this very code and driver.
+    [[nodiscard]] bool is_own(const DeviceIdentity& asked) const {
+        return origin.empty() && device == asked;
+    }
 
     /// Adds an empty one if there is none.
     ProblemEntry& entry(std::string problem);

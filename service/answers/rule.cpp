@@ -80,6 +80,7 @@ bool AnswerRule::is_allowed(const std::string& config) const {
 
 bool AnswerRule::serves_other_sizes(const Winner& winner) const {
     const bool same_constraints = winner.constraints.empty() || !kernel_.has_spec() ||
+                                  kernel_.is_builtin() ||
                                   winner.constraints == kernel_.spec()->constraints_hash;
     return !winner.exact_only && same_constraints;
 }
@@ -151,7 +152,7 @@ bool AnswerRule::find_measured() {
         if (entry == nullptr || !verdicts_.race_stands(*results, *entry)) continue;
         const auto& race = *entry->second.winner;
         if (answer.measured && answer.measured->date_us > race.date_us) continue;
-        const bool own = results->device == identity_;
+        const bool own = results->is_own(identity_);
         auto& winner_allowed = results->remembered(*entry).winner_allowed;
         if (!winner_allowed) winner_allowed = is_allowed(race.config);
         const auto choice = first_entry(entry->second, [&](const std::string& config) {
@@ -200,9 +201,8 @@ bool AnswerRule::find_closest(bool with_exact_only, const Choose& choose) {
             });
         if (best == nullptr) continue;
         serve(Source::nearest, *best->entry, choice);
-        answer.miss =
-            results->device != identity_ ||
-            (asked.distance(best->place) >= far_distance && best->place.bucket() != asked.bucket());
+        answer.miss = !results->is_own(identity_) || (asked.distance(best->place) >= far_distance &&
+                                                      best->place.bucket() != asked.bucket());
         return true;
     }
     return false;

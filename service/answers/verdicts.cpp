@@ -24,10 +24,6 @@ Verdicts::Verdicts(const KnownKernel& kernel, const DeviceIdentity& identity, co
       problem_text_(problem_text),
       alike_(alike) {}
 
-bool Verdicts::is_own(const DeviceResults& results) const {
-    return results.device == identity_;
-}
-
 const std::string& Verdicts::default_at(const DeviceResults& results,
                                         const ProblemEntry& entry) const {
     auto& known = entry.second.derived().default_config;
@@ -87,7 +83,7 @@ const Failure* Verdicts::ban(const std::string& config, int least_checks) const 
             // A time-out says that the Config is slow there, and a refusal speaks for its driver
             // alone.
             const bool travels = is_harmful(failure.status) ||
-                                 (failure.status != Status::timeout && is_own(*results));
+                                 (failure.status != Status::timeout && results->is_own(identity_));
             // A client makes its own checks, which have no version.
             const bool heeded = failure.checks >= least_checks || !kernel_.has_spec();
             if (travels && heeded && !failure.inferred && has_same_choices(*failure.at) &&
@@ -105,7 +101,7 @@ const Failure* Verdicts::objection(const std::string& config, int least_checks) 
         const auto* entry = results->find(problem_text_);
         if (entry == nullptr) continue;
         const auto* failure = failure_at(*results, *entry, config);
-        if (is_own(*results)) {
+        if (results->is_own(identity_)) {
             if (failure != nullptr) return failure;
             const auto* judge = results->passed(*entry, config);
             if (judge != nullptr && judge_stands(*results, *entry, *judge)) return nullptr;

@@ -38,7 +38,6 @@ public:
                                            int least_checks = checks_version) const;
 
 private:
-    [[nodiscard]] bool is_own(const DeviceResults& results) const;
     [[nodiscard]] const std::string& default_at(const DeviceResults& results,
                                                 const ProblemEntry& entry) const;
     [[nodiscard]] bool has_same_choices(const ProblemEntry& entry) const;

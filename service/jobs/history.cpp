@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "db/trials.hpp"
+#include "service/answers/carry.hpp"
 
 namespace ktune::service {
 namespace {
@@ -45,20 +46,24 @@ double unlikeness(const Target& target, const StoredProblem& other) {
 Past read_past(Store& store, const Target& target, std::int64_t since_us) {
     const auto key = target.key();
     const auto problem = stored_text(key.problem);
+    const auto catalog = store.catalog();
     return store.with_database([&](Sqlite& database) {
         Past past;
         std::vector<std::pair<double, ProblemRow>> others;
         std::optional<ProblemRow> own;
         std::optional<ProblemRow> raced;
         std::int64_t raced_us = 0;
+        bool is_carried = false;
         each_stored_problem(database, {.kernel = key.kernel}, [&](StoredProblem&& stored) {
-            const bool alike = stored.hash == key.hash && stored.problem == problem &&
-                               same_model(stored.device, key.device);
+            const bool alike =
+                same_model(stored.device, key.device) &&
+                carried_problem(*catalog, *target.kernel, stored.hash, stored.problem) == problem;
             if (alike && stored.winner && stored.winner->date_us > raced_us) {
                 raced = stored.row;
                 raced_us = stored.winner->date_us;
+                is_carried = stored.hash != key.hash;
             }
-            if (alike && stored.device == key.device) {
+            if (alike && stored.hash == key.hash && stored.device == key.device) {
                 own = stored.row;
                 if (stored.winner) past.served = stored_values(stored.winner->config);
             } else {
@@ -67,7 +72,12 @@ Past read_past(Store& store, const Target& target, std::int64_t since_us) {
         });
         if (raced) {
             const auto race = newest_race(database, *raced).value();
-            for (const auto& entry : race.entries) past.leaders.push_back(entry.config);
+            for (const auto& entry : race.entries) {
+                const auto config =
+                    is_carried ? carried_config(target.domain(), entry.config) : entry.config;
+                if (config) past.leaders.push_back(*config);
+            }
+            if (is_carried && !past.served && !past.leaders.empty()) past.served = past.leaders[0];
         }
         if (own) {
             History earlier;
@@ -86,6 +96,23 @@ Past read_past(Store& store, const Target& target, std::int64_t since_us) {
         }
         return past;
     });
+}
+
+std::optional<EarlierRow> earlier_row(const Store& store, Sqlite& database, const Target& target) {
+    const auto catalog = store.catalog();
+    if (catalog->current(target.kernel) != target.kernel) return std::nullopt;
+    auto key = target.key();
+    const auto own_hash = key.hash;
+    const auto problem = stored_text(target.problem);
+    for (const auto& version : catalog->builtin_versions(key.kernel)) {
+        const auto theirs = carried_problem(*catalog, *version, own_hash, problem);
+        key.hash = version->record().hash;
+        if (key.hash == own_hash || !theirs) continue;
+        key.problem = stored_values(*theirs);
+        const auto row = find_problem_row(database, key);
+        if (row && count_trials(database, *row) > 0) return EarlierRow{version, *row};
+    }
+    return std::nullopt;
 }
 
 }  // namespace ktune::service

@@ -23,9 +23,9 @@ constexpr int most_awaited_disturbances = 4;
 
 Target target_of(const Store& store, const JobOrder& order) {
     const auto catalog = store.catalog();
-    // An upgrade gives a built-in another id.
+    // An upgrade gives a built-in another id. Only today's is tuned, and serves the others.
     auto kernel = catalog->find_id(order.spec);
-    if (!kernel) kernel = catalog->by_name(order.kernel);
+    kernel = kernel ? catalog->current(kernel) : catalog->by_name(order.kernel);
     const auto devices = store.devices();
     const auto index = devices->index_of_model(order.device);
     if (!index) devices->refuse(order.device.name);
@@ -99,6 +99,12 @@ TuningRequest JobRun::request(std::int64_t started_us) {
     const auto inputs = context_.store.with_database([&](Sqlite& database) {
         const auto row = problem_row(database, key_);
         auto known = stored_inputs(database, row);
+        if (order.inputs.empty() && known.empty()) {
+            if (const auto earlier = earlier_row(context_.store, database, target_)) {
+                known = stored_inputs(database, earlier->row);
+                if (!known.empty()) store_inputs(database, row, known);
+            }
+        }
         if (order.inputs.empty() || order.inputs == known) return known;
         if (!order.fresh && count_trials(database, row) > 0) {
             throw InputError(fmt::format("the Trials stored for data={} were made on other files; "

@@ -11,6 +11,7 @@
 
 #include "db/formats/result_file.hpp"
 #include "db/merge.hpp"
+#include "service/answers/carry.hpp"
 #include "service/answers/named_version.hpp"
 #include "service/home/upload.hpp"
 #include "service/jobs/job.hpp"
@@ -39,7 +40,7 @@ std::optional<Spec> portable_spec(const PortableKernel& kernel, const Home& home
 /// What the daemon would know the kernel as. A built-in is known already.
 KernelPointer imported_kernel(const Context& context, const PortableKernel& kernel) {
     auto own = context.store.catalog()->find_name(kernel.name);
-    if (own && own->record().kind == KernelKind::builtin) {
+    if (own && own->is_builtin()) {
         if (!is_placeholder_hash(kernel.hash)) return own;
         throw InputError("that is a built-in's name; give these results another with --name");
     }
@@ -78,11 +79,14 @@ void add_served(Json& row, const Store& store, const ResultKey& key) {
     const auto catalog = store.catalog();
     auto meant = catalog->find_name(key.kernel);
     if (meant) meant = version_meant(*answers, *catalog, meant, key.device, key.problem);
-    const bool latest = meant && meant->record().hash == key.hash;
+    const auto problem = meant
+                             ? carried_problem(*catalog, *meant, key.hash, stored_text(key.problem))
+                             : std::nullopt;
+    const bool latest = problem.has_value();
     const auto devices = store.devices();
-    const auto answer =
-        latest ? answers->exact(*meant, key.device, devices->limits(key.device), key.problem)
-               : std::nullopt;
+    const auto answer = latest ? answers->exact(*meant, key.device, devices->limits(key.device),
+                                                stored_values(*problem))
+                               : std::nullopt;
     row["latest"] = latest;
     row["pinned"] = answer && answer->source == Source::pinned;
     row["best"] = nullptr;
@@ -137,7 +141,7 @@ Import::Import(Context& context, ResultStream results, Forgotten forgotten)
             if (portable.name.empty()) throw InputError("it has no name");
             const auto kernel = imported_kernel(context, portable);
             kernels_.emplace(std::pair(portable.name, portable.hash), kernel);
-            if (kernel->record().kind == KernelKind::builtin) return;
+            if (kernel->is_builtin()) return;
             records_.push_back(kernel->record());
             records_.back().registered_us = portable.date_us;
             if (!kernel->has_spec()) without_spec_.insert(kernel->record().hash);

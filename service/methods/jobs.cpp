@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "service/answers/carry.hpp"
 #include "service/jobs/miss.hpp"
 #include "service/methods/methods.hpp"
 
@@ -110,8 +111,10 @@ void retune_stored(const Call& call) {
             each_stored_problem(database, {.kernel = kernel->name()}, [&](StoredProblem&& stored) {
                 const auto index = devices->index_of_model(stored.device);
                 if (!index || !filter.takes(stored.device)) return;
-                if (!stored.winner || stored.hash != kernel->record().hash) return;
-                won[{*index, stored_values(stored.problem)}] = stored_inputs(database, stored.row);
+                const auto own =
+                    carried_problem(*store.catalog(), *kernel, stored.hash, stored.problem);
+                if (!stored.winner || !own) return;
+                won[{*index, stored_values(*own)}] = stored_inputs(database, stored.row);
             });
         });
         for (const auto& [key, inputs] : won) {

@@ -4,19 +4,24 @@
 
 #include "db/merge.hpp"
 #include "db/trials.hpp"
+#include "service/answers/carry.hpp"
+#include "service/jobs/history.hpp"
 #include "service/methods/methods.hpp"
 
 namespace ktune::service {
 namespace {
 
 /// A kernel's rows, of every version and driver. What is not given does not narrow them.
-std::vector<StoredProblem> rows_of(Sqlite& database, const std::string& kernel,
+std::vector<StoredProblem> rows_of(Sqlite& database, const Catalog& catalog,
+                                   const KnownKernel& kernel,
                                    const std::optional<DeviceIdentity>& model,
                                    const std::optional<Problem>& problem) {
     const auto text = problem ? stored_text(*problem) : "";
     std::vector<StoredProblem> stored_rows;
-    each_stored_problem(database, {.kernel = kernel}, [&](StoredProblem&& stored) {
-        if ((!model || same_model(*model, stored.device)) && (!problem || stored.problem == text)) {
+    each_stored_problem(database, {.kernel = kernel.name()}, [&](StoredProblem&& stored) {
+        if (model && !same_model(*model, stored.device)) return;
+        if (!problem || stored.problem == text ||
+            carried_problem(catalog, kernel, stored.hash, stored.problem) == text) {
             stored_rows.push_back(std::move(stored));
         }
     });
@@ -100,7 +105,13 @@ void show_method(const Call& call) {
     result["race"] = nullptr;
     result["trials"] = Json::array();
     store.with_database([&](Sqlite& database) {
-        const auto row = find_problem_row(database, target.key());
+        auto row = find_problem_row(database, target.key());
+        const bool has_trials = row && count_trials(database, *row) > 0;
+        if (const auto earlier = has_trials ? std::nullopt : earlier_row(store, database, target)) {
+            row = earlier->row;
+            result["params"] = params_json(earlier->version->params());
+            result["trials_of"] = store.catalog()->full_name(earlier->version);
+        }
         if (!row) return;
         result["trials"] = stored_trials(database, *row);
         if (const auto race = newest_race(database, *row)) result["race"] = *race;
@@ -125,9 +136,10 @@ void pin_method(const Call& call) {
                 "{} cannot be pinned: its Trial ended as `{}`; `ktune show` has the evidence",
                 to_text(config), to_text(trial.status)));
         }
-        // A pin holds under every driver, so one made under another must go.
-        for (const auto& stored : rows_of(database, key.kernel, key.device, key.problem)) {
-            if (stored.hash != key.hash) continue;
+        // A pin holds under every driver and version of a built-in, so those made there must go.
+        for (const auto& stored :
+             rows_of(database, *store.catalog(), *target.kernel, key.device, key.problem)) {
+            if (stored.hash != key.hash && !target.kernel->is_builtin()) continue;
             store_pin(database, stored.row, std::nullopt);
             rows.push_back(stored.row);
         }
@@ -148,12 +160,15 @@ void forget_method(const Call& call) {
     if (const auto given = call.params.values("problem"); !given.empty())
         problem = kernel->canonical(given);
 
+    const auto catalog = store.catalog();
+    const bool is_earlier = !pins_alone && catalog->current(kernel) != kernel;
     const bool has_imports = !call.service.settings()->imports.empty();
     std::int64_t trials = 0;
     std::int64_t answers = 0;
     std::int64_t pins = 0;
     store.change_all([&](Sqlite& database) {
-        for (const auto& stored : rows_of(database, kernel->name(), model, problem)) {
+        for (const auto& stored : rows_of(database, *catalog, *kernel, model, problem)) {
+            if (is_earlier && stored.hash != kernel->record().hash) continue;
             pins += stored.pin.has_value();
             if (pins_alone) {
                 store_pin(database, stored.row, std::nullopt);

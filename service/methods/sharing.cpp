@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "db/merge.hpp"
+#include "db/trials.hpp"
+#include "service/answers/carry.hpp"
 #include "service/answers/named_version.hpp"
 #include "service/answers/target.hpp"
 #include "service/methods/methods.hpp"
@@ -14,8 +16,7 @@ namespace {
 /// A page of an export ends with the set that takes it past this many Trials.
 constexpr std::size_t trials_in_a_page = 10'000;
 
-/// The newest version with a StoredProblem's hash, or null. That of an earlier release's built-in
-/// is gone.
+/// The newest version with a StoredProblem's hash, or null.
 KernelPointer version_of(const Catalog& catalog, const StoredProblem& stored) {
     KernelPointer newest = catalog.find_name(stored.kernel);
     if (newest && newest->record().hash == stored.hash) return newest;
@@ -49,12 +50,24 @@ std::vector<StoredProblem> exported_rows(Store& store, const RequestFields& para
         }
         return meant->record().hash == stored.hash;
     };
+    // A built-in's name covers its earlier versions; with `latest`, until today's has Trials there.
+    const auto is_covered = [&](Sqlite& database, const StoredProblem& stored) {
+        const auto today = catalog->find_name(stored.kernel);
+        if (!today || !today->is_builtin() || (kernel && kernel != today)) return false;
+        const auto own = carried_problem(*catalog, *today, stored.hash, stored.problem);
+        if (!own || (problem && own != problem)) return false;
+        if (!latest_alone) return true;
+        const auto row = find_problem_row(
+            database, {stored.kernel, today->record().hash, stored.device, stored_values(*own)});
+        return !row || count_trials(database, *row) == 0;
+    };
     std::vector<StoredProblem> stored_rows;
     store.with_database([&](Sqlite& database) {
         each_stored_problem(database, {}, [&](StoredProblem&& stored) {
             if (stored.row <= after || !filter.takes(stored.device)) return;
-            if (problem && stored.problem != *problem) return;
-            if ((kernel || latest_alone) && !is_meant(stored)) return;
+            const bool is_asked = (!problem || stored.problem == *problem) &&
+                                  (!(kernel || latest_alone) || is_meant(stored));
+            if (!is_asked && !is_covered(database, stored)) return;
             stored_rows.push_back(std::move(stored));
         });
     });

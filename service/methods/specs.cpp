@@ -8,7 +8,7 @@
 namespace ktune::service {
 namespace {
 
-Json describe_kernel(const KnownKernel& kernel) {
+Json describe_kernel(const Catalog& catalog, const KnownKernel& kernel) {
     Json json{{"name", kernel.name()},
               {"spec", kernel.record().spec},
               {"kind", to_text(kernel.record().kind)},
@@ -37,6 +37,9 @@ Json describe_kernel(const KnownKernel& kernel) {
             json["problem"].push_back({{"name", key.name},
                                        {"default", parse_value(key.default_text)},
                                        {"choices", key.choices}});
+            for (const auto& version : catalog.builtin_versions(kernel.name())) {
+                if (!version->has_key(key.name)) json["problem"].back()["added"] = true;
+            }
         }
     } catch (const InputError& error) {
         json["description"] = fmt::format("cannot be read: {}", error.what());
@@ -50,10 +53,10 @@ void kernels_method(const Call& call) {
     const auto catalog = call.service.store.catalog();
     auto kernels = Json::array();
     if (const auto id = call.params.text("spec")) {
-        kernels.push_back(describe_kernel(*catalog->by_id(*id)));
+        kernels.push_back(describe_kernel(*catalog, *catalog->by_id(*id)));
     } else {
         for (const auto& [name, kernel] : catalog->latest())
-            kernels.push_back(describe_kernel(*kernel));
+            kernels.push_back(describe_kernel(*catalog, *kernel));
     }
     call.reply.result({{"kernels", kernels}});
 }
@@ -77,9 +80,10 @@ void register_method(const Call& call) {
     const auto kernel =
         std::make_shared<const KnownKernel>(parse_spec(files, &absent), KernelKind::spec);
     const auto named = store.catalog()->find_name(kernel->name());
-    if (!named || named->record().kind != KernelKind::builtin) {
+    if (!named || !named->is_builtin()) {
         store.add_kernel(kernel, call.params.flag("latest", true));
-    } else if (named->record().spec != kernel->record().spec) {
+    } else if (const auto known = store.catalog()->find_id(kernel->record().spec);
+               !known || !known->is_builtin()) {
         throw InputError(
             fmt::format(R"({0}: "{1}" is a built-in's name; choose another, such as "my_{1}")",
                         files.main, kernel->name()),

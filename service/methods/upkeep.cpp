@@ -58,9 +58,14 @@ void Pruning::run(Sqlite& database) {
     auto holdings = stored_holdings(database);
     std::map<ResultOwner, int> sharers;
     for (const auto& [id, version] : catalog->versions()) {
-        ++sharers[{version->name(), version->record().hash}];
+        const ResultOwner owner{version->name(), version->record().hash};
+        // The pins of a built-in's earlier code are still served.
+        const auto held = holdings.find(owner);
+        if (catalog->current(version) == version ||
+            (held != holdings.end() && held->second.pins > 0))
+            ++sharers[owner];
     }
-    // An upgrade leaves the results of a built-in's earlier code behind, with no version.
+    // An upgrade leaves the results of a built-in's earlier code behind.
     for (const auto& [owner, held] : holdings) {
         if (sharers.contains(owner)) continue;
         if (!may_go(held, held.date_us)) {

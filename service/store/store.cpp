@@ -10,7 +10,7 @@
 #include "db/devices.hpp"
 #include "db/schema.hpp"
 #include "db/trials.hpp"
-#include "kernels/builtins.hpp"
+#include "service/answers/carry.hpp"
 
 namespace ktune::service {
 namespace {
@@ -30,15 +30,6 @@ Sqlite open_home_database(const Home& home) {
 }
 
 }  // namespace
-
-Catalog builtin_catalog() {
-    Catalog catalog;
-    for (const auto& builtin : builtins()) {
-        catalog.add(std::make_shared<const KnownKernel>(parse_spec(builtin.files),
-                                                        KernelKind::builtin, builtin.data_sizes));
-    }
-    return catalog;
-}
 
 Store::Store(Home home, Log& log)
     : home_(std::move(home)),
@@ -91,16 +82,15 @@ void Store::load() {
         catalog->add(kernel);
     }
     key_dates_us_.clear();
+    auto list = std::make_shared<DeviceList>(*devices());
+    list->stored = stored_devices(database_);
     auto answers = std::make_shared<Answers>();
     auto trials = telling_trials(database_);
     each_stored_problem(database_, {}, [&](StoredProblem&& stored) {
-        const auto study = catalog->find_id(stored.study);
         const auto own = trials.extract(stored.row);
-        answers->put(std::move(stored), study,
-                     own ? std::move(own.mapped()) : std::vector<TrialSummary>{});
+        put_results(*answers, *catalog, *list, std::move(stored),
+                    own ? std::move(own.mapped()) : std::vector<TrialSummary>{});
     });
-    auto list = std::make_shared<DeviceList>(*devices());
-    list->stored = stored_devices(database_);
     devices_ = std::move(list);
     answers_ = std::move(answers);
     catalog_ = std::move(catalog);
@@ -114,10 +104,10 @@ void Store::change_rows(const std::function<std::vector<ProblemRow>(Sqlite&)>& c
     std::vector<SnapshotFile::Change> changed;
     for (const auto row : rows) {
         each_stored_problem(database_, {.row = row}, [&](StoredProblem&& stored) {
-            SnapshotFile::Change change{stored.kernel, stored.problem};
-            const auto study = catalog()->find_id(stored.study);
-            if (answers_.load()->put(std::move(stored), study))
-                changed.push_back(std::move(change));
+            const auto kernel = stored.kernel;
+            for (auto& problem :
+                 put_results(*answers_.load(), *catalog(), *devices(), std::move(stored)))
+                changed.push_back({kernel, std::move(problem)});
         });
     }
     if (!changed.empty()) announce(changed);
@@ -196,8 +186,7 @@ void Store::add_trial(const ResultKey& key, Trial trial) {
 void Store::recall_trials(const ResultKey& key, const Config& config) {
     for (const auto& found : trials_of_config(database_, key, config)) {
         each_stored_problem(database_, {.row = found.first}, [&](StoredProblem&& stored) {
-            const auto study = catalog()->find_id(stored.study);
-            answers_.load()->put(std::move(stored), study, found.second);
+            put_results(*answers_.load(), *catalog(), *devices(), std::move(stored), found.second);
         });
     }
 }

@@ -14,13 +14,11 @@
 #include "service/home/log.hpp"
 #include "service/home/retry.hpp"
 #include "service/protocol/location.hpp"
+#include "service/store/builtin_catalog.hpp"
 #include "service/store/generation_counter.hpp"
 #include "service/store/snapshot.hpp"
 
 namespace ktune::service {
-
-/// A Catalog of the built-ins alone.
-[[nodiscard]] Catalog builtin_catalog();
 
 /// The database, and all that mirrors it: the Catalog, the Answers and the devices in memory, the
 /// snapshot and the generation counter. Reading the mirrors never waits; the rest takes turns.

@@ -1,4 +1,5 @@
 // A program of the release's time, which launches the Spec `scale` at the path that it is given.
+// With no path, it prints the `source` that the built-in `moving_average` gets.
 
 #include <CL/cl.h>
 
@@ -6,12 +7,16 @@
 #include <iostream>
 #include <ktune_kernel.hpp>
 
-int main(int, char** argv) {
+int main(int argc, char** argv) {
     cl_context context =
         clCreateContextFromType(nullptr, CL_DEVICE_TYPE_DEFAULT, nullptr, nullptr, nullptr);
     cl_device_id device = nullptr;
     clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof(cl_device_id), &device, nullptr);
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, nullptr);
+    if (argc == 1) {
+        std::cout << ktune::Kernel(queue, "moving_average").source();
+        return 0;
+    }
     std::array<float, 3> values{1, 2, 3};
     cl_mem x = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof values, &values, nullptr);
     cl_mem y = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof values, nullptr, nullptr);

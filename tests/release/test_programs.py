@@ -1,5 +1,6 @@
 """Programs that were written against the release work with today's daemon and libraries."""
 
+import json
 import shutil
 import subprocess
 from pathlib import Path
@@ -96,12 +97,32 @@ def test_an_old_c_program_runs_a_study(user, clients):
     assert said.splitlines() == ["8", "tuned tile 8", "unknown_kernel 7", "from_c"]
 
 
-def test_an_old_cpp_program_launches_a_kernel(user, release):
+@pytest.fixture(scope="module")
+def launcher(release):
+    options = ["-std=c++17", "-DCL_TARGET_OPENCL_VERSION=120", "-lktune-kernel", "-lOpenCL"]
+    return compiled("c++", "launch.cpp", release, *options)
+
+
+def test_an_old_cpp_program_launches_a_kernel(user, release, launcher):
     spec = release / "specs/scale/scale.toml"
     user.run("pin", spec, "n=3", "--set", "tpb=32")
-    options = ["-std=c++17", "-DCL_TARGET_OPENCL_VERSION=120", "-lktune-kernel", "-lOpenCL"]
-    program = compiled("c++", "launch.cpp", release, *options)
-    assert output_of([program, spec], user) == "pinned 32 12 2.5 5 7.5"
+    assert output_of([launcher, spec], user) == "pinned 32 12 2.5 5 7.5"
+
+
+def test_the_old_snapshot_serves_a_kernel_whose_builtin_has_changed(user, release, launcher):
+    """Its line for that built-in is moved to this machine's device."""
+    head, *lines = map(json.loads, (release / "snapshot.jsonl").read_text().splitlines())
+    [line] = (each for each in lines if each.get("kernel") == "moving_average")
+    row = user.json("devices")["devices"][0]
+    line["device"] = {key: row[key] for key in line["device"]}
+    Path("moved").write_text("".join(json.dumps(each) + "\n" for each in (head, line)))
+    python = """
+import pyopencl, ktuned.opencl
+queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+print(ktuned.opencl.Kernel(queue, "moving_average").answer.source, end="")
+"""
+    for words in ([launcher], python_with(HERE / "../../clients/python", python)):
+        assert output_of(words, user, KTUNE_SNAPSHOT="moved") == "pinned"
 
 
 def test_the_old_python_client_tunes_and_runs_a_study(user, release):

@@ -66,8 +66,8 @@ def test_a_spec_keeps_its_id_and_its_hash(user, release, recorded, spec):
     assert now["hash"] == max((k["date_us"], k["hash"]) for k in then if k["name"] == name)[1]
 
 
-def test_a_builtin_keeps_its_hash_unless_its_files_changed(upgraded, recorded):
-    """A pin is stored under the hash, so it is served only while the hash is the same."""
+def test_the_files_of_a_released_builtin_keep_their_hash(upgraded, recorded):
+    """A pin is stored under the hash, so a copy's is served only while the hash is the same."""
     call = Connection(upgraded).call
     assert recorded["builtins"]
     for name, then in recorded["builtins"].items():
@@ -75,16 +75,3 @@ def test_a_builtin_keeps_its_hash_unless_its_files_changed(upgraded, recorded):
         main, files = then["copy"]["main"], then["copy"]["files"]
         copy = call("register", main=main, files=files | {main: files[main] + "# again\n"})
         assert call("get", spec=copy["spec"], device=recorded["device"])["source"] == "pinned", name
-        now = call("source", kernel=name)
-        if now["files"] == then["files"]:
-            assert now["spec"] == then["id"], name
-            assert call("get", kernel=name, device=recorded["device"])["source"] == "pinned", name
-
-
-def test_its_snapshot_knows_the_built_ins_by_the_ids_that_kernel_asks_for(user, release):
-    """Any edit of a built-in's files changes its id, even one that keeps its hash."""
-    lines = map(json.loads, (release / "snapshot.jsonl").read_text().splitlines()[1:])
-    then = {line["kernel"]: line["specs"] for line in lines}
-    now = {kernel["name"]: [kernel["spec"]] for kernel in user.json("kernels")["kernels"]}
-    assert "reduce" in then.keys() & now.keys()
-    assert [name for name in now if then.get(name, now[name]) != now[name]] == []

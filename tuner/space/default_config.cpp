@@ -227,4 +227,21 @@ Config default_config(const Domain& domain, const Checkpoint& checkpoint) {
                    : to_config(domain, ClosestSearch(domain, checkpoint).run());
 }
 
+std::optional<Config> carried_config(Domain domain, const Config& config) {
+    for (std::size_t param = 0; param < domain.params.size(); ++param) {
+        const auto given = config.find(domain.params[param].name);
+        if (given == config.end()) continue;
+        const auto place = find_value(domain.params[param].values, given->second);
+        if (!place) return std::nullopt;
+        domain.default_point[param] = *place;
+        domain.rules.push_back(
+            {.params = {param}, .allows = [=](auto point) { return point[param] == *place; }});
+    }
+    try {
+        return default_config(domain);
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
 }  // namespace ktune

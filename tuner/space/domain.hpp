@@ -65,4 +65,9 @@ struct Domain {
 /// rule, when none is allowed.
 [[nodiscard]] Config default_config(const Domain& domain, const Checkpoint& checkpoint = no_hurry);
 
+/// A Config of another version of the params, as the Domain has it. It loses the params that are
+/// gone, and gains the new ones as close to their defaults as the rules allow. Nothing where the
+/// Domain has no such Config.
+[[nodiscard]] std::optional<Config> carried_config(Domain domain, const Config& config);
+
 }  // namespace ktune

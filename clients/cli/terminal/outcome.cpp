@@ -176,7 +176,7 @@ void print_answer(const Json& answer, std::string_view indent) {
     table.add({"Problem", subject_text(answer)});
     table.add({"Config", values_text(answer.at("config"))});
     table.add({"source", meaning({{"pinned", "pinned, by hand"},
-                                  {"stale", "stale: measured under another driver version"},
+                                  {"stale", "stale: measured under another driver or release"},
                                   {"default", "default: never measured"}},
                                  answer.at("source"))});
     if (has_field(answer, "time_us")) {

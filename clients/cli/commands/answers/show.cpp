@@ -152,6 +152,10 @@ void print_show(const Json& shown, const Arguments& arguments) {
     const auto [rows, columns] = choose_axes(shown, arguments);
     const std::vector<Trial> trials = shown.at("trials");
     say(fmt::format("{} on {}", bold(subject_text(shown)), device_text(shown.at("device"))));
+    if (has_field(shown, "trials_of")) {
+        say(fmt::format("Measured on an earlier release's code, {}.",
+                        printable(shown["trials_of"].get<std::string>())));
+    }
     std::map<std::string, int> counts;
     for (const auto& trial : trials) ++counts[to_text(trial.status)];
     if (trials.empty()) {

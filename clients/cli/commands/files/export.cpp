@@ -73,9 +73,13 @@ std::vector<ServedAnswer> served_answers(Daemon& daemon, Json filter, const Resu
                             .config = row.at("config").get<Config>(),
                             .time_us = row.value("time_us", 0.0),
                             .exact_only = row.at("exact_only")};
+        // The results of a built-in's earlier version lack the choices that it has gained.
+        const auto is_its_set = [&](const ResultSet& set) {
+            return row.at("source") == "stale" ? std::ranges::includes(answer.problem, set.problem)
+                                               : answer.problem == set.problem;
+        };
         const bool asked =
-            !filter.contains("problem") ||
-            std::ranges::count(results.sets, answer.problem, &ResultSet::problem) != 0;
+            !filter.contains("problem") || std::ranges::any_of(results.sets, is_its_set);
         if (!asked || answer.problem.contains("data")) continue;
         if (const auto reason = refused.find(answer.kernel); reason != refused.end())
             throw InputError(fmt::format("{}: {}", answer.kernel, reason->second));
@@ -88,15 +92,31 @@ std::vector<ServedAnswer> served_answers(Daemon& daemon, Json filter, const Resu
     return answers;
 }
 
+/// A choice that a built-in has gained since a release must not become an argument of its look-up.
+/// `added` has the defaults of those choices, and any other value gets a look-up of its own.
+void keep_signature(ServedAnswer& answer, const Problem& added) {
+    for (const auto& [name, usual] : added) {
+        const auto own = answer.problem.extract(name);
+        if (own && own.mapped() != usual) answer.kernel += '_' + own.mapped().text();
+    }
+}
+
 /// A header serves a build of the user's own, so it is refused where that would ignore a Config.
 std::string header_text(Daemon& daemon, const Json& filter, const Results& results) {
     std::map<std::string, std::string> obstacles;
+    std::map<std::string, Problem> added;
     const auto listed = daemon.call("kernels", {{"spec", filter.value("spec", Json())}});
     for (const auto& kernel : listed.at("kernels")) {
+        const std::string name = kernel.at("name");
         if (const auto obstacle = kernel.value("obstacle", ""); !obstacle.empty())
-            obstacles[kernel.at("name").get<std::string>()] = obstacle;
+            obstacles[name] = obstacle;
+        for (const auto& key : kernel.at("problem")) {
+            if (key.value("added", false)) key.at("default").get_to(added[name][key.at("name")]);
+        }
     }
-    return c_header_text(served_answers(daemon, filter, results, obstacles));
+    auto answers = served_answers(daemon, filter, results, obstacles);
+    for (auto& answer : answers) keep_signature(answer, added[answer.kernel]);
+    return c_header_text(answers);
 }
 
 std::string formatted(Daemon& daemon, const Json& filter, const Results& results,

@@ -9,6 +9,7 @@
 #include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
+#include "kernels/builtins.hpp"
 #include "tuner/base/by_kind.hpp"
 #include "tuner/plan/json.hpp"
 #include "tuner/plan/lane.hpp"
@@ -37,10 +38,15 @@ Json run_plan(const Arguments& arguments) {
         const auto built = worker.call({{"method", "compile"}, {"device", device}, {"plan", plan}});
         for (std::size_t i = 0; i < built.size(); ++i) plan["programs"][i].update(built[i]);
     }
-    return {{"kernel", spec.name},       {"spec", spec.id},
-            {"problem", problem},        {"device", device.identity},
-            {"config", config},          {"source", arguments.has("set") ? "set" : "default"},
-            {"notes", spec_notes(spec)}, {"plan", plan}};
+    return {{"kernel", spec.name},
+            {"spec", spec.id},
+            {"problem", problem},
+            {"device", device.identity},
+            {"config", config},
+            {"source", arguments.has("set") ? "set" : "default"},
+            {"notes", spec_notes(spec)},
+            {"plan", plan},
+            {"builtin", find_builtin(arguments.words.front()) != nullptr}};
 }
 
 /// A struct's numbers in order, or raw bytes.

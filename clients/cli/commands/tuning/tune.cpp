@@ -159,19 +159,20 @@ Command tune_command() {
 }
 
 Command retune_command() {
-    return {.name = "retune",
-            .topic = Topic::tuning,
-            .summary = "Measure afresh, while the old Answer is still served",
-            .usage = "[KERNEL [NAME=VALUE..]]",
-            .most_words = any_number,
-            .details = "With no KERNEL, everything that is stored is measured again.",
-            .options = job_options(
-                {{.name = "all", .help = "every stored Problem of KERNEL"},
-                 {.name = "stale", .help = "only what was measured under another driver version"}}),
-            .examples = {"ktune retune reduce n=2^22", "ktune retune --stale"},
-            .run = run_retune,
-            .print = print_tune,
-            .failed = outcome_failed};
+    return {
+        .name = "retune",
+        .topic = Topic::tuning,
+        .summary = "Measure afresh, while the old Answer is still served",
+        .usage = "[KERNEL [NAME=VALUE..]]",
+        .most_words = any_number,
+        .details = "With no KERNEL, everything that is stored is measured again.",
+        .options = job_options(
+            {{.name = "all", .help = "every stored Problem of KERNEL"},
+             {.name = "stale", .help = "only what was measured under another driver or release"}}),
+        .examples = {"ktune retune reduce n=2^22", "ktune retune --stale"},
+        .run = run_retune,
+        .print = print_tune,
+        .failed = outcome_failed};
 }
 
 }  // namespace ktune::cli

@@ -72,6 +72,9 @@ def _offers_of_ktune(
     usual = json.loads(run_ktune(*words))
     usual_plan = _take_plan(usual)
     query = {"spec": usual["spec"], "problem": usual["problem"], "device": device}
+    if usual.get("builtin"):
+        # The snapshot may be of another release, with another id and fewer choices.
+        query = {"kernel": kernel, "problem": problem, "device": device}
     seen = client.ask(query)
     trouble = seen.error
     if not trouble and seen == usual["config"]:

@@ -120,6 +120,12 @@ def is_masked(value: Any) -> bool:
     return bool(np.ma.isMaskedArray(value) and any(np.ma.getmaskarray(value).tobytes()))
 
 
+def masks_all(value: Any, form: Json) -> bool:
+    """Whether no value that is compared is left to be written."""
+    compared = None if form["image"] else form["least"] * math.prod(form["shape"][1:])
+    return is_masked(value) and bool(np.ma.getmaskarray(value).reshape(-1)[:compared].all())
+
+
 def count_unbounded(array: Array, replace: bool = False) -> int:
     """Counts NaNs and infinities. With `replace`, each becomes the largest finite value."""
     if array.dtype.names is not None:
@@ -165,7 +171,13 @@ class Script:
                     names = ", ".join(given) or "none"
                     raise Misfit(f"takes {each.name}, but the inputs and scalars are: {names}")
             given = {each.name: given[each.name] for each in listed if each.name in given}
-        return self.buffers(self.module.reference(dict(self.problem), **given), wanted, "output")
+        result = self.module.reference(dict(self.problem), **given)
+        made = self.buffers(result, wanted, "output")
+        if all(masks_all(result[form["name"]], form) for form in wanted if form["name"] in made):
+            raise Misfit(
+                f"masks all of {' and '.join(made)}, so a Config that writes nothing would pass"
+            )
+        return made
 
     @staticmethod
     def buffers(result: Any, wanted: list[Json], role: str) -> dict[str, tuple[Array, bool]]:

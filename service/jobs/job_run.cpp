@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include <nlohmann/json.hpp>
 
@@ -72,25 +73,17 @@ void JobRun::drop_doubtful(Past& past) const {
     });
 }
 
-Past JobRun::usable_past(std::int64_t started_us) const {
+Past JobRun::usable_past(std::int64_t started_us, bool default_was_judge) const {
     auto past = read_past(context_.store, target_, job_.order.fresh ? started_us : 0);
     const auto disagrees = [&](const Trial& trial) {
         return trial.config == default_config_ && trial.status == Status::wrong &&
                trial.basis.checks == 0;
     };
     // Release 0.1.0 did not name the judge. It was another if today's default disagreed with it.
-    if (default_is_reference_ && std::ranges::any_of(past.stored, disagrees)) {
+    if (default_was_judge && std::ranges::any_of(past.stored, disagrees)) {
         return read_past(context_.store, target_, started_us);
     }
     drop_doubtful(past);
-    const auto default_trial = std::ranges::find(past.stored, default_config_, &Trial::config);
-    if (!default_is_reference_ || default_trial == past.stored.end()) return past;
-    if (default_trial->status == Status::crashed) {
-        throw Error(fmt::format("the default Config ({}) is the reference, and it has crashed: {}\n"
-                                "Name another default, or run it again with `ktune retune`.",
-                                to_text(default_config_), default_trial->evidence),
-                    "reference_failed");
-    }
     return past;
 }
 
@@ -125,9 +118,11 @@ TuningRequest JobRun::request(std::int64_t started_us) {
     for (const auto& [buffer, hash] : inputs) {
         request.inputs[buffer] = uploaded_file(context_.home.data(), hash);
     }
-    default_is_reference_ = target_.kernel->record().kind != KernelKind::builtin &&
-                            lacks_reference(*request.spec, request.inputs);
-    auto past = usable_past(started_us);
+    auto past = usable_past(started_us, target_.kernel->record().kind != KernelKind::builtin &&
+                                            lacks_reference(*request.spec, request.inputs));
+    const auto default_trial = std::ranges::find(past.stored, default_config_, &Trial::config);
+    if (default_trial != past.stored.end() && default_trial->status == Status::crashed)
+        default_crash_ = default_trial->evidence;
     const std::int64_t own = std::ranges::count_if(
         past.stored, [&](const Trial& trial) { return trial.date_us >= started_us; });
     job_.carry_on(past.stored, own, default_config_);
@@ -251,12 +246,20 @@ void JobRun::give_way() {
 }
 
 void JobRun::progressed(const TuningProgress& progress) {
-    // As the reference, the default Config runs ahead of its own Trial.
-    if (default_is_reference_) {
-        context_.store.set_launch(key_, progress.phase == "preparing" ? &default_config_ : nullptr);
-    }
+    if (std::exchange(judge_is_running_, false)) context_.store.set_launch(key_, nullptr);
     default_is_judge_ = progress.checked_against == "default";
     job_.set_progress(progress);
+}
+
+void JobRun::judging() {
+    if (default_crash_) {
+        throw Error(fmt::format("the default Config ({}) is the reference, and it has crashed: {}\n"
+                                "Name another default, or run it again with `ktune retune`.",
+                                to_text(default_config_), *default_crash_),
+                    "reference_failed");
+    }
+    context_.store.set_launch(key_, &default_config_);
+    judge_is_running_ = true;
 }
 
 void JobRun::launching(const Config& config) {

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <optional>
 #include <stop_token>
+#include <string>
 
 #include "service/answers/target.hpp"
 #include "service/jobs/history.hpp"
@@ -29,7 +30,7 @@ public:
 
 private:
     [[nodiscard]] TuningRequest request(std::int64_t started_us);
-    [[nodiscard]] Past usable_past(std::int64_t started_us) const;
+    [[nodiscard]] Past usable_past(std::int64_t started_us, bool default_was_judge) const;
     void drop_doubtful(Past& past) const;
     [[nodiscard]] Basis basis(const Config& default_config) const;
     void store(TuningResult& tuned);
@@ -38,6 +39,7 @@ private:
     void give_way();
 
     void progressed(const TuningProgress& progress) override;
+    void judging() override;
     void launching(const Config& config) override;
     void finished(const Trial& trial) override;
     bool disturbed() override;
@@ -51,8 +53,9 @@ private:
     std::stop_source stop_;
     std::chrono::steady_clock::time_point last_rest_ = std::chrono::steady_clock::now();
     int disturbances_ = 0;
-    bool default_is_reference_ = false;  ///< By the Spec, before anything has run.
-    bool default_is_judge_ = false;  ///< By the worker, which knows what a host script has covered.
+    std::optional<std::string> default_crash_;  ///< The evidence, if its stored Trial has crashed.
+    bool judge_is_running_ = false;
+    bool default_is_judge_ = false;
     bool gave_way_ = false;
 };
 

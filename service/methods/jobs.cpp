@@ -72,6 +72,10 @@ void start_job(const Call& call, bool fresh) {
     for (const auto& [buffer, hash] : call.params.values("inputs")) {
         inputs[buffer] = uploaded_file(service.home.data(), hash.text());
     }
+    for (const auto& [buffer, hash] : call.params.values("expect")) {
+        inputs[std::string(expected_prefix) + buffer] =
+            uploaded_file(service.home.data(), hash.text());
+    }
     const auto target = read_target(service.store, call.params, inputs);
     const auto& spec = *target.kernel->spec();
     if (!inputs.empty() && !target.problem.contains("data")) {

@@ -125,7 +125,8 @@ void Search::searching(const Step& step) {
 std::string Search::run() {
     tuning_.enter("preparing");
     if (!on_cpu_) searching([&] { lookahead_.ask_ahead(); });
-    tuning_.worker.prepare(request_.problem, tuning_.space.default_config());
+    tuning_.worker.prepare(request_.problem, tuning_.space.default_config(),
+                           [this] { tuning_.listener.judging(); });
 
     tuning_.enter("searching");
     while (true) {

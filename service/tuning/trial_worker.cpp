@@ -70,28 +70,36 @@ void TrialWorker::open() {
     }
 }
 
-void TrialWorker::prepare(const Problem& problem, const Config& default_config) {
+void TrialWorker::prepare(const Problem& problem, const Config& default_config,
+                          const std::function<void()>& judging) {
     problem_ = problem;
     default_config_ = default_config;
     prepared_ = false;
-    ready();
+    ready(judging);
 }
 
-void TrialWorker::ready() {
+void TrialWorker::ready(const std::function<void()>& judging) {
     const auto subject = "making the inputs and the expected values";
     const double limit_s = reference_limit_ratio * request_.timeout_s.value_or(default_run_limit_s);
     Attempts attempts;
     while (!process_ || !prepared_) {
+        bool set_up = false;
         try {
             open();
-            const worker::Prepared prepared = call({{"method", "prepare"},
-                                                    {"files", request_.spec->files},
-                                                    {"problem", problem_},
-                                                    {"inputs", request_.inputs},
-                                                    {"default", default_config_},
-                                                    {"python", request_.python},
-                                                    {"script_limit_s", limit_s}},
-                                                   limit_s, default_config_);
+            worker::Prepared prepared = call({{"method", "prepare"},
+                                              {"files", request_.spec->files},
+                                              {"problem", problem_},
+                                              {"inputs", request_.inputs},
+                                              {"default", default_config_},
+                                              {"hold_default", static_cast<bool>(judging)},
+                                              {"python", request_.python},
+                                              {"script_limit_s", limit_s}},
+                                             limit_s, default_config_);
+            if (prepared.awaits_default) {
+                set_up = true;
+                judging();
+                prepared = call({{"method", "judge"}}, limit_s, default_config_);
+            }
             checked_against_ = prepared.checked_against;
             fixed_data_ = prepared.fixed_data;
             blind_spot_ = prepared.blind_spot;
@@ -101,7 +109,7 @@ void TrialWorker::ready() {
         } catch (const WorkerLost& lost) {
             if (retries({lost.status, lost.what(), lost.killed}, attempts, subject)) continue;
             conclude(attempts, lost.status);
-            throw Error(lost_in_prepare(lost), "reference_failed");
+            throw Error(lost_in_prepare(lost, set_up), "reference_failed");
         } catch (const InputError&) {
             process_.reset();
             throw;
@@ -115,7 +123,7 @@ void TrialWorker::ready() {
     }
 }
 
-std::string TrialWorker::lost_in_prepare(const WorkerLost& lost) const {
+std::string TrialWorker::lost_in_prepare(const WorkerLost& lost, bool set_up) const {
     const auto& spec = *request_.spec;
     if (builds_ == 0) {
         return fmt::format("making the inputs and the expected values of {} failed: {}", spec.name,
@@ -123,7 +131,7 @@ std::string TrialWorker::lost_in_prepare(const WorkerLost& lost) const {
     }
     const auto fixture = make_fixture(spec, problem_, device_, default_config_, request_.inputs);
     std::string culprit;
-    if (builds_ == 1 && !fixture.setup.launches.empty()) {
+    if (!set_up && builds_ == 1 && !fixture.setup.launches.empty()) {
         culprit = "the [[setup]], with the " + kernels_text(fixture.setup);
     } else if (!fixture.reference.launches.empty()) {
         culprit = "the [[reference]], with the " + kernels_text(fixture.reference);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -34,8 +35,10 @@ public:
     ~TrialWorker();
 
     /// Makes the inputs and expected values of `problem`, to which later calls apply. Throws when
-    /// the reference fails.
-    void prepare(const Problem& problem, const Config& default_config);
+    /// the reference fails. `judging` is called before the default Config runs to give expected
+    /// values, and may throw to prevent that.
+    void prepare(const Problem& problem, const Config& default_config,
+                 const std::function<void()>& judging = {});
 
     [[nodiscard]] const std::string& checked_against() const { return checked_against_; }
     [[nodiscard]] bool fixed_data() const { return fixed_data_; }
@@ -79,14 +82,14 @@ private:
 
     /// Starts the worker, unless it is up.
     void open();
-    void ready();
+    void ready(const std::function<void()>& judging = {});
     [[nodiscard]] ReportedTrial measure(const char* method, const Config& config, double best_us);
     /// Whether the request is to be made again. `subject` names it in messages.
     [[nodiscard]] bool retries(const Failure& failure, Attempts& attempts,
                                const std::string& subject);
     /// Goes back to the usual cache after a request's last attempt, which ended as `status`.
     void conclude(Attempts& attempts, Status status);
-    [[nodiscard]] std::string lost_in_prepare(const WorkerLost& lost) const;
+    [[nodiscard]] std::string lost_in_prepare(const WorkerLost& lost, bool set_up) const;
     /// `config` is the one that the request may compile.
     Json call(const Json& request, double run_limit_s, const Config& config = {});
 

@@ -63,6 +63,10 @@ public:
 
     virtual void progressed(const TuningProgress& progress) = 0;
 
+    /// Comes before the default Config runs to give the expected values. What it throws ends the
+    /// tuning.
+    virtual void judging() {}
+
     /// Comes before a Config's Trial, and may block for as long as the tuning should wait.
     virtual void launching(const Config& config) = 0;
 

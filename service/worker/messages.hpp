@@ -36,6 +36,8 @@
 ///   prepare  files, problem, inputs, default -> Prepared. Makes the buffers, inputs and expected
 ///            values, after releasing those of the last `prepare`. `default` is the default Config.
 ///            It and `run` may have `python` and `script_limit_s`, for the Spec's host script.
+///            With `hold_default`, it stops where the default Config would run as the judge.
+///   judge    -> Prepared. Goes on from there.
 ///   release  cache_bytes -> null. Frees the buffers and the programs, and trims the cache.
 ///   trial    config, best_us (0: none yet) -> Outcome. Builds, checks and times.
 ///   check    config -> Outcome. Builds and checks.
@@ -54,10 +56,11 @@ struct Prepared {
     bool fixed_data = false;  ///< Some buffer comes from a file, so no other size can be tried.
     /// Which wrong result would pass the check, and how to mend that; or empty.
     std::string blind_spot;
-    bool host_clock = false;  ///< The device has no working timer.
+    bool host_clock = false;      ///< The device has no working timer.
+    bool awaits_default = false;  ///< `judge` must follow.
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Prepared, checked_against, fixed_data, blind_spot,
-                                                host_clock)
+                                                host_clock, awaits_default)
 
 /// A Config that fails is an Outcome, not an error.
 struct Outcome {

@@ -76,6 +76,10 @@ Json Methods::call(const Json& request) {
     if (method == "shares") return checker().launch_shares(config());
     if (method == "measure") return measure(config());
     if (method == "prepare") return prepare(request);
+    if (method == "judge") {
+        checker().consult_default();
+        return prepared();
+    }
     if (method == "run") return run(request);
     if (method == "inspect") {
         entered_(Stage::building);
@@ -132,10 +136,16 @@ Json Methods::prepare(const Json& request) {
     checker_.reset();
     auto subject = subject_of(request);
     plain_ = subject.reference != nullptr ? find_builtin(subject.spec.name)->plain : nullptr;
-    const bool host_clock = backend().times_by_host();  // While the device has memory to spare.
+    subject.hold_default = request.value("hold_default", false);
+    host_clock_ = backend().times_by_host();  // While the device has memory to spare.
     checker_.emplace(backend(), std::move(subject), entered_);
-    return Prepared{checker_->checked_against(), checker_->has_fixed_data(), checker_->blind_spot(),
-                    host_clock};
+    return prepared();
+}
+
+Json Methods::prepared() {
+    const auto& ready = checker();
+    return Prepared{ready.checked_against(), ready.has_fixed_data(), ready.blind_spot(),
+                    host_clock_, ready.awaits_default()};
 }
 
 Json Methods::measure(const Config& config) {

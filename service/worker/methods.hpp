@@ -22,6 +22,7 @@ private:
     [[nodiscard]] Checker& checker();
     void build(const Json& request);
     [[nodiscard]] Json prepare(const Json& request);
+    [[nodiscard]] Json prepared();
     [[nodiscard]] Json measure(const Config& config);
     [[nodiscard]] Json run(const Json& request);
 
@@ -30,6 +31,7 @@ private:
     OpenDevice device_;
     std::optional<Checker> checker_;
     HostFunction plain_ = nullptr;  ///< The plain loop of the built-in that is prepared.
+    bool host_clock_ = false;
 };
 
 }  // namespace ktune::worker

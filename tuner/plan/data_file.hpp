@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <string_view>
 
 namespace ktune {
 
@@ -12,8 +13,10 @@ struct DataFile {
     std::filesystem::path path;
 };
 
-/// The user's own data, by the name of the buffer that it fills.
+/// The user's own data, by the name of the buffer that it fills. An output's expected values stand
+/// under its name after `expected_prefix`.
 using Inputs = std::map<std::string, DataFile>;
+constexpr std::string_view expected_prefix = "expect:";
 
 /// The file with its hash and its absolute path. Throws InputError if it cannot be read.
 [[nodiscard]] DataFile hash_file(const std::filesystem::path& path);

@@ -132,11 +132,7 @@ bool lacks_reference(const Spec& spec, const Inputs& inputs) {
     const auto is_open = [&](const BufferEntry& entry) {
         return is_output(entry.role) && !(entry.expect && inputs.empty());
     };
-    // Only a worker runs a host script, so here its text must tell.
-    const bool scripted =
-        !spec.host.empty() &&
-        ('\n' + spec.files.texts.at(spec.host)).find("\ndef reference(") != std::string::npos;
-    return spec.check && spec.body->references.empty() && !scripted &&
+    return spec.check && spec.body->references.empty() && spec.host.empty() &&
            std::ranges::any_of(spec.body->buffers, is_open);
 }
 
@@ -156,9 +152,14 @@ Fixture make_fixture(const Spec& spec, const Problem& problem, const Device& dev
             fill = entry.file ? fixed_fill(*entry.file, entry, buffer)
                               : make_fill(scope, entry, buffer.type);
         }
-        // The Spec's expected values hold only for its own inputs, not for the user's.
-        fixture.expects.push_back(
-            entry.expect && inputs.empty() ? fixed_fill(*entry.expect, entry, buffer) : Fill());
+        auto& expect = fixture.expects.emplace_back();
+        if (const auto own = inputs.find(std::string(expected_prefix) + entry.name);
+            own != inputs.end()) {
+            expect = file_fill(own->second, "the file for " + entry.name, buffer.type);
+        } else if (entry.expect && inputs.empty()) {
+            // The Spec's expected values hold only for its own inputs, not for the user's.
+            expect = fixed_fill(*entry.expect, entry, buffer);
+        }
         fixture.fixed_data |= entry.file || entry.expect;
     }
     fixture.layouts = make_layout_probes(scope);

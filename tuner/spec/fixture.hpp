@@ -39,8 +39,8 @@ struct Check {
 [[nodiscard]] std::vector<Check> make_checks(const Spec& spec, const Problem& problem,
                                              const Device& device, const Config& config);
 
-/// Whether the Spec leaves the expected values of some output to its default Config. A built-in's
-/// host code is no part of its Spec.
+/// Whether the Spec has nothing but its default Config to give the expected values of some output.
+/// What a host script or a built-in's host code covers, only a Checker can tell.
 [[nodiscard]] bool lacks_reference(const Spec& spec, const Inputs& inputs);
 
 /// Writes the whole of a buffer. The same Spec and Problem give the same bytes.

@@ -148,6 +148,7 @@ std::string kernel_hash(const Spec& spec) {
                                       flag_code(sampler.normalized)}));
     }
     for (const auto& buffer : body.buffers) declared.push_back(describe(buffer));
+    if (spec.samples > 0) declared.push_back(described({"samples", std::to_string(spec.samples)}));
     if (!spec.host.empty())
         declared.push_back(described({"host", content_hash(spec.files.texts.at(spec.host))}));
     return content_hash(described(

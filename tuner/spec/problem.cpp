@@ -182,15 +182,18 @@ private:
     Problem problem_;
 };
 
-const BufferEntry& input_buffer(const Spec& spec, const std::string& name) {
+/// The buffer that an entry of Inputs is for.
+const BufferEntry& input_buffer(const Spec& spec, const std::string& key) {
+    const bool is_expected = key.starts_with(expected_prefix);
+    const auto name = key.substr(is_expected ? expected_prefix.size() : 0);
     std::vector<std::string> known;
     for (const auto& buffer : spec.body->buffers) {
-        if (!is_input(buffer.role)) continue;
+        if (!(is_expected ? is_output(buffer.role) : is_input(buffer.role))) continue;
         if (buffer.name == name) return buffer;
         known.push_back(buffer.name);
     }
-    refuse_problem(
-        fmt::format("{} has no input \"{:.100}\"{}", spec.name, name, suggest(name, known)));
+    refuse_problem(fmt::format("{} has no {} \"{:.100}\"{}", spec.name,
+                               is_expected ? "output" : "input", name, suggest(name, known)));
 }
 
 }  // namespace

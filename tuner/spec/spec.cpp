@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t longest_spec_name = 100;
 constexpr std::size_t most_usual_problems = 64;
 constexpr std::size_t most_metrics = 64;
+constexpr int most_samples = 100'000;
 
 std::string read_spec_name(const Field& field) {
     auto name = field.text();
@@ -56,6 +57,13 @@ std::string read_host(const Field& field, FileSet& files) {
     return key;
 }
 
+int read_samples(const Field& field) {
+    const auto& count = field.value();
+    if (!count.is_integer() || count.integer() < 1 || count.integer() > most_samples)
+        field.fail(fmt::format("samples takes a whole number from 1 to {}", most_samples));
+    return static_cast<int>(count.integer());
+}
+
 Spec read_spec(FileSet& files) {
     const auto main = files.read().main;
     const auto* text = files.text(main);
@@ -65,7 +73,8 @@ Spec read_spec(FileSet& files) {
     root.allow({"name",    "description", "source",  "include", "options",  "constraints",
                 "usual",   "check",       "cache",   "problem", "params",   "let",
                 "defines", "scalars",     "buffers", "structs", "samplers", "setup",
-                "launch",  "reference",   "metrics", "host",    "any_size", "language"});
+                "launch",  "reference",   "metrics", "host",    "any_size", "language",
+                "python",  "samples"});
 
     const auto body = std::make_shared<SpecBody>();
     Spec spec{.name = read_spec_name(root.at("name", "\"my_kernel\"")), .body = body};
@@ -75,6 +84,8 @@ Spec read_spec(FileSet& files) {
     if (const auto* cache = root.find("cache"))
         spec.cold_cache = cache->one_of({"warm", "cold"}) == 1;
     if (const auto* host = root.find("host")) spec.host = read_host(*host, files);
+    if (const auto* python = root.find("python")) spec.python = python->text();
+    if (const auto* samples = root.find("samples")) spec.samples = read_samples(*samples);
 
     spec.language = body->language = read_language(root);
     body->structs = read_structs_table(root, spec.language);

@@ -65,6 +65,8 @@ struct Spec {
     /// Answer.
     std::string warning;
     std::string host;              ///< The key of the host script in `files.texts`, or empty.
+    std::string python;            ///< Runs the host script. Empty for the daemon's setting.
+    int samples = 0;               ///< Of each Trial's time, or 0 for as many as it deserves.
     bool any_size = false;         ///< A winner serves sizes beyond those that it was checked at.
     std::string constraints_hash;  ///< The same for the same constraints, in any order.
     std::shared_ptr<const SpecBody> body;

@@ -81,22 +81,25 @@ void Checker::expect() {
     }
     if (!expectation_.is_complete()) checked_against_ = "reference";
     if (script_) consult_script(*script_, expectation_, workspace_, subject_.problem);
-    const bool launched = !fixture_.reference.launches.empty();
-    std::unique_ptr<Runnable> reference;
-    if (!expectation_.is_complete()) {
-        if (!launched && subject_.reference == nullptr) checked_against_ = "default";
-        if (!launched && subject_.reference != nullptr) {
-            expectation_.take_host(subject_.reference, subject_.problem);
-        } else {
-            reference = run_reference(launched);
-        }
-    }
+    if (expectation_.is_complete()) return find_blind_spot(nullptr);
+    if (!fixture_.reference.launches.empty()) return find_blind_spot(run_reference(true).get());
+    if (subject_.reference != nullptr)
+        return expectation_.take_host(subject_.reference, subject_.problem);
+    checked_against_ = "default";
+    if (!subject_.hold_default) consult_default();
+}
+
+void Checker::consult_default() {
+    static_cast<void>(run_reference(false));
+    find_blind_spot(nullptr);
+}
+
+void Checker::find_blind_spot(Runnable* reference) {
     // The inputs and tolerances of a built-in are chosen, and tested, to tell wrong from right.
     if (subject_.reference != nullptr) return;
-    blind_spot_ =
-        script_ && script_->has("check")
-            ? script_blind_spot(*script_, expectation_, workspace_)
-            : expectation_.find_blind_spot(launched ? reference.get() : nullptr, entered_);
+    blind_spot_ = script_ && script_->has("check")
+                      ? script_blind_spot(*script_, expectation_, workspace_)
+                      : expectation_.find_blind_spot(reference, entered_);
 }
 
 /// Takes the expected values from the `[[reference]]`, or else from the default Config.
@@ -210,7 +213,10 @@ Verdict Checker::trial(const Config& config, double best_us) {
     return attempt(config, [&](Loaded& loaded) {
         auto verdict = checked_runs(loaded);
         if (verdict.status != Status::ok) return verdict;
-        verdict.timing = timer_.time(*loaded.runnable, loaded.last_run_us, best_us);
+        const int samples = subject_.spec.samples;
+        verdict.timing = samples > 0
+                             ? timer_.time_samples(*loaded.runnable, loaded.last_run_us, samples)
+                             : timer_.time(*loaded.runnable, loaded.last_run_us, best_us);
         loaded.last_run_us = verdict.timing.time_us;
         return verdict;
     });

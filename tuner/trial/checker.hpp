@@ -33,6 +33,8 @@ struct Subject {
     std::optional<Config> default_config;  ///< Worked out if it is not given.
     HostFunction reference = nullptr;      ///< A built-in's host code.
     ScriptSettings script;
+    /// If the default Config must give expected values, it waits for Checker::consult_default.
+    bool hold_default = false;
 };
 
 /// Fills in the default Config. Throws InputError for a Problem that does not fit the device.
@@ -51,6 +53,13 @@ public:
         Backend& backend, Subject subject, StageListener entered = [](Stage) {});
     Checker(const Checker&) = delete;
     Checker& operator=(const Checker&) = delete;
+
+    /// Whether no Config can be checked before consult_default, which throws as the constructor
+    /// does.
+    [[nodiscard]] bool awaits_default() const {
+        return subject_.spec.check && !expectation_.is_complete();
+    }
+    void consult_default();
 
     /// "file", "reference", "default" or "none"
     [[nodiscard]] const std::string& checked_against() const { return checked_against_; }
@@ -89,6 +98,8 @@ private:
 
     [[nodiscard]] std::vector<Check> checks_of(const Config& config) const;
     void expect();
+    /// `reference` is the `[[reference]]`, or null.
+    void find_blind_spot(Runnable* reference);
     [[nodiscard]] std::unique_ptr<Runnable> run_reference(bool launched);
     [[nodiscard]] Loaded& load(const Config& config);
     void run(Loaded& loaded);

@@ -125,6 +125,12 @@ Timing Timer::time(Runnable& runnable, double guess_us, double best_us) {
     });
 }
 
+Timing Timer::time_samples(Runnable& runnable, double guess_us, int count) {
+    return take(runnable, guess_us, [count](const std::vector<double>& samples_us, double) {
+        return samples_us.empty() ? count : 0;
+    });
+}
+
 Timing Timer::time_for(Runnable& runnable, double guess_us, double span_us) {
     return take(runnable, guess_us, [&](const std::vector<double>& samples_us, double run_us) {
         const double each_us = sample_cost_us(run_us);

@@ -33,6 +33,8 @@ public:
     /// Takes as many samples as more_samples asks for. `guess_us` is the time of an earlier run.
     [[nodiscard]] Timing time(Runnable& runnable, double guess_us, double best_us);
 
+    [[nodiscard]] Timing time_samples(Runnable& runnable, double guess_us, int count);
+
     /// Takes samples for about `span_us`, and at least one.
     [[nodiscard]] Timing time_for(Runnable& runnable, double guess_us, double span_us);
 

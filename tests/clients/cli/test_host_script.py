@@ -1,7 +1,9 @@
 """`host = "file.py"`: inputs, a reference and a check in Python."""
 
+import contextlib
 import re
 import shutil
+import sqlite3
 import sys
 import time
 import venv
@@ -133,6 +135,29 @@ def reference(problem, x, gain):
     write(INPUTS + reference, kinds=[0, 2])
     assert shared.json("tune", "gather.toml")["config"] == {"kind": 2}
     assert trials(shared)[0].startswith("y[32] is ")
+
+
+@pytest.mark.parametrize(("mask", "keys"), [("True", ""), ("np.arange(x.size) < 9", ", count = 9")])
+def test_a_reference_must_leave_something_to_be_written(shared, mask, keys):
+    script = f'def reference(problem, x):\n    return {{"y": np.ma.array(x, mask={mask})}}'
+    write(INPUTS + script, spec=SPEC.replace('role = "out"', 'role = "out"' + keys))
+    assert "reference at n=64 masks all of y, so a Config" in shared.refusal("tune", "gather.toml")
+
+
+def test_a_default_that_crashed_ends_a_job_only_where_the_script_leaves_it_to_judge(shared):
+    def tune_after_a_crash(script, status):
+        write(INPUTS + script, kinds=[0, 4])
+        shared.run("tune", "gather.toml", "--budget", 1)
+        with contextlib.closing(sqlite3.connect(shared.json("status")["database"])) as database:
+            newest = "problem = (SELECT max(problem) FROM trials)"
+            database.execute(f"UPDATE trials SET status = 'crashed', judge = '' WHERE {newest}")
+            database.commit()
+        return shared.run("tune", "gather.toml", status=status)
+
+    unseen = 'reference = lambda problem, x, gain: {"y": gain * x[::-1]}'
+    assert "kind=4" in tune_after_a_crash(unseen, status=0)[0]
+    quoted = f'"""{REFERENCE}"""'
+    assert "is the reference, and it has crashed" in tune_after_a_crash(quoted, status=1)[1]
 
 
 def test_run_takes_the_inputs_of_the_script_and_the_users_before_those(shared):

@@ -311,6 +311,21 @@ def test_the_keys_for_images_structs_and_the_drivers_groups(user):
     assert statuses(user, "tpb") == {0: "ok", 1: "ok"}
 
 
+@covers(top="samples python")
+def test_a_spec_may_set_its_samples_and_its_python(user):
+    ran = Path("ran").absolute()
+    write("k.py", f"import sys\ndef check(*_):\n    open('{ran}', 'w').write(sys.executable)")
+    text = write_twice(dummies=1).read_text().replace('role = "out"', 'role = "inout"')
+    write("k.toml", f'samples = 23\nhost = "k.py"\npython = "{sys.executable}"{text}')
+    with (user.home / "ktuned.toml").open("a") as settings:
+        settings.write('python = "absent"')
+    user.run("tune", "k.toml")
+    assert [trial["repeats"] for trial in user.json("show", "k.toml")["trials"]] == [23, 23]
+    assert ran.read_text() == sys.executable
+    write("k.toml", "samples = 0" + text)
+    assert "k.toml:1: samples takes a whole number from 1" in user.refusal("tune", "k.toml")
+
+
 @covers(top="language", buffers="symbol", launch="shared")
 def test_the_keys_of_cuda_go_with_its_language(user):
     """tests/cuda tunes with them."""

@@ -26,9 +26,6 @@ constexpr double script_transfer_limit_s = 60;
 /// A short `--timeout` is meant for kernels, and would not let a script import its libraries.
 constexpr double least_script_limit_s = 5;
 
-constexpr const char* python_advice =
-    "set `python` in the daemon's settings (ktuned.toml) to a Python 3 that has NumPy";
-
 /// How runner.py is told of the first `size` elements of a buffer.
 Json array_form(Buffer buffer, std::int64_t size) {
     if (size != buffer.size) buffer.image.reset();
@@ -84,6 +81,10 @@ HostScript::HostScript(const Spec& spec, const Problem& problem, const Plan& pla
       scalars_(plan.scalars),
       settings_(std::move(settings)) {
     settings_.limit_s = std::clamp(settings_.limit_s, least_script_limit_s, 1e6);
+    if (!spec.python.empty()) settings_.python = spec.python;
+    const auto python_advice =
+        fmt::format("set `python` in {} to a Python 3 that has NumPy",
+                    spec.python.empty() ? "the daemon's settings (ktuned.toml)" : "the Spec");
     Json greeting;
     try {
         process_.emplace(settings_.python, script_texts().at("script/runner.py"));

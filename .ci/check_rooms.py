@@ -76,6 +76,9 @@ CONFINED = {
     "boost/asio": ["service/server"],
 }
 
+# Another project builds these through FetchContent, and need not have Boost.
+WITHOUT_BOOST = ALLOWED["clients/cpp"] | ALLOWED["clients/cuda"] | ALLOWED["service/answers"]
+
 # Libraries that a built file must not need.
 UNLINKED = {
     "bin/ktuned": ["libOpenCL"],
@@ -104,6 +107,12 @@ def include_faults() -> Iterator[str]:
                 other = room_of(name)
                 if other is not None and other != room and other not in ALLOWED[room]:
                     yield f"{path}: {room} may not include {name}"
+                if (
+                    name.startswith("boost/")
+                    and room in WITHOUT_BOOST
+                    and "include" not in path.parts
+                ):
+                    yield f"{path}: {room} is built without Boost, so it may not include {name}"
                 for library, owners in CONFINED.items():
                     if name.startswith(library) and room not in owners:
                         yield f"{path}: only {' and '.join(owners)} may include {name}"

@@ -8,8 +8,15 @@ set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/ktune)
 file(RELATIVE_PATH pc_to_headers
     ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 
-# Installs the library TARGET with the headers of FOLDER, and the pkg-config file NAME.
+# Installs the library TARGET, if this build has it, with the headers of FOLDER and the pkg-config
+# file NAME.
 function(ktune_install_library target folder name)
+    if(NOT TARGET ${target})
+        return()
+    endif()
+    if(NOT target STREQUAL "ktune_client")
+        set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN)
+    endif()
     install(TARGETS ${target} EXPORT ktune INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
     install(DIRECTORY ${folder}/include/ TYPE INCLUDE)
     configure_file(${templates}/${name}.pc.in ${generated}/${name}.pc @ONLY)
@@ -17,6 +24,8 @@ function(ktune_install_library target folder name)
 endfunction()
 
 ktune_install_library(ktune_client clients/c ktune)
+ktune_install_library(ktune_kernel clients/cpp ktune-kernel)
+ktune_install_library(ktune_cuda_kernel clients/cuda ktune-cuda)
 install(EXPORT ktune NAMESPACE ktune:: FILE ktune-config.cmake DESTINATION ${config_folder})
 write_basic_package_version_file(${generated}/ktune-config-version.cmake
     COMPATIBILITY AnyNewerVersion)
@@ -25,9 +34,6 @@ if(KTUNE_CLIENT_ONLY)
     return()
 endif()
 
-ktune_install_library(ktune_kernel clients/cpp ktune-kernel)
-ktune_install_library(ktune_cuda_kernel clients/cuda ktune-cuda)
-set_target_properties(ktune_kernel ktune_cuda_kernel PROPERTIES INSTALL_RPATH $ORIGIN)
 install(TARGETS ktuned ktune-worker)
 # All that `cmake --install` needs built, without the tests. `./dev run` builds it.
 add_custom_target(ktune_installed)

@@ -70,14 +70,25 @@ function(ktune_test name)
     set_tests_properties(${name} PROPERTIES TIMEOUT 900)
 endfunction()
 
-# Makes the shared library TARGET public as libFILE.so and ktune::NAME, with this folder's include/
-# as its headers. It exports what this folder's exports.map lists.
+# The public library TARGET of the further arguments, which is libFILE and ktune::NAME, with this
+# folder's include/ as its headers. It is shared, and exports what this folder's exports.map lists.
+# One that is not installed is static, so that the programs which link it can be.
 function(ktune_library target file name)
-    set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    if(KTUNE_INSTALL)
+        set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+        add_library(${target} SHARED ${ARGN})
+        set_target_properties(${target} PROPERTIES
+            VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})
+        target_link_options(${target} PRIVATE LINKER:--version-script=${exports},--as-needed)
+    else()
+        add_library(${target} STATIC ${ARGN})
+        # A project of C alone does not know of the C++ runtime.
+        set(runtime ${CMAKE_CXX_IMPLICIT_LINK_LIBRARIES})
+        list(REMOVE_ITEM runtime ${CMAKE_C_IMPLICIT_LINK_LIBRARIES})
+        target_link_libraries(${target} PRIVATE ${runtime})
+    endif()
     add_library(ktune::${name} ALIAS ${target})
-    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} EXPORT_NAME ${name}
-        VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${exports})
-    target_link_options(${target} PRIVATE LINKER:--version-script=${exports},--as-needed)
+    set_target_properties(${target} PROPERTIES OUTPUT_NAME ${file} EXPORT_NAME ${name})
     target_include_directories(${target} PUBLIC
         $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 endfunction()

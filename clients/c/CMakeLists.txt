@@ -6,6 +6,5 @@ target_link_libraries(ktune_client_objects PUBLIC ktune_protocol Threads::Thread
 target_link_libraries(ktune_client_objects PUBLIC $<TARGET_NAME_IF_EXISTS:ktune_answers>)
 ktune_configure(ktune_client_objects)
 
-add_library(ktune_client SHARED)
-target_link_libraries(ktune_client PRIVATE ktune_client_objects)
 ktune_library(ktune_client ktune ktune)
+target_link_libraries(ktune_client PRIVATE ktune_client_objects)

@@ -1,7 +1,6 @@
-add_library(ktune_cuda_kernel SHARED bound_plan.cpp kernel.cpp)
+ktune_library(ktune_cuda_kernel ktune-cuda cuda bound_plan.cpp kernel.cpp)
 target_link_libraries(ktune_cuda_kernel PUBLIC ktune_client PRIVATE ktune_tuned_plan ktune_cuda)
 ktune_configure(ktune_cuda_kernel)
-ktune_library(ktune_cuda_kernel ktune-cuda cuda)
 target_compile_features(ktune_cuda_kernel INTERFACE cxx_std_17)
 
 # It sees the public Problem, Device and Value, which would make the tuner's ambiguous in its unit.

@@ -2,7 +2,7 @@
 function(ktune_example source)
     cmake_path(GET source STEM name)
     add_executable(example_${name} ${source})
-    target_link_libraries(example_${name} PRIVATE ${ARGN} OpenCL::OpenCL)
+    target_link_libraries(example_${name} PRIVATE ${ARGN} ktune_opencl_api)
     ktune_configure(example_${name})
     target_compile_options(example_${name} PRIVATE -O0)
     set_target_properties(example_${name} PROPERTIES CXX_STANDARD 17 UNITY_BUILD OFF)

@@ -18,13 +18,18 @@ std::string output_of(const std::vector<std::string>& words, const Environment& 
     return outcome.out;
 }
 
-/// Copies the consumer out of the checkout, and builds it into `folder`/build.
-fs::path build_consumer(const fs::path& folder, std::vector<std::string> options) {
+/// Copies the consumer out of the checkout, and configures it into `folder`/build.
+fs::path configure_consumer(const fs::path& folder, std::vector<std::string> options) {
     fs::copy(source_folder() / "tests/package/consumer", folder);
     options.insert(options.begin(), {KTUNE_CMAKE, "-B", "build"});
     output_of(options, {}, folder);
-    output_of({KTUNE_CMAKE, "--build", "build"}, {}, folder);
     return folder / "build";
+}
+
+fs::path build_consumer(const fs::path& folder, std::vector<std::string> options) {
+    auto build = configure_consumer(folder, std::move(options));
+    output_of({KTUNE_CMAKE, "--build", build});
+    return build;
 }
 
 }  // namespace
@@ -37,7 +42,8 @@ TEST_CASE("an installation that was moved tunes, and serves programs built again
     fs::rename(folder / "installed", prefix);
 
     const auto consumer = folder / "consumer";
-    const auto by_cmake = build_consumer(consumer, {"-DCMAKE_PREFIX_PATH=" + prefix.string()});
+    const auto by_cmake =
+        build_consumer(consumer, {"-DLAUNCHES=ON", "-DCMAKE_PREFIX_PATH=" + prefix.string()});
     auto environment = home.environment;
     environment["KTUNE_TIMEOUT_MS"] = "60000";
     environment["PKG_CONFIG_PATH"] = prefix / KTUNE_LIBDIR / "pkgconfig";
@@ -65,7 +71,8 @@ TEST_CASE("an installation that was moved tunes, and serves programs built again
     CHECK(output_of({consumer / "launch"}, environment) == expected);
 }
 
-TEST_CASE("FetchContent builds the client without the daemon's libraries") {
+TEST_CASE(
+    "FetchContent gives a C project the client with only nlohmann-json, and installs nothing") {
     const TestHome home;
     std::vector<std::string> options{"-DKTUNE_SOURCE=" + source_folder().string()};
     for (const std::string package :
@@ -73,7 +80,29 @@ TEST_CASE("FetchContent builds the client without the daemon's libraries") {
         options.push_back("-DCMAKE_DISABLE_FIND_PACKAGE_" + package + "=ON");
     }
     const auto built = build_consumer(home.folder.path() / "consumer", options);
-    CHECK(output_of({built / "ask"}, home.environment) == "default none\n");
+    const auto prefix = home.folder.path() / "installed";
+    output_of({KTUNE_CMAKE, "--install", built, "--prefix", prefix});
+    CHECK(output_of({"find", ".", "-type", "f,l"}, {}, prefix) == "./bin/ask\n");
+    CHECK(output_of({prefix / "bin/ask"}, home.environment) == "default none\n");
+}
+
+// Compiling it all once more would take minutes, so this reads what the build would do.
+TEST_CASE("FetchContent offers the Kernels, and builds nothing of the daemon") {
+    const TestFolder folder;
+    const auto build = configure_consumer(
+        folder.path() / "consumer",
+        {"-GNinja", "-DLAUNCHES=ON", "-DKTUNE_SOURCE=" + source_folder().string(),
+         "-DCMAKE_DISABLE_FIND_PACKAGE_Boost=ON", "-DCMAKE_DISABLE_FIND_PACKAGE_SQLite3=ON"});
+    const auto plans = [&](const std::string& target, const std::string& part) {
+        return output_of({"ninja", "-t", "commands", target}, {}, build).find(part) !=
+               std::string::npos;
+    };
+    CHECK(plans("all", "libktune-kernel.a"));
+    CHECK(plans("ask", "libktune_answers.a"));
+    CHECK_FALSE(plans("all", "libktune-cuda.a"));
+    CHECK(plans("ktune_cuda_kernel", "libktune-cuda.a"));
+    CHECK_FALSE(plans("all", "service/server"));
+    CHECK_FALSE(plans("CMakeFiles/launch.dir/launch.cpp.o", "OPENCL_VERSION"));
 }
 
 TEST_CASE("libktune exports only its own names, and needs only the C and C++ runtime") {

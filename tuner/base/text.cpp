@@ -29,6 +29,13 @@ std::string first_line(std::string_view text) {
     return std::string(text.substr(0, text.find('\n')));
 }
 
+std::string without_padding(std::string_view text) {
+    constexpr std::string_view padding(" \t\r\n\0", 5);
+    const auto first = text.find_first_not_of(padding);
+    if (first == std::string_view::npos) return {};
+    return std::string(text.substr(first, text.find_last_not_of(padding) + 1 - first));
+}
+
 std::string to_base64(std::string_view bytes) {
     std::string text(2 * bytes.size() + 8, '\0');
     base64_encodestate state{};

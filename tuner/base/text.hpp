@@ -11,6 +11,9 @@ namespace ktune {
 
 [[nodiscard]] std::string first_line(std::string_view text);
 
+/// Without the blanks and NULs at either end.
+[[nodiscard]] std::string without_padding(std::string_view text);
+
 /// Base64 on one line.
 [[nodiscard]] std::string to_base64(std::string_view bytes);
 

@@ -9,17 +9,11 @@
 #include <sstream>
 
 #include <CL/cl_ext.h>
+#include "tuner/base/text.hpp"
 #include "tuner/opencl/handle.hpp"
 
 namespace ktune {
 namespace {
-
-std::string without_padding(const std::string& text) {
-    constexpr std::string_view padding(" \t\r\n\0", 5);
-    const auto first = text.find_first_not_of(padding);
-    if (first == std::string::npos) return {};
-    return text.substr(first, text.find_last_not_of(padding) + 1 - first);
-}
 
 /// One spelling for each vendor. PoCL gives the CPU's, such as `AuthenticAMD`.
 std::string make_of(std::string vendor) {

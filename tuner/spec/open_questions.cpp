@@ -2,8 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <boost/algorithm/string/trim.hpp>
 #include <sstream>
+
+#include "tuner/base/text.hpp"
 
 namespace ktune {
 
@@ -12,11 +13,11 @@ std::vector<Question> open_questions(const std::string& toml) {
     std::istringstream stream(toml);
     std::size_t number = 1;
     for (std::string line; std::getline(stream, line); ++number) {
-        boost::trim(line);
+        line = without_padding(line);
         if (!line.starts_with('#')) continue;
-        line = boost::trim_copy(line.substr(1));
+        line = without_padding(line.substr(1));
         if (line.starts_with(question_mark))
-            questions.push_back({number, boost::trim_copy(line.substr(question_mark.size()))});
+            questions.push_back({number, without_padding(line.substr(question_mark.size()))});
     }
     return questions;
 }

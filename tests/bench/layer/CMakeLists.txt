@@ -1,4 +1,4 @@
-ktune_program(bench_launch OpenCL::OpenCL)
+ktune_program(bench_launch ktune_opencl_api)
 
 add_library(bench_timer MODULE timer.cpp)
 target_include_directories(bench_timer SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})

@@ -1,1 +1,1 @@
-ktune_test(client_kernel ktune_kernel OpenCL::OpenCL)
+ktune_test(client_kernel ktune_kernel ktune_opencl_api)

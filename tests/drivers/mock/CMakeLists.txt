@@ -1,5 +1,5 @@
 add_library(mock_driver MODULE layer.cpp)
-target_link_libraries(mock_driver PRIVATE OpenCL::OpenCL)
+target_link_libraries(mock_driver PRIVATE ktune_opencl_api)
 ktune_configure(mock_driver)
 set_target_properties(mock_driver PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/test-bin)
 ktune_pytest(mock_drivers)

@@ -5,7 +5,7 @@ if(NOT TARGET Boost::filesystem)
     return()
 endif()
 
-ktune_test(client_boost ktune_client Boost::filesystem OpenCL::OpenCL)
+ktune_test(client_boost ktune_client Boost::filesystem ktune_opencl_api)
 target_compile_definitions(test_client_boost PRIVATE BOOST_COMPUTE_USE_OFFLINE_CACHE
     BOOST_COMPUTE_THREAD_SAFE BOOST_COMPUTE_HAVE_THREAD_LOCAL BOOST_COMPUTE_USE_CPP11
     BOOST_BIND_GLOBAL_PLACEHOLDERS)

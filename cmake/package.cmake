@@ -42,17 +42,24 @@ add_dependencies(ktune_installed ktune ktune_manual ktuned ktune-worker ktune_cl
 install(FILES ${templates}/sysusers.conf DESTINATION lib/sysusers.d RENAME ktune.conf)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+# These keep their paths, which the pages link to.
+install(DIRECTORY clients/examples DESTINATION ${CMAKE_INSTALL_DOCDIR}/clients
+        PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
+install(FILES service/systemd/ktuned.toml DESTINATION ${CMAKE_INSTALL_DOCDIR}/service/systemd)
 if(NOT PROJECT_IS_TOP_LEVEL)
     return()
 endif()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_CONTACT "The ktune project")
+set(CPACK_PACKAGE_CONTACT "ktune maintainers <maintainers@users.noreply.ktune.example>"
+    CACHE STRING "Who maintains the Debian package")
+set(CPACK_PRE_BUILD_SCRIPTS ${templates}/debian_docs.cmake)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A daemon that tunes OpenCL and CUDA kernels once for each machine, its command line,
-and the libraries through which C and C++ programs ask for the results.")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "autotuner for OpenCL and CUDA kernels")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "A daemon that tunes kernels once for each machine, its command line, and the
+libraries through which C and C++ programs ask for the results.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")

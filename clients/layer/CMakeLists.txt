@@ -11,5 +11,5 @@ ktune_configure(ktune_layer)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_link_options(ktune_layer PRIVATE LINKER:--version-script=${exports},--as-needed,-z,nodelete)
 set_target_properties(ktune_layer PROPERTIES OUTPUT_NAME ktune-layer LINK_DEPENDS ${exports}
-    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" INSTALL_RPATH $ORIGIN)
-install(TARGETS ktune_layer LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+    LIBRARY_OUTPUT_DIRECTORY "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" INSTALL_RPATH $ORIGIN/..)
+install(TARGETS ktune_layer LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/ktune)

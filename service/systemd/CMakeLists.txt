@@ -5,4 +5,3 @@ install(CODE "
     set(units_folder \"${CMAKE_CURRENT_BINARY_DIR}/units\")
     include(\"${CMAKE_CURRENT_SOURCE_DIR}/write_units.cmake\")")
 install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/units/ DESTINATION lib/systemd)
-install(FILES ktuned.toml DESTINATION ${CMAKE_INSTALL_DOCDIR})

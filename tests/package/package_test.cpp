@@ -1,6 +1,7 @@
 #include <doctest/doctest.h>
 
 #include <nlohmann/json.hpp>
+#include <regex>
 #include <sstream>
 
 #include "tests/support/daemon.hpp"
@@ -126,11 +127,20 @@ TEST_CASE("the Debian package holds the product and names what it needs" *
     for (const char* part :
          {"libsqlite3-0", "libopencl1", "libstdc++6", "opencl-icd", "postinst", "/usr/bin/ktuned\n",
           "/usr/bin/ktune-worker\n", "/usr/include/ktune.h\n", "/libktune.so.0 ",
-          "/usr/lib/sysusers.d/ktune.conf\n", "/systemd/system/ktuned.socket\n", "/man1/ktune.1",
+          "/usr/lib/sysusers.d/ktune.conf\n", "/systemd/system/ktuned.socket\n",
+          "/man1/ktune.1.gz\n", "/man1/ktuned.1.gz\n", "/doc/ktune/changelog.gz\n",
           "/bash-completion/completions/ktune\n"}) {
         CHECK_MESSAGE(described.find(part) != std::string::npos, std::string(part));
     }
     CHECK(described.find("/usr/local") == std::string::npos);
+    CHECK(std::regex_search(described, std::regex(R"(Maintainer: [\w ]+ <[\w.]+@[\w.-]+>\n)")));
+
+    output_of({"sh", "-ec", "dpkg-deb -x ktune_*.deb root"}, {}, folder.path());
+    const auto docs = folder.path() / "root/usr/share/doc/ktune";
+    for (const char* linked : {"examples/lookup.c", "docs/../clients/examples/blur/blur.toml",
+                               "docs/../service/systemd/ktuned.toml"}) {
+        CHECK_MESSAGE(exists(docs / linked), std::string(linked));
+    }
 }
 
 }  // namespace ktune

@@ -20,12 +20,12 @@
 namespace ktune::cli {
 namespace {
 
-/// Beside the programs in a build tree, and with the libraries when it is installed.
+/// Beside the programs in a build tree and a wheel, and below the libraries when it is installed.
 std::filesystem::path find_layer() {
     const auto programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();
     auto path = programs / layer_file;
     if (!exists(path))
-        path = (programs / KTUNE_PROGRAMS_TO_LIBRARIES / layer_file).lexically_normal();
+        path = (programs / KTUNE_PROGRAMS_TO_LIBRARIES / "ktune" / layer_file).lexically_normal();
     if (!exists(path))
         throw Error(fmt::format("{} is missing; install it with ktune", path.string()));
     if (path.string().find(':') != std::string::npos) {

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_line import built_for_tests
 
 HERE = Path(__file__).resolve().parent
 SCALE = HERE / "scale.toml"
@@ -37,17 +38,6 @@ args = ["sum", "spans", "first", "int(n)"]
 groups = ["ceil_div(n, tpb)"]
 local = ["tpb"]
 """
-
-
-def with_this_python(user):
-    """Its host scripts then have NumPy."""
-    with (user.home / "ktuned.toml").open("a") as settings:
-        settings.write(f'python = "{sys.executable}"\n')
-    return user
-
-
-def built_for_tests():
-    return Path(shutil.which("ktune")).parents[1] / "test-bin"
 
 
 def copy_scale(**changes):

@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 import pytest
-from command_line import write_twice
-from launch_cases import SCALE, built_for_tests, copy_scale
+from command_line import built_for_tests, write_twice
+from launch_cases import SCALE, copy_scale
 
 NO_DEVICE = "the Spec is in CUDA, and no CUDA device was found"
 

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import pytest
+from command_line import built_for_tests
 from launch_cases import *  # noqa: F403
-from launch_cases import SCALE, built_for_tests, copy_scale, run_client, run_python_client
+from launch_cases import SCALE, copy_scale, run_client, run_python_client
 
 
 def test_the_python_client_agrees_with_numpy(owner, tuned):

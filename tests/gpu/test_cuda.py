@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_line import with_this_python
 from launch_cases import *  # noqa: F403
-from launch_cases import run_python_client, with_this_python
+from launch_cases import run_python_client
 
 EXAMPLE = Path(__file__).parents[2] / "clients/examples/convolution/convolution.toml"
 

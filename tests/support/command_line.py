@@ -7,8 +7,11 @@ import operator
 import os
 import pty
 import re
+import shutil
 import struct
 import subprocess
+import sys
+import sysconfig
 import tempfile
 import termios
 from pathlib import Path
@@ -117,6 +120,26 @@ def user(new_user):
 @pytest.fixture(autouse=True)
 def working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+def with_this_python(user):
+    """Its host scripts then have NumPy."""
+    with (user.home / "ktuned.toml").open("a") as settings:
+        settings.write(f'python = "{sys.executable}"\n')
+    return user
+
+
+def built_for_tests():
+    return Path(shutil.which("ktune")).parents[1] / "test-bin"
+
+
+@pytest.fixture(scope="session")
+def fake_card():
+    """The variables that give a user the fake card of tests/cuda, and the real NVRTC."""
+    return {
+        "LD_LIBRARY_PATH": str(built_for_tests() / "fake_cuda"),
+        "KTUNE_NVRTC": str(Path(sysconfig.get_path("purelib"))),
+    }
 
 
 def write_twice(folder=Path(), dummies=3):

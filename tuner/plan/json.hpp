@@ -39,7 +39,7 @@ void from_json(const Json& json, Device& device);
 void to_json(Json& json, const DataFile& file);
 void from_json(const Json& json, DataFile& file);
 
-/// Versioned, as docs/spec.md describes it. The reader throws InputError for another version.
+/// Versioned, as docs/protocol.md describes it. The reader throws InputError for another version.
 void to_json(Json& json, const Program& program);
 void from_json(const Json& json, Program& program);
 

@@ -62,6 +62,17 @@ constexpr std::size_t largest_request_tree_bytes = 96 << 20;
     throw RpcError(ErrorCode::invalid_request, "invalid_request", message);
 }
 
+/// Parses the line, but makes no value except the method's.
+bool opens_study(std::string_view line) {
+    using enum Json::parse_event_t;
+    const auto keep = [](int depth, Json::parse_event_t event, const Json& parsed) {
+        if (depth == 0) return event != array_start;
+        return depth == 1 && (event == key ? parsed == "method" : event == value);
+    };
+    const auto request = Json::parse(line, keep, false);
+    return request.contains("method") && request.at("method") == "study.open";
+}
+
 /// Copying or printing a value recurses, and a value takes many times the memory of its text. So
 /// both are limited before any value is made.
 void require_modest(std::string_view line) {
@@ -71,8 +82,7 @@ void require_modest(std::string_view line) {
                          "limit");
     }
     // A Study may list as many candidates as a request of the greatest length holds.
-    if (outline.tree_bytes > largest_request_tree_bytes &&
-        line.find(R"("study.open")") == line.npos) {
+    if (outline.tree_bytes > largest_request_tree_bytes && !opens_study(line)) {
         throw InputError(
             "a request may hold about 3 million numbers, or a million lists, objects and strings",
             "limit");

@@ -84,6 +84,23 @@ TEST_CASE("a malformed request gets its error, and the connection goes on") {
     CHECK(channel.call("status", Json::object()).at("paused") == true);
 }
 
+TEST_CASE("the method alone lifts the limit on a request's values") {
+    TestHome home;
+    home.start();
+    auto channel = home.connect();
+    std::string padding;
+    for (int count = 0; count < 800'000; ++count) padding += "{},";
+    const auto kind_for = [&](const std::string& method) {
+        channel.write(
+            R"({"jsonrpc":"2.0","id":"study.open","params":{"method":"study.open","x":[)" +
+                padding + R"({}]},"method":")" + method + "\"}\n",
+            no_deadline);
+        return next_reply(channel).at("error").at("data").at("kind").get<std::string>();
+    };
+    CHECK(kind_for("get") == "limit");
+    CHECK(kind_for(R"(study\u002eopen)") == "bad_input");
+}
+
 TEST_CASE("an id comes back as it was sent, however many digits it has") {
     TestHome home;
     home.start();

@@ -16,17 +16,29 @@ namespace {
 constexpr std::size_t most_untold_trials = 10'000;
 constexpr std::size_t study_leaders = 5;
 
-/// The leaders among the Trials that are stored since that date, whichever client told them.
-Race stored_leaders(Sqlite& database, const Target& target, std::int64_t since_us) {
-    const auto& kernel = *target.kernel;
-    auto trials = stored_trials(database, problem_row(database, target.key()));
-    std::erase_if(trials, [&](const Trial& trial) {
-        return trial.status != Status::ok || trial.date_us < since_us;
-    });
+/// The times of a client's Trials are noisier than a Job's, so it is offered more to race.
+constexpr std::size_t offered_leaders = 8;
+
+/// The Trials that passed, the fastest first.
+std::vector<Trial> passed_by_speed(std::vector<Trial> trials) {
+    std::erase_if(trials, [](const Trial& trial) { return trial.status != Status::ok; });
     std::ranges::stable_sort(trials, {}, &Trial::time_us);
+    return trials;
+}
+
+/// The entries of the client's own race. Where it ran none, the leaders among the Trials that are
+/// stored since that date, whichever client told them.
+Race stored_leaders(Sqlite& database, const Target& target, std::int64_t since_us,
+                    const std::vector<Trial>& raced) {
+    const auto& kernel = *target.kernel;
+    auto trials = passed_by_speed(stored_trials(database, problem_row(database, target.key())));
+    std::erase_if(trials, [&](const Trial& trial) { return trial.date_us < since_us; });
     Race race{.checked_against = "client"};
     const auto default_config = target.default_config();
     for (const auto& trial : trials) {
+        if (trial.config == default_config) race.default_time_us = trial.time_us;
+    }
+    for (const auto& trial : raced.empty() ? trials : raced) {
         if (trial.config == default_config) race.default_time_us = trial.time_us;
         if (race.entries.size() < study_leaders && kernel.is_candidate(trial.config) &&
             kernel.allows(target.problem, nullptr, trial.config)) {
@@ -39,13 +51,13 @@ Race stored_leaders(Sqlite& database, const Target& target, std::int64_t since_u
 /// Serves the fastest of those, and gives the Study's name to its version. Returns the default's
 /// time.
 std::optional<double> crown(Store& store, const Target& target, bool any_size,
-                            std::int64_t since_us) {
+                            std::int64_t since_us, const std::vector<Trial>& raced = {}) {
     const auto named = store.catalog()->find_name(target.kernel->name());
     Race race;
     store.change_rows([&](Sqlite& database) {
         const auto row = problem_row(database, target.key());
         store_open_study(database, row, std::nullopt);
-        race = stored_leaders(database, target, since_us);
+        race = stored_leaders(database, target, since_us, raced);
         if (race.entries.empty()) return std::vector<ProblemRow>{};
         race.exact_only = !any_size;
         const auto last = newest_race(database, row);
@@ -104,7 +116,12 @@ Study::Study(Store& store, Target target, Space space, StudyOptions options)
 
     auto search = options_.search;
     if (search.budget) *search.budget += std::ssize(trials_);
-    search.first = std::move(past.leaders);
+    for (const auto& config : search.first) {
+        require_in_space("first", config);
+        unasked_first_.insert(config);
+    }
+    for (const auto& trial : trials_) unasked_first_.erase(trial.config);
+    search.first.insert(search.first.end(), past.leaders.begin(), past.leaders.end());
     search.histories = std::move(past.histories);
     strategy_ = make_strategy(space_, search);
     for (const auto& trial : trials_) strategy_->tell(trial);
@@ -118,12 +135,24 @@ Study::Study(Store& store, Target target, Space space, StudyOptions options)
     });
 }
 
+void Study::require_in_space(const char* what, const Config& config) const {
+    const auto point = space_.find(config);
+    if (!point || space_.config(*point) != config) {
+        throw InputError(fmt::format("\"{}\" has {:.300}, which is no Config of the Study", what,
+                                     to_text(config)));
+    }
+}
+
 Json Study::ask() {
     const std::scoped_lock lock(mutex_);
-    const auto done = [](const char* why) { return Json{{"done", true}, {"stopped", why}}; };
+    const auto done = [&](const char* why) {
+        auto leaders = passed_by_speed(trials_);
+        leaders.resize(std::min(leaders.size(), offered_leaders));
+        return Json{{"done", true}, {"stopped", why}, {"leaders", leaders}};
+    };
     const auto& budget = options_.search.budget;
     if (budget && asked_ >= *budget) return done("budget");
-    if (!budget && strategy_->converged()) return done("converged");
+    if (!budget && unasked_first_.empty() && strategy_->converged()) return done("converged");
     if (untold_.size() >= most_untold_trials) {
         throw InputError(
             fmt::format("{} Trials are waiting to be told, which is the limit", untold_.size()),
@@ -131,11 +160,12 @@ Json Study::ask() {
     }
     const auto config = strategy_->ask();
     if (!config) return done("exhausted");
+    unasked_first_.erase(*config);
     untold_[++asked_] = *config;
     return {{"trial", asked_}, {"config", *config}};
 }
 
-Json Study::tell(std::int64_t number, Trial trial) {
+Json Study::tell(std::int64_t number, Trial trial, std::optional<double> build_s) {
     const std::scoped_lock lock(mutex_);
     const auto asked = untold_.find(number);
     if (asked == untold_.end()) {
@@ -146,15 +176,18 @@ Json Study::tell(std::int64_t number, Trial trial) {
     trial.config = asked->second;
     store_.add_trial(target_.key(), trial);
     untold_.erase(asked);
+    if (build_s) strategy_->tell_build(trial.config, *build_s);
     strategy_->tell(trial);
     if (trial.status == Status::ok && (!best_ || trial.time_us < best_->time_us)) best_ = trial;
     trials_.push_back(std::move(trial));
     return {{"best", best_ ? Json(*best_) : Json()}};
 }
 
-Json Study::close() {
+Json Study::close(std::vector<Trial> raced) {
     const std::scoped_lock lock(mutex_);
-    const auto default_time_us = crown(store_, target_, options_.any_size, since_us_);
+    for (const auto& entry : raced) require_in_space("race", entry.config);
+    const auto default_time_us =
+        crown(store_, target_, options_.any_size, since_us_, passed_by_speed(std::move(raced)));
     auto result = target_.answer(store_).json();
     result["counts"] = count_by_status(trials_);
     result["default_time_us"] = default_time_us ? Json(*default_time_us) : Json();

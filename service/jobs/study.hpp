@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "service/answers/target.hpp"
 #include "service/store/store.hpp"
@@ -16,7 +17,7 @@ namespace ktune::service {
 [[nodiscard]] std::string study_hash(const std::vector<Param>& params, const std::string& version);
 
 struct StudyOptions {
-    SearchOptions search;  ///< Its `budget` counts new Trials.
+    SearchOptions search;  ///< Its `budget` counts new Trials, and its `first` are the client's.
     bool fresh = false;
     bool any_size = false;
 };
@@ -32,14 +33,16 @@ public:
 
     /// These give the results of the methods of the same names.
     [[nodiscard]] Json ask();
-    [[nodiscard]] Json tell(std::int64_t number, Trial trial);
-    [[nodiscard]] Json close();
+    [[nodiscard]] Json tell(std::int64_t number, Trial trial, std::optional<double> build_s);
+    [[nodiscard]] Json close(std::vector<Trial> raced);
 
     /// Serves the best stored Trial, for a client that has gone without closing. A `fresh` Study
     /// leaves the old Answer in place until it is closed.
     void leave();
 
 private:
+    void require_in_space(const char* what, const Config& config) const;
+
     Store& store_;
     const Target target_;
     const Space space_;
@@ -51,6 +54,7 @@ private:
     std::size_t stored_ = 0;
     std::int64_t asked_ = 0;
     std::map<std::int64_t, Config> untold_;
+    std::set<Config> unasked_first_;  ///< The search does not converge before these are out.
     std::optional<Trial> best_;
 };
 

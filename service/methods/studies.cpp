@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <algorithm>
+#include <set>
 
 #include <nlohmann/json.hpp>
 
@@ -106,6 +107,29 @@ DeviceIdentity read_study_device(const Store& store, const RequestFields& params
     return identity;
 }
 
+std::vector<Config> read_first_configs(const RequestFields& params) {
+    const auto* first = params.array("first");
+    if (first == nullptr) return {};
+    if (!std::ranges::all_of(*first, [](const Json& config) { return config.is_object(); }))
+        RequestFields::refuse("first", "a list of Configs");
+    return first->get<std::vector<Config>>();
+}
+
+std::vector<Trial> read_client_race(const RequestFields& params) {
+    const auto* race = params.array("race");
+    if (race == nullptr) return {};
+    std::vector<Trial> entries;
+    std::set<Config> seen;
+    for (const auto& entry : *race) {
+        const RequestFields fields(entry);
+        const auto time_us = entry.is_object() ? fields.positive("time_us") : std::nullopt;
+        if (!time_us || !seen.insert(fields.values("config")).second)
+            RequestFields::refuse("race", R"(a list of distinct "config"s, each with a "time_us")");
+        entries.push_back({.config = fields.values("config"), .time_us = *time_us});
+    }
+    return entries;
+}
+
 std::shared_ptr<Study> use_study(const Call& call) {
     const auto number = call.params.required_whole("study");
     auto study = call.service.studies.use(number, call.peer);
@@ -147,7 +171,8 @@ void study_open_method(const Call& call) {
     auto target = make_target(service.store, kernel, read_study_device(service.store, params),
                               kernel->canonical(params.values("problem")));
     if (!space) space.emplace(target.domain());
-    const StudyOptions options{read_search(params), params.flag("fresh"), params.flag("any_size")};
+    StudyOptions options{read_search(params), params.flag("fresh"), params.flag("any_size")};
+    options.search.first = read_first_configs(params);
     const auto study = std::make_shared<Study>(service.store, std::move(target), *space, options);
     const auto number = service.studies.add(study, call.peer, service.settings()->max_studies);
     call.reply.result({{"study", number},
@@ -169,11 +194,12 @@ void study_tell_method(const Call& call) {
         if (!time_us) throw InputError(R"(tell a "time_us", or the "status" of a failure)");
         trial.time_us = *time_us;
     }
-    call.reply.result(study->tell(params.required_whole("trial"), std::move(trial)));
+    call.reply.result(
+        study->tell(params.required_whole("trial"), std::move(trial), params.positive("build_s")));
 }
 
 void study_close_method(const Call& call) {
-    const auto result = use_study(call)->close();
+    const auto result = use_study(call)->close(read_client_race(call.params));
     const auto number = call.params.required_whole("study");
     call.service.studies.remove(number);
     call.peer->studies.erase(number);

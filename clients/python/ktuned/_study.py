@@ -12,7 +12,7 @@ Failure = Literal["wrong", "build_failed", "launch_failed", "crashed", "timeout"
 
 
 class Trial(Mapping[str, Any]):
-    """A Config to try, read like a dict. It is told or rejected once, before the next is asked."""
+    """A Config to try, read like a dict. It is told or rejected once."""
 
     def __init__(self, config: Json, report: Callable[[Json], None]) -> None:
         self.config = config
@@ -30,12 +30,17 @@ class Trial(Mapping[str, Any]):
     def __repr__(self) -> str:
         return f"<Trial {self.config}>"
 
-    def tell(self, time_us: float) -> None:
-        """Reports its time, once the caller has checked its result."""
-        self._report({"time_us": plain("time_us", time_us)})
+    def tell(self, time_us: float, *, build_s: float | None = None) -> None:
+        """Reports its time, once the caller has checked its result.
 
-    def reject(self, status: Failure = "wrong", evidence: str = "") -> None:
-        self._report({"status": status, "evidence": evidence})
+        With `build_s`, the search prefers Configs that build sooner.
+        """
+        self._report(plain_values(given(time_us=time_us, build_s=build_s)))
+
+    def reject(
+        self, status: Failure = "wrong", evidence: str = "", *, build_s: float | None = None
+    ) -> None:
+        self._report(plain_values(given(status=status, evidence=evidence, build_s=build_s)))
 
 
 class Study:
@@ -49,7 +54,12 @@ class Study:
     `params` gives each param's values, the default first; or it is a list of whole Configs.
     `device` is any label, a row of `ktune devices` or a PyOpenCL device. The Study carries on from
     the stored Trials of its `name` and `version` unless `fresh`. `budget` counts new Trials, and
-    `any_size` lets the winner serve other sizes.
+    `any_size` lets the winner serve other sizes. The Configs in `first` are tried early, even
+    where the stored Trials would have ended the search.
+
+    Attributes:
+        stopped: why the last `ask` gave nothing: `budget`, `converged` or `exhausted`; or None.
+        leaders: by then, the fastest Configs with their times, those of stored Trials included.
     """
 
     def __init__(
@@ -66,15 +76,18 @@ class Study:
         version: str | int | None = None,
         fresh: bool = False,
         any_size: bool = False,
+        first: Iterable[Mapping[str, object]] = (),
     ) -> None:
         request = given(name=name, problem=plain_values(problem), device=plain_device(device))
         request |= _space(params, [constraints] if isinstance(constraints, str) else [*constraints])
         request |= plain_values(given(budget=budget, strategy=strategy, seed=seed, version=version))
-        request |= {"fresh": fresh, "any_size": any_size}
+        request |= {"fresh": fresh, "any_size": any_size, "first": [*map(plain_values, first)]}
         self._channel = own_daemon()
         self._number = self._channel.call("study.open", request, STEP_LIMIT_S)["study"]
-        self._untold: Json | None = None
+        self._untold: dict[int, Json] = {}
         self._answer: Answer | None = None
+        self.stopped: str | None = None
+        self.leaders: list[tuple[Json, float]] = []
 
     def __iter__(self) -> "Study":
         return self
@@ -83,24 +96,39 @@ class Study:
         """The Study closes itself after the last."""
         if self._answer is not None:
             raise StopIteration
-        if self._untold is not None:
-            raise InputError(f"tell or reject the Trial {self._untold} before asking for the next")
-        asked = self._call("study.ask", {})
-        if asked.get("done"):
+        for config in self._untold.values():
+            raise InputError(f"tell or reject the Trial {config} before asking for the next")
+        if (trial := self.ask()) is None:
             self.close()
             raise StopIteration
+        return trial
+
+    def ask(self) -> Trial | None:
+        """The next Trial, while any number of others are out. A later tell may revive a search."""
+        asked = self._call("study.ask", {})
+        self.stopped = asked.get("stopped")
+        if asked.get("done"):
+            self.leaders = [(each["config"], each["time_us"]) for each in asked.get("leaders", ())]
+            return None
 
         def report(outcome: Json) -> None:
             self._call("study.tell", {"trial": asked["trial"], **outcome})
-            self._untold = None
+            del self._untold[asked["trial"]]
 
-        self._untold = asked["config"]
+        self._untold[asked["trial"]] = asked["config"]
         return Trial(asked["config"], report)
 
-    def close(self) -> Answer:
-        """Ends the Study if it has not ended, and gives its Answer: empty if no Trial passed."""
+    def close(self, race: Iterable[tuple[Mapping[str, object], float]] = ()) -> Answer:
+        """Ends the Study if it has not ended, and gives its Answer: empty if no Trial passed.
+
+        `race` pairs Configs with their times side by side, which decide in place of the Trials.
+        """
         if self._answer is None:
-            self._answer = Answer(self._call("study.close", {}))
+            entries = [
+                {"config": plain_values(config), "time_us": plain("time_us", time_us)}
+                for config, time_us in race
+            ]
+            self._answer = Answer(self._call("study.close", {"race": entries}))
             self._channel.close()
         return self._answer
 

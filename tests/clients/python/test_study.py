@@ -74,3 +74,36 @@ def test_results_become_pandas_tables_and_no_column_hides_another(daemon):
         7,
         3,
     )
+
+
+def test_trials_may_be_out_together_and_the_clients_own_race_decides(daemon):
+    study = ktuned.Study("raced", {"tpb": [1, 2, 3, 4]}, device="bench")
+    trials = list(iter(study.ask, None))
+    assert (len(trials), study.stopped, study.leaders) == (4, "exhausted", [])
+    for trial in reversed(trials):
+        trial.reject(build_s=2) if trial["tpb"] == 4 else trial.tell(12 / trial["tpb"], build_s=1)
+    assert study.ask() is None
+    assert study.leaders == [({"tpb": 3}, 4), ({"tpb": 2}, 6), ({"tpb": 1}, 12)]
+    for race, reason in [
+        ([({"tpb": 5}, 1)], '"race" has tpb=5, which is no Config of the Study'),
+        ([({"tpb": 2}, 1), ({"tpb": 2}, 2)], "distinct"),
+        ([({"tpb": 2}, 0)], "time_us"),
+    ]:
+        with pytest.raises(ktuned.InputError, match=reason):
+            study.close(race)
+    best = study.close([({"tpb": 3}, 5.5), ({"tpb": 2}, 5)])
+    assert (best, best.time_us, best.json["default_time_us"]) == ({"tpb": 2}, 5, 12)
+    assert ktuned.get("raced") == best
+
+
+def test_first_configs_are_tried_though_the_stored_trials_have_converged(daemon):
+    def tried(count, **options):
+        params = {"tpb": range(count)}
+        study = ktuned.Study("flat", params, device="bench", strategy="random", **options)
+        return [trial.tell(1) or trial["tpb"] for trial in study]
+
+    assert len(tried(300)) == 201
+    assert tried(302) == []
+    assert tried(302, first=[{"tpb": 0}, {"tpb": 301}]) == [301]
+    with pytest.raises(ktuned.InputError, match='"first" has tpb=302, which is no Config'):
+        tried(302, first=[{"tpb": 302}])

@@ -11,13 +11,19 @@ from ._errors import Error, InputError
 from ._lookup import Client, get
 from ._study import Study, Trial
 from ._tables import Table, answers, trials
-from ._tuning import tune
+from ._tuning.jobs import tune
+from ._tuning.plot import Plot
+from ._tuning.ranges import RangeResult
+from ._tuning.result import Result
 
 __all__ = [
     "Answer",
     "Client",
     "Error",
     "InputError",
+    "Plot",
+    "RangeResult",
+    "Result",
     "Study",
     "Table",
     "Trial",

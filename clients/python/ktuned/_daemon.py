@@ -1,15 +1,20 @@
 """Requests that may take their time, and the `ktune` program."""
 
 import base64
+import io
 import os
 import shutil
 import subprocess
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ._channel import Channel, MissingFile, Unavailable
 from ._errors import Error, InputError
 from ._location import Home, user_home
 from ._values import Json
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 KernelName = str | os.PathLike[str]
 
@@ -98,8 +103,14 @@ def name_kernel(
     """
     if not is_spec_path(kernel):
         return {"kernel": kernel}
-    main = Path(kernel)
-    files: Json = {main.name: _read_text(main)}
+    return register(channel, Path(kernel), {}, may_upload=may_upload, latest=latest)
+
+
+def register(
+    channel: Channel, main: Path, held: Json, *, may_upload: bool = True, latest: bool = False
+) -> Json:
+    """Sends a Spec and the files that it needs. The texts and arrays of `held` stand for files."""
+    files: Json = {main.name: held.get(main.name) or read_text(main)}
     if files[main.name] is None:
         raise InputError(f"there is no file {main}")
     params: Json = {"main": main.name, "files": files, "data": {}, "latest": latest}
@@ -110,8 +121,11 @@ def name_kernel(
             path = main.parent / missing.path
             if missing.path in files or missing.path in params["data"]:
                 raise
+            content = held.get(missing.path)
             if not missing.is_data:
-                files[missing.path] = _read_text(path)
+                files[missing.path] = read_text(path) if content is None else content
+            elif content is not None:
+                params["data"][missing.path] = upload(channel, content)
             elif not path.is_file():
                 files[missing.path] = None
             elif may_upload:
@@ -120,18 +134,27 @@ def name_kernel(
                 raise
 
 
-def upload(channel: Channel, path: Path) -> str:
-    """The hash under which the daemon now has the file."""
+def upload(channel: Channel, data: "Path | NDArray[Any]") -> str:
+    """The hash under which the daemon now has the file, or the array as a `.npy` file."""
     try:
-        with path.open("rb") as file:
+        with data.open("rb") if isinstance(data, Path) else _npy_file(data) as file:
             while chunk := file.read(_CHUNK_BYTES):
                 channel.call("upload", {"data": base64.b64encode(chunk).decode()}, STEP_LIMIT_S)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        raise InputError(f"{data}: {error.strerror}") from None
     return str(channel.call("upload", {"data": "", "last": True}, None)["hash"])
 
 
-def _read_text(path: Path) -> str | None:
+def _npy_file(array: "NDArray[Any]") -> io.BytesIO:
+    import numpy as np
+
+    file = io.BytesIO()
+    np.save(file, np.ascontiguousarray(array), allow_pickle=False)
+    file.seek(0)
+    return file
+
+
+def read_text(path: Path) -> str | None:
     try:
         if not path.is_file():
             return None

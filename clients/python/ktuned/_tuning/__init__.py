@@ -1,0 +1,1 @@
+"""`ktuned.tune`: Specs that are dicts, the daemon's Jobs, and their results."""

@@ -146,3 +146,12 @@ def test_the_cpp_client_agrees_with_numpy(owner, tuned):
     assert told["unset"].startswith('buffer "y" is not set')
     assert told["short"].startswith('buffer "y" has 79996 bytes, but the Problem needs 80000')
     assert told["host"].startswith('buffer "y" is not memory that CUDA has allocated')
+
+
+def test_a_script_of_kernel_tuner_tunes_and_runs_a_template_with_constant_memory(owner):
+    environment = {**owner.environment, "PYTHONPATH": str(HERE.parents[1] / "clients/python")}
+    script = [sys.executable, "-B", HERE / "kernel_tuner_script.py"]
+    done = subprocess.run(script, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    faults = {"1 0": None, "2 0": None, "1 1": "wrong", "1 2": "build_failed", "1 3": "wrong"}
+    assert json.loads(done.stdout) == {"answer": faults, "verify": faults, "run": True}

@@ -102,6 +102,13 @@ def daemon(home):
     return home.start()
 
 
+@pytest.fixture(scope="module")
+def module_daemon(tmp_path_factory):
+    daemon = Daemon(tmp_path_factory.mktemp("home")).start()
+    yield daemon
+    daemon.stop()
+
+
 @pytest.fixture
 def without_ktune(monkeypatch):
     """Takes `ktune` off PATH from when it is called."""

@@ -47,10 +47,12 @@ std::string search_text(const Json& result) {
 std::string spent_text(const Json& result) {
     std::string parts;
     for (const std::string part : {"preparing", "building", "running", "checking", "searching"}) {
-        parts += fmt::format("{}{} {:.1f}", parts.empty() ? "" : ", ", part,
-                             result.at("spent").at(part + "_s").get<double>());
+        const auto seconds =
+            fmt::format("{:.1f}", result.at("spent").at(part + "_s").get<double>());
+        if (seconds == "0.0") continue;
+        parts += fmt::format("{} {} {}", parts.empty() ? ":" : ",", part, seconds);
     }
-    return fmt::format("Took {}: {}", duration_text(result.at("elapsed_s")), parts);
+    return fmt::format("Took {}{}", duration_text(result.at("elapsed_s")), parts);
 }
 
 /// `n=1021..16411`, for each size that has more than one value.

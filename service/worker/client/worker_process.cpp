@@ -58,6 +58,12 @@ WorkerProcess::WorkerProcess(const std::filesystem::path& program,
                              const std::filesystem::path& cache, WorkerOptions options)
     : wake_(eventfd(0, EFD_CLOEXEC)) {
     if (!wake_) fail_start();
+    if (!std::filesystem::exists(program)) {
+        throw Error(
+            fmt::format("{} is missing; if ktune was removed or moved, run `ktune stop`, "
+                        "and the next command starts a new daemon",
+                        program.string()));
+    }
     const auto socket = connect_pair(socket_);
     const auto errors = options.shows_output ? Descriptor() : connect_pair(errors_);
     const auto own_caches = options.own_caches ? std::optional<std::string>("1") : std::nullopt;

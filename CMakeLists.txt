@@ -61,6 +61,7 @@ add_subdirectory(service/server)
 add_subdirectory(service/systemd)
 add_subdirectory(clients/layer)
 add_subdirectory(clients/cli)
+add_subdirectory(ktuned-bin)
 include(cmake/package.cmake)
 
 if(KTUNE_TESTS)

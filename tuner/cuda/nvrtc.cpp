@@ -10,6 +10,8 @@
 #include <sstream>
 #include <system_error>
 
+#include "tuner/trial/script/own_packages.hpp"
+
 namespace ktune {
 namespace {
 
@@ -57,12 +59,7 @@ std::vector<std::string> nvrtc_candidates() {
     }
     libraries.insert(libraries.end(), nvrtc_files.begin(), nvrtc_files.end());
     for (const auto& programs : folders_in("PATH")) add_libraries_under(programs / "..", libraries);
-    // A wheel's programs lie among the other packages.
-    std::error_code ignored;
-    for (auto own = fs::read_symlink("/proc/self/exe", ignored); own.has_relative_path();
-         own = own.parent_path()) {
-        if (own.string().ends_with("-packages")) add_libraries_under(own, libraries);
-    }
+    if (const auto packages = own_python_packages()) add_libraries_under(*packages, libraries);
     for (const auto& home : folders_in("HOME")) add_libraries_under(home / ".local", libraries);
     for (const auto* root : {"/usr/local/cuda", "/opt/cuda"}) add_libraries_under(root, libraries);
     return libraries;

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <fstream>
 #include <sstream>
+#include <string_view>
 #include <vector>
 
 #include "clients/cli/daemon/programs.hpp"
@@ -60,10 +61,12 @@ std::string linked_by(const std::string& program) {
     Dl_info linker{};
     if (dladdr(&_r_debug, &linker) == 0 || path.find('/') == std::string::npos) return "";
     std::istringstream lines(run_to_end({linker.dli_fname, "--list", path}).text);
-    const auto lead = std::string("\t") + loader_names[0] + " => ";
+    constexpr std::string_view arrow = " => ";
     for (std::string line; std::getline(lines, line);) {
-        if (line.starts_with(lead + '/'))
-            return line.substr(0, line.rfind(" (")).substr(lead.size());
+        // A wheel's copy has a hash in its name.
+        const auto at = line.find(" => /");
+        if (line.starts_with("\tlibOpenCL") && at != std::string::npos)
+            return line.substr(0, line.rfind(" (")).substr(at + arrow.size());
     }
     return "";
 }
@@ -80,7 +83,9 @@ std::string system_loader() {
         const auto path = std::filesystem::absolute(folder) / loader_names[0];
         if (has_layers(path)) return path;
     }
-    return "";
+    // The wheel brings one for the worker.
+    const auto own = linked_by(program_beside("ktune-worker"));
+    return has_layers(own) ? own : "";
 }
 
 }  // namespace

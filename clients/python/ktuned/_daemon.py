@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ._channel import Channel, MissingFile, Unavailable
 from ._errors import Error, InputError
-from ._location import Home, user_home
+from ._location import Home, packaged_file, user_home
 from ._values import Json
 
 if TYPE_CHECKING:
@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 KernelName = str | os.PathLike[str]
 
+NO_PROGRAMS = (
+    "there is no `ktune` on PATH, nor the package ktuned-bin; get the programs with "
+    "`pip install --find-links dist 'ktuned[bin]'`, where `dist` holds the wheels that "
+    "`./dev wheel` builds in ktune's source"
+)
 STEP_LIMIT_S = 30.0
 _HELLO_LIMIT_S = 3.0
 _PROGRAM_LIMIT_S = 120.0
@@ -27,14 +32,15 @@ _LONGEST_TEXT_BYTES = 16 << 20
 
 
 def find_ktune() -> str | None:
-    return shutil.which("ktune")
+    packaged = packaged_file("bin/ktune")
+    return str(packaged) if packaged else shutil.which("ktune")
 
 
 def run_ktune(*words: str) -> str:
     """What the program prints."""
     program = find_ktune()
     if program is None:
-        raise Error("there is no `ktune` on PATH", "unavailable")
+        raise Error(NO_PROGRAMS, "unavailable")
     try:
         done = subprocess.run(
             [program, *words],

@@ -1,5 +1,6 @@
-"""Where daemons keep their files. It follows service/protocol/location.cpp."""
+"""Where the programs are, and where daemons keep their files (service/protocol/location.cpp)."""
 
+import importlib.util
 import os
 import pwd
 from pathlib import Path
@@ -12,6 +13,13 @@ class Home(NamedTuple):
 
 
 SYSTEM_HOME = Home(Path("/run/ktune/ktuned.sock"), Path("/var/lib/ktune/snapshot.jsonl"))
+
+
+def packaged_file(name: str) -> Path | None:
+    """A file of the wheel `ktuned-bin`, such as `bin/ktune`, if that is installed."""
+    package = importlib.util.find_spec("ktuned_bin")
+    folders = package.submodule_search_locations if package else None
+    return next(filter(Path.exists, (Path(folder, name) for folder in folders or ())), None)
 
 
 def path_variable(name: str) -> Path | None:

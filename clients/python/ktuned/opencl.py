@@ -26,8 +26,8 @@ class Kernel(TunedKernel[Launcher]):
     """A built-in, a registered Spec or a Spec file, ready to launch on one queue.
 
     Making it looks the Config up, builds its programs and allocates its scratch buffers. With no
-    daemon it needs `ktune` on PATH, and runs the snapshot's Config or else the default. One thread
-    may use it at a time.
+    daemon it needs the `ktune` program, and runs the snapshot's Config or else the default. One
+    thread may use it at a time.
 
     Sizes that are not given are taken from the arrays and images of each call. The Plans and
     programs of recent sizes are kept, so it is cheap to go back to one.

@@ -9,9 +9,11 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
+#include <filesystem>
 #include <vector>
 
 #include "tuner/base/text.hpp"
+#include "tuner/trial/script/own_packages.hpp"
 
 namespace ktune {
 namespace {
@@ -22,12 +24,20 @@ constexpr std::size_t kept_python_output_bytes = 4000;
 constexpr const char* python_bootstrap =
     "import os, sys; sys.path = list(filter(None, sys.path)); exec(os.environ.pop('KTUNE_CODE'))";
 
+/// A bare name means the Python of the wheel's environment first, which need not be in `PATH`.
+std::string python_program(const std::string& python) {
+    const auto packages = own_python_packages();
+    if (!packages || !packages->string().ends_with("-packages")) return python;
+    const auto own = (*packages / "../../../bin").lexically_normal() / python;
+    return std::filesystem::exists(own) ? own.string() : python;
+}
+
 }  // namespace
 
 PythonProcess::PythonProcess(const std::string& python, const std::string& code) {
     const auto socket = connect_pair(socket_);
     const auto output = connect_pair(output_);
-    child_.emplace(std::vector<std::string>{python, "-u", "-c", python_bootstrap},
+    child_.emplace(std::vector<std::string>{python_program(python), "-u", "-c", python_bootstrap},
                    ChildOptions{.input = socket.get(),
                                 .output = output.get(),
                                 .errors = output.get(),

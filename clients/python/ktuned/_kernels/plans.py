@@ -7,7 +7,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .._answer import Answer
-from .._daemon import STEP_LIMIT_S, KernelName, find_ktune, greet, name_kernel, run_ktune
+from .._daemon import (
+    NO_PROGRAMS,
+    STEP_LIMIT_S,
+    KernelName,
+    find_ktune,
+    greet,
+    name_kernel,
+    run_ktune,
+)
 from .._errors import Error, InputError
 from .._lookup import Client
 from .._values import Json, assignments
@@ -48,7 +56,7 @@ def offers(client: Client, kernel: KernelName, problem: Json, device: Json) -> I
     elif isinstance(trouble, InputError):
         raise trouble
     elif offered is None:
-        raise Error(f"no Plan: {trouble}, and there is no `ktune` on PATH", trouble.kind)
+        raise Error(f"no Plan: {trouble}, and {NO_PROGRAMS}", trouble.kind)
 
 
 def built_programs(kernel: KernelName, problem: Json, device: Json, config: Answer) -> list[Json]:

@@ -1,0 +1,1 @@
+ktune_pytest(wheels)

@@ -20,6 +20,12 @@ ProblemRow problem_row(Sqlite& database, const ResultKey& key) {
     return database.last_row_id();
 }
 
+bool has_problem_rows(Sqlite& database, const std::string& kernel, const std::string& hash) {
+    return database
+        .integer("SELECT id FROM problems WHERE (kernel, hash) = (?, ?) LIMIT 1", kernel, hash)
+        .has_value();
+}
+
 void each_stored_problem(Sqlite& database, const ProblemFilter& filter,
                          const std::function<void(StoredProblem&&)>& visit) {
     const auto identities = stored_identities(database);

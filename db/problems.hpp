@@ -18,6 +18,10 @@ namespace ktune {
 /// Adds the row if there is none.
 ProblemRow problem_row(Sqlite& database, const ResultKey& key);
 
+/// Whether that version of a kernel has any row.
+[[nodiscard]] bool has_problem_rows(Sqlite& database, const std::string& kernel,
+                                    const std::string& hash);
+
 struct ProblemFilter {
     std::optional<std::string> kernel;
     std::optional<ProblemRow> row;

@@ -212,6 +212,12 @@ std::map<DeviceIdentity, std::vector<const std::string*>> Answers::problems(
     return found;
 }
 
+bool Answers::has_pin(const std::string& kernel, const std::string& problem) const {
+    const std::scoped_lock lock(mutex_);
+    const auto found = pins_.empty() ? pins_.end() : pins_.find({kernel, problem});
+    return found != pins_.end() && !found->second.empty();
+}
+
 std::vector<DeviceIdentity> Answers::devices(const KnownKernel& kernel) const {
     const std::scoped_lock lock(mutex_);
     std::vector<DeviceIdentity> identities;

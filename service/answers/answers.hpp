@@ -60,6 +60,9 @@ public:
         const KnownKernel& kernel, const DeviceList& devices, bool old_drivers,
         const std::optional<std::string>& only = {}) const;
 
+    /// Whether the Problem, as it is stored, has a pin for any version and device.
+    [[nodiscard]] bool has_pin(const std::string& kernel, const std::string& problem) const;
+
     /// The devices that a kernel has results on.
     [[nodiscard]] std::vector<DeviceIdentity> devices(const KnownKernel& kernel) const;
 

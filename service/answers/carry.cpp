@@ -1,40 +1,64 @@
 #include "service/answers/carry.hpp"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
+
+#include "tuner/plan/json.hpp"
 
 namespace ktune::service {
 namespace {
 
-/// A Config that `version` lacks stays as it is, so that the rule passes it over, and names a pin.
-std::string carried_text(const KnownKernel& version, const Problem& problem, const Device* limits,
-                         const std::string& text) {
-    const auto config = stored_values(text);
-    if (limits == nullptr || to_point(version.params(), config)) return text;
-    try {
-        const auto carried = carried_config(version.domain(problem, limits), config);
-        return carried ? stored_text(*carried) : text;
-    } catch (const InputError&) {
-        return text;  // The device cannot take this Problem.
+/// Writes the Configs of one Problem and device as a version of a built-in has them.
+class ConfigCarrier {
+public:
+    ConfigCarrier(const KnownKernel& version, const std::string& problem, const Device* limits)
+        : version_(version), problem_(stored_values(problem)), limits_(limits) {}
+
+    /// A Config that the version lacks stays as it is, so the rule passes it over, or names the
+    /// pin.
+    bool carry(std::string& text) const {
+        if (limits_ == nullptr) return false;
+        const auto config = stored_values(text);
+        if (to_point(version_.params(), config)) return true;
+        try {
+            const auto carried = carried_config(version_.domain(problem_, limits_), config);
+            if (carried) text = stored_text(*carried);
+            return carried.has_value();
+        } catch (const InputError&) {
+            return false;  // The device cannot take this Problem.
+        }
     }
-}
+
+    /// The winner becomes the fastest entrant that the version has.
+    void carry(Winner& winner) const {
+        const auto entries = std::exchange(winner.entries, {});
+        if (carry(winner.config) || entries.empty()) return;
+        for (const auto& entry : Json::parse(entries).get<std::vector<Trial>>()) {
+            auto config = stored_text(entry.config);
+            if (!carry(config)) continue;
+            winner.config = std::move(config);
+            winner.time_us = entry.time_us;
+            return;
+        }
+    }
+
+private:
+    const KnownKernel& version_;
+    Problem problem_;
+    const Device* limits_;
+};
 
 /// `copy` already has the Problem as `version` writes it.
 bool put_copy(Answers& answers, const KnownKernel& version, const Device* limits,
               StoredProblem copy, std::vector<TrialSummary> trials) {
-    const auto problem = stored_values(copy.problem);
-    const auto carry = [&](std::string& config) {
-        config = carried_text(version, problem, limits, config);
-    };
+    const ConfigCarrier carrier(version, copy.problem, limits);
     copy.origin = std::exchange(copy.hash, version.record().hash);
-    if (copy.pin) carry(*copy.pin);
-    if (copy.winner) {
-        carry(copy.winner->config);
-        copy.winner->entries.clear();
-    }
+    if (copy.pin) carrier.carry(*copy.pin);
+    if (copy.winner) carrier.carry(*copy.winner);
     std::erase_if(trials, [](const TrialSummary& trial) { return trial.status == Status::ok; });
-    for (auto& trial : trials) carry(trial.config);
+    for (auto& trial : trials) carrier.carry(trial.config);
     return answers.put(std::move(copy), {}, trials);
 }
 
@@ -66,10 +90,13 @@ std::vector<std::string> put_results(Answers& answers, const Catalog& catalog,
     for (const auto& version : catalog.builtin_versions(stored.kernel)) {
         const auto& hash = version->record().hash;
         if (hash == stored.hash || !reached.insert(hash).second) continue;
+        const bool is_dormant = catalog.is_dormant(version);
+        if (is_dormant && !stored.pin && !answers.has_pin(stored.kernel, stored.problem)) continue;
         const auto problem = carried_problem(catalog, *version, stored.hash, stored.problem);
         if (!problem) continue;
         auto copy = stored;
         copy.problem = *problem;
+        if (is_dormant) copy.winner.reset();
         if (put_copy(answers, *version, devices.limits(stored.device), std::move(copy), trials))
             changed.push_back(*problem);
     }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -101,6 +102,13 @@ public:
     /// Those of a built-in: today's, and then the released ones that differ. Empty for other names.
     [[nodiscard]] const std::vector<KernelPointer>& builtin_versions(const std::string& name) const;
 
+    /// A released built-in is dormant while nothing is stored for it. It then gets today's pins but
+    /// not the winners, whose copies would double the memory and the snapshot for nobody.
+    void set_dormant(const KernelPointer& version) { dormant_.insert(version); }
+    [[nodiscard]] bool is_dormant(const KernelPointer& version) const {
+        return dormant_.contains(version);
+    }
+
     /// Today's version of a built-in, and any other kernel itself.
     [[nodiscard]] KernelPointer current(const KernelPointer& kernel) const;
 
@@ -133,6 +141,7 @@ private:
     std::map<std::string, std::vector<KernelPointer>> imported_;  ///< By name, the oldest first.
     std::map<std::string, std::vector<KernelPointer>> builtins_;
     std::map<std::string, KernelPointer> released_;  ///< By NAME@RELEASE.
+    std::set<KernelPointer> dormant_;
 };
 
 }  // namespace ktune::service

@@ -227,6 +227,17 @@ Json JobRun::result(const TuningResult& tuned) {
                      {"running_s", tuned.spent.running_s},
                      {"checking_s", tuned.spent.checking_s},
                      {"searching_s", tuned.spent.searching_s}};
+    const auto catalog = context_.store.catalog();
+    if (const auto asked = catalog->find_id(job_.order.spec);
+        asked && catalog->current(asked) != asked) {
+        // The caller holds a released built-in's code, which may lack today's Configs.
+        const auto theirs = make_target(context_.store, asked, key_.device, job_.order.problem);
+        json.update(theirs.answer(context_.store).json());
+        json["default_config"] = theirs.default_config();
+        json["notes"].push_back(
+            fmt::format("Today's code of {} was tuned. The Config is the one that {} now gets.",
+                        key_.kernel, catalog->full_name(asked)));
+    }
     return json;
 }
 

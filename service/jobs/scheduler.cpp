@@ -216,6 +216,7 @@ void Scheduler::save_displaced(std::unique_lock<std::mutex>& lock) {
 bool Scheduler::attempt(const JobPointer& job, const std::stop_source& stop, Workers& workers) {
     constexpr const char* device_busy = "waiting for the device to be idle";
     try {
+        context_.store.wake_builtin(job->order.spec, job->order.device, job->order.problem);
         const auto target = target_of(context_.store, job->order);
         const auto& device = *target.limits();
         if (job->order.background) {

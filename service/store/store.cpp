@@ -81,19 +81,29 @@ void Store::load() {
         }
         catalog->add(kernel);
     }
+    for (const auto& [id, version] : builtins_.versions()) {
+        if (builtins_.current(version) != version &&
+            !has_problem_rows(database_, version->name(), version->record().hash))
+            catalog->set_dormant(version);
+    }
     key_dates_us_.clear();
     auto list = std::make_shared<DeviceList>(*devices());
     list->stored = stored_devices(database_);
+    auto answers = read_answers(*catalog, *list);
+    devices_ = std::move(list);
+    answers_ = std::move(answers);
+    catalog_ = std::move(catalog);
+}
+
+std::shared_ptr<Answers> Store::read_answers(const Catalog& catalog, const DeviceList& devices) {
     auto answers = std::make_shared<Answers>();
     auto trials = telling_trials(database_);
     each_stored_problem(database_, {}, [&](StoredProblem&& stored) {
         const auto own = trials.extract(stored.row);
-        put_results(*answers, *catalog, *list, std::move(stored),
+        put_results(*answers, catalog, devices, std::move(stored),
                     own ? std::move(own.mapped()) : std::vector<TrialSummary>{});
     });
-    devices_ = std::move(list);
-    answers_ = std::move(answers);
-    catalog_ = std::move(catalog);
+    return answers;
 }
 
 void Store::change_rows(const std::function<std::vector<ProblemRow>(Sqlite&)>& change) {
@@ -141,6 +151,15 @@ void Store::add_kernel(const KernelPointer& kernel, bool takes_name) {
     announce(std::vector{SnapshotFile::Change{record.name}});
 }
 
+void Store::wake_builtin(const std::string& id, const DeviceIdentity& device,
+                         const Problem& problem) {
+    const auto version = catalog()->find_id(id);
+    if (!catalog()->is_dormant(version)) return;
+    change_all([&](Sqlite& database) {
+        problem_row(database, {version->name(), version->record().hash, device, problem});
+    });
+}
+
 void Store::set_devices(std::vector<Device> present, std::string failure,
                         const std::function<void()>& visible) {
     const std::scoped_lock lock(mutex_);
@@ -152,6 +171,15 @@ void Store::set_devices(std::vector<Device> present, std::string failure,
         std::erase_if(list->stored,
                       [&](const Device& old) { return old.identity == device.identity; });
         list->stored.emplace_back(device).pci_address.clear();
+    }
+    // Carrying a Config between a built-in's versions takes the device's limits.
+    const auto is_new = [&](const Device& device) {
+        return before->limits(device.identity) == nullptr;
+    };
+    try {
+        if (std::ranges::any_of(list->present, is_new)) answers_ = read_answers(*catalog(), *list);
+    } catch (const Error& error) {
+        log_.warning(fmt::format("cannot read the results again: {}", error.what()));
     }
     devices_ = list;
     visible();
@@ -177,8 +205,14 @@ void Store::add_trial(const ResultKey& key, Trial trial) {
     if (!problems) return;
     if (trial.status != Status::ok) recall_trials(key, trial.config);
     std::vector<SnapshotFile::Change> changed;
-    changed.reserve(problems->size());
-    for (const auto& problem : *problems) changed.push_back({key.kernel, problem});
+    const auto known = catalog();
+    for (const auto& problem : *problems) {
+        changed.push_back({key.kernel, problem});
+        for (const auto& version : known->builtin_versions(key.kernel)) {
+            auto theirs = carried_problem(*known, *version, key.hash, problem);
+            if (theirs && theirs != problem) changed.push_back({key.kernel, std::move(theirs)});
+        }
+    }
     announce(changed);
 }
 

@@ -51,6 +51,9 @@ public:
     /// With `takes_name`, or as the first of its name, it becomes the version that its name means.
     void add_kernel(const KernelPointer& kernel, bool takes_name);
 
+    /// Ends the dormancy of the released built-in with that id, if it is one, by giving it a row.
+    void wake_builtin(const std::string& id, const DeviceIdentity& device, const Problem& problem);
+
     /// Takes in a scan. `visible` is called as soon as look-ups see it, before the disk is used.
     void set_devices(std::vector<Device> present, std::string failure,
                      const std::function<void()>& visible);
@@ -67,6 +70,7 @@ public:
 
 private:
     void load();
+    std::shared_ptr<Answers> read_answers(const Catalog& catalog, const DeviceList& devices);
     void recall_trials(const ResultKey& key, const Config& config);
     std::int64_t take_date_us(const ResultKey& key);
     void announce(const SnapshotFile::Changes& changes = {});

@@ -109,12 +109,17 @@ def test_an_old_cpp_program_launches_a_kernel(user, release, launcher):
     assert output_of([launcher, spec], user) == "pinned 32 12 2.5 5 7.5"
 
 
+def test_an_old_cpp_program_that_sets_no_beta_adds_to_y(user, launcher):
+    assert output_of([launcher, "axpy"], user) == "3.5 7 10.5 "
+
+
 def test_the_old_snapshot_serves_a_kernel_whose_builtin_has_changed(user, release, launcher):
-    """Its line for that built-in is moved to this machine's device."""
+    """Its line for that built-in is moved to this machine's device, and lacks a param."""
     head, *lines = map(json.loads, (release / "snapshot.jsonl").read_text().splitlines())
     [line] = (each for each in lines if each.get("kernel") == "moving_average")
     row = user.json("devices")["devices"][0]
     line["device"] = {key: row[key] for key in line["device"]}
+    del line["answer"]["config"]["store"]
     Path("moved").write_text("".join(json.dumps(each) + "\n" for each in (head, line)))
     python = """
 import pyopencl, ktuned.opencl

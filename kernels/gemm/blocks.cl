@@ -18,6 +18,7 @@
 #define TILE_VECTORS (tile_n / vec)
 
 #define PRAGMA(words) _Pragma(#words)
+#define UNROLL PRAGMA(unroll)
 #define UNROLL_BY(count) PRAGMA(unroll count)
 
 // The first row and column of this group's block.

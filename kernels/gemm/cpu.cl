@@ -8,8 +8,6 @@
 
 #include "blocks.cl"
 
-#define UNROLL _Pragma("unroll")
-
 typedef Lanes Panel[slice][TILE_VECTORS];
 
 void stage_b(local Panel* panels, global const dtype* b, uint n, uint columns, uint depth) {

@@ -1,32 +1,19 @@
-// c = a @ b on a GPU, for any m, n and k from 1 up. A work-item owns one tile; see blocks.cl.
+// c = a @ b on a GPU, for any m, n and k from 1 up. A work-item owns one tile; see slices.cl.
 //
 // A tile is not one piece of c: its vectors lie a group's width apart in both directions, so that
 // neighbouring work-items read neighbouring vectors of local memory. The next slice is on its way
 // from global memory while this one is multiplied.
-//
-// The main loop tests no bounds. Rows and columns past the edge repeat the last one and are never
-// stored, and the one slice that may be short is the first.
 //
 //   warp_n   tiles across that 32 neighbouring work-items cover
 //   buffers  slices in local memory; with 2, a slice takes one barrier in place of two
 //   pad      vectors added to each row of the staged a, against bank conflicts
 //   ahead    whether a step's operands are read from local memory during the step before
 //   snake    the order of a step's products
-//   splits   groups that share a block's slices, where there are too few blocks to fill the GPU.
-//            Each split writes a matrix of its own, and a second launch adds them.
-//
-// WHOLE_K and WHOLE_N say whether k and n are multiples of vec, so that rows are aligned.
 
-#include "blocks.cl"
+#include "slices.cl"
 
-#define ITEMS (group_m * group_n)
 #define PITCH_A (BLOCK_M / vec + pad)
 #define PITCH_B (BLOCK_N / vec)
-#define COUNT_A (BLOCK_M * slice / vec)
-#define COUNT_B (BLOCK_N * slice / vec)
-#define LOADS_A ((COUNT_A + ITEMS - 1) / ITEMS)
-#define LOADS_B ((COUNT_B + ITEMS - 1) / ITEMS)
-#define UNROLL _Pragma("unroll")
 
 // A slice in local memory, with a transposed.
 typedef struct {
@@ -40,46 +27,11 @@ typedef struct {
     Lanes b[LOADS_B];
 } Share;
 
-// Where that share comes from.
-typedef struct {
-    global const dtype* a[LOADS_A];
-    global const dtype* b[LOADS_B];
-    uint last_lane[LOADS_B];  // Of those that are within b's row.
-} Sources;
-
 // What one step along k multiplies.
 typedef struct {
     Lanes a[tile_m / vec];
     Lanes b[TILE_VECTORS];
 } Operands;
-
-// The row and the vector in it of a work-item's i-th load, in a slice with `width` vectors to a row.
-uint2 load_place(uint i, uint width, uint count) {
-    const uint item = get_local_id(0);
-    if (ITEMS % width == 0 && count % ITEMS == 0) {
-        return (uint2)(item / width + i * (ITEMS / width), item % width);
-    }
-    const uint place = min(item + i * ITEMS, count - 1);
-    return (uint2)(place / width, place % width);
-}
-
-uint2 place_in_a(uint i) { return load_place(i, slice / vec, COUNT_A); }
-uint2 place_in_b(uint i) { return load_place(i, PITCH_B, COUNT_B); }
-
-// `start` is the first slice's place along k, which is below 0 for a short one.
-void find_sources(Sources* from, global const dtype* a, global const dtype* b, uint m, uint n,
-                  uint k, uint2 corner, int start) {
-    UNROLL for (uint i = 0; i < LOADS_A; ++i) {
-        const uint2 place = place_in_a(i);
-        from->a[i] = a + (long)min(corner.x + place.x, m - 1) * k + (start + (int)place.y * vec);
-    }
-    UNROLL for (uint i = 0; i < LOADS_B; ++i) {
-        const uint2 place = place_in_b(i);
-        const uint column = min(corner.y + place.y * vec, (n - 1) / vec * vec);
-        from->b[i] = b + (long)(start + (int)place.x) * n + column;
-        from->last_lane[i] = n - 1 - column;
-    }
-}
 
 // Loads a slice, whose first `missing` steps count as zeros, and moves on to the next.
 void fetch(Share* share, Sources* from, uint n, uint missing) {
@@ -108,17 +60,16 @@ void fetch(Share* share, Sources* from, uint n, uint missing) {
 }
 
 void stage(local Staged* staged, const Share* share) {
-    const uint item = get_local_id(0);
     UNROLL for (uint i = 0; i < LOADS_A; ++i) {
         const uint2 place = place_in_a(i);
-        if (COUNT_A % ITEMS != 0 && item + i * ITEMS >= COUNT_A) break;
+        if (is_spare(i, COUNT_A)) break;
         UNROLL for (uint j = 0; j < vec; ++j) {
             ((local dtype*)staged->a[place.y * vec + j])[place.x] = share->a[i].lane[j];
         }
     }
     UNROLL for (uint i = 0; i < LOADS_B; ++i) {
         const uint2 place = place_in_b(i);
-        if (COUNT_B % ITEMS != 0 && item + i * ITEMS >= COUNT_B) break;
+        if (is_spare(i, COUNT_B)) break;
         staged->b[place.x][place.y].vector = share->b[i].vector;
     }
 }
@@ -156,14 +107,9 @@ void store_tile(global dtype* c, dtype sums[tile_m][tile_n], uint m, uint n, uin
     UNROLL for (uint i = 0; i < tile_m; ++i) {
         const uint row = first.x + i / vec * vec * group_m + i % vec;
         UNROLL for (uint j = 0; j < tile_n; j += vec) {
-            const uint column = first.y + j * group_n;
-            global dtype* to = c + (ulong)row * n + column;
             Lanes values;
-            UNROLL for (uint lane = 0; lane < vec; ++lane) {
-                values.lane[lane] = sums[i][j + lane];
-                if (!WHOLE_N && row < m && column + lane < n) to[lane] = values.lane[lane];
-            }
-            if (WHOLE_N && row < m && column < n) store_vector(to, values.vector);
+            UNROLL for (uint lane = 0; lane < vec; ++lane) values.lane[lane] = sums[i][j + lane];
+            store_in_c(c, values, m, n, row, first.y + j * group_n);
         }
     }
 }
@@ -174,15 +120,12 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
     local Staged staged[buffers];
     const uint2 corner = block_corner(m, n, band_blocks);
     const uint2 own = own_place();
-    const ulong all_slices = (k + slice - 1) / slice;
-    const uint skipped = all_slices * get_group_id(1) / get_num_groups(1);
-    const uint slices = all_slices * (get_group_id(1) + 1) / get_num_groups(1) - skipped;
-    const int start = k - (all_slices - skipped) * slice;
+    const Split split = own_split(k);
 
     Sources from;
     Share share;
-    find_sources(&from, a, b, m, n, k, corner, start);
-    fetch(&share, &from, n, max(-start, 0));
+    find_sources(&from, a, b, m, n, k, corner, split.start);
+    fetch(&share, &from, n, max(-split.start, 0));
     stage(staged, &share);
     barrier(CLK_LOCAL_MEM_FENCE);
 
@@ -193,7 +136,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm(
     Operands now;
     if (ahead) read_operands(&now, staged, 0, own);
     uint current = 0;
-    UNROLL_BY(1) for (uint left = slices; left > 1; --left) {
+    UNROLL_BY(1) for (uint left = split.slices; left > 1; --left) {
         fetch(&share, &from, n, 0);
         UNROLL_BY(steps) for (uint step = ahead; step < slice; ++step) {
             Operands next;

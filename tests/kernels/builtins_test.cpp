@@ -196,7 +196,11 @@ TEST_CASE("gemm's default needs no search, and keeps a device busy whatever the 
     const auto side = [&] { return std::llround(std::pow(2.0, 16 * random.share())); };
     for (int round = 0; round < 400; ++round) {
         const auto units = static_cast<std::int64_t>(1 + random.below(128));
-        const auto device = modest_device(round % 2 == 0 ? "gpu" : "cpu", units);
+        auto device = modest_device(round % 2 == 0 ? "gpu" : "cpu", units);
+        if (round % 3 == 0) {
+            device.extensions = {"sm_90"};
+            device.local_mem_size = 48 << 10;
+        }
         const std::int64_t m = side();
         const std::int64_t n = side();
         const std::int64_t k = side();

@@ -40,6 +40,15 @@ std::string pci_address_of(cl_device_id id) {
                        bus.pci_function);
 }
 
+/// Such as `sm_90`, as a CUDA device has it. Only NVIDIA's own driver tells.
+std::string architecture_of(const cl::Device& device) {
+    cl_uint major = 0;
+    cl_uint minor = 0;
+    device.getInfo(CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, &major);
+    device.getInfo(CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV, &minor);
+    return fmt::format("sm_{}{}", major, minor);
+}
+
 std::string device_type_word(cl_device_type type) {
     if ((type & CL_DEVICE_TYPE_GPU) != 0) return "gpu";
     return (type & CL_DEVICE_TYPE_CPU) != 0 ? "cpu" : "accelerator";
@@ -89,6 +98,7 @@ Device describe_device(cl_device_id id) {
     device.fp64 = source.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0;
     std::istringstream extensions(source.getInfo<CL_DEVICE_EXTENSIONS>());
     device.extensions.assign(std::istream_iterator<std::string>(extensions), {});
+    if (device.make == "nvidia") device.extensions.push_back(architecture_of(source));
     device.board = board_of(source);
     device.pci_address = pci_address_of(id);
     if (const auto given = name.substr(0, name.find('\0')); given != device.identity.name) {

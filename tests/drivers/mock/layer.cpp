@@ -6,6 +6,7 @@
 //   MOCK_GPU           the device is a GPU
 //   MOCK_NO_IMAGES     it has no images
 //   MOCK_UNITS         its number of compute units
+//   MOCK_MAJOR         NVIDIA's compute capability, before the point
 //   MOCK_BUS           its PCI bus
 //   MOCK_KERNEL_GROUP  no kernel takes a larger group, though the device's limit stays
 //   MOCK_TIMER         stuck: constants; slow: microseconds for nanoseconds;
@@ -73,6 +74,11 @@ cl_int device_info(cl_device_id device, cl_device_info name, std::size_t room, v
         text != nullptr && name == CL_DEVICE_MAX_COMPUTE_UNITS) {
         const cl_uint units = std::strtoul(text, nullptr, 10);
         return give(&units, sizeof units, room, out, told);
+    }
+    if (const char* text = std::getenv("MOCK_MAJOR");
+        text != nullptr && name == CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) {
+        const cl_uint major = std::strtoul(text, nullptr, 10);
+        return give(&major, sizeof major, room, out, told);
     }
     if (const char* text = std::getenv("MOCK_BUS");
         text != nullptr && name == CL_DEVICE_PCI_BUS_INFO_KHR) {

@@ -8,6 +8,7 @@
 //           two_pass: a first launch sums each group's span of tiles, so x is read twice
 //           look_back: from what earlier groups publish. It needs groups to start in order and to
 //           run while others wait, as NVIDIA's do. Rounding may differ from run to run.
+//           Where tiles are few, each posts its sum to every later one, which takes one launch.
 //   tpb     work-items in a group
 //   vpt     vectors for each work-item
 //   vec     values in a vector
@@ -16,6 +17,7 @@
 //           that wait from queueing at one line, which gains 12% on an H100.
 
 #include "../vectors.cl"
+#include "../mailbox.cl"
 
 #define Summand dtype
 #include "../warp.cl"
@@ -121,6 +123,28 @@ kernel __attribute__((reqd_work_group_size(tpb, 1, 1))) void scan_spans(
 }
 
 #else
+
+// Tile t has t Mailboxes, one for each earlier tile.
+uint first_box(uint tile) { return tile * (tile - 1) / 2; }
+
+kernel __attribute__((reqd_work_group_size(tpb, 1, 1))) void scan_few_tiles(
+    global dtype* restrict y, global const dtype* restrict x, global Mailbox* boxes, ulong n) {
+    local Exchange exchange;
+    const uint tile = get_group_id(0);
+    const ulong at = tile * (ulong)TILE;
+
+    Lanes own[vpt];
+    load_tile(own, x + at, n - at);
+    const Sums sums = scan_runs(own, &exchange);
+    for (uint later = tile + 1 + get_local_id(0); later < get_num_groups(0); later += tpb) {
+        post(boxes + first_box(later) + tile, sums.all);
+    }
+    dtype before = 0;
+    for (uint earlier = get_local_id(0); earlier < tile; earlier += tpb) {
+        before += collect(boxes + first_box(tile) + earlier);
+    }
+    store_tile(y + at, own, sum_group(before, &exchange).all + sums.before, n - at);
+}
 
 // A tile's state is one 64-bit word for each 32 bits of its sum, and each word says what kind of
 // sum it is part of. A word is written whole, so no fence is needed.

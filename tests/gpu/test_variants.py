@@ -1,6 +1,5 @@
 """The built-ins' variants that only NVIDIA's compiler takes, or that count on its scheduling."""
 
-import itertools
 import json
 import shutil
 import socket
@@ -71,6 +70,14 @@ def spmv_case(generator, n, dtype):
     return {"rows": rows, "cols": rows, "nnz": len(row_of)}, inputs, lambda _: {"y": want}
 
 
+def gemm_case(generator, size, dtype):
+    """Each side is odd or even by chance, so rows are aligned or not."""
+    m, n, k = (int(side) for side in generator.integers(size**0.5 / 4, size**0.5 / 2, 3))
+    a, b = small(generator, m * k, dtype), small(generator, k * n, dtype)
+    want = a.reshape(m, k) @ b.reshape(k, n)
+    return {"m": m, "n": n, "k": k}, {"a": a, "b": b}, lambda _: {"c": want.ravel()}
+
+
 KERNELS = {
     "reduce": (reduce_case, ["float", "double", "int"]),
     "dot": (dot_case, ["float", "double"]),
@@ -78,6 +85,7 @@ KERNELS = {
     "scan": (scan_case, ["float", "double", "int", "uint", "ulong"]),
     "sort": (sort_case, ["uint", "ulong", "int", "float", "double"]),
     "spmv_csr": (spmv_case, ["float", "double"]),
+    "gemm": (gemm_case, ["double"]),
 }
 
 
@@ -85,16 +93,17 @@ class Variant(NamedTuple):
     kernel: str
     values: dict
     launch: str  # A small Problem may not reach the variant, so the Plan must launch this.
+    cases: range = range(len(SIZES))  # The places in SIZES that can reach it.
 
     def __str__(self):
-        return "-".join([self.kernel, *self.values.values()])
+        return "-".join([self.kernel, *self.values.values(), self.launch])
 
 
 VARIANTS = [
     Variant("reduce", {"finish": "last_group"}, "fold_at_once"),
     Variant("dot", {"finish": "last_group"}, "dot_product_at_once"),
     Variant("random", {"finish": "last_group"}, "generate_at_once"),
-    Variant("scan", {"method": "look_back"}, "clear_states"),
+    Variant("scan", {"method": "look_back"}, "clear_states", range(4, 6)),
     # This shuffles within warps in PTX, as the sorts do.
     Variant("scan", {"method": "two_pass"}, "sum_spans"),
     Variant("sort", {"method": "look_back", "match": "ballot"}, "count_all"),
@@ -102,7 +111,13 @@ VARIANTS = [
     Variant("sort", {"method": "counted", "match": "ballot"}, "count_tiles"),
     Variant("spmv_csr", {"load": "streaming", "method": "balanced"}, "multiply_tiles"),
     Variant("spmv_csr", {"load": "streaming", "method": "by_row"}, "multiply_rows"),
+    Variant("spmv_csr", {"method": "one_pass"}, "multiply_at_once"),
+    Variant("scan", {"method": "look_back"}, "scan_few_tiles"),
+    Variant("gemm", {"mma": "m16n8k8"}, "gemm_by_mma"),
+    Variant("gemm", {"mma": "m16n8k4"}, "gemm_by_mma"),
+    Variant("gemm", {"mma": "m8n8k4"}, "gemm_by_mma"),
 ]
+CASES = [(variant, case) for variant in VARIANTS for case in variant.cases]
 
 
 def draw_config(owner, card, variant, problem, generator):
@@ -140,7 +155,15 @@ def draw_config(owner, card, variant, problem, generator):
     return found
 
 
+def skip_without(card, variant):
+    if mma := variant.values.get("mma"):
+        takers = {"sm_90", "sm_100"} | ({"sm_80"} if mma == "m8n8k4" else set())
+        if takers.isdisjoint(card["extensions"]):
+            pytest.skip(f"the card's tensor cores lack {mma} in double")
+
+
 def run_case(owner, card, folder, variant, case):
+    skip_without(card, variant)
     generator = np.random.default_rng([VARIANTS.index(variant), case])
     make, dtypes = KERNELS[variant.kernel]
     n = int(generator.integers(SIZES[case] // 2, SIZES[case]))
@@ -175,12 +198,11 @@ def outcomes(owner, card, tmp_path_factory):
             (str(variant), case): pool.submit(
                 run_case, owner, card, tmp_path_factory.mktemp(str(variant)), variant, case
             )
-            for variant, case in itertools.product(VARIANTS, range(len(SIZES)))
+            for variant, case in CASES
         }
 
 
-@pytest.mark.parametrize("case", range(len(SIZES)))
-@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+@pytest.mark.parametrize(("variant", "case"), CASES, ids=str)
 def test_a_variant_gives_what_numpy_gives(outcomes, variant, case):
     outcomes[str(variant), case].result()
 
@@ -188,12 +210,14 @@ def test_a_variant_gives_what_numpy_gives(outcomes, variant, case):
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_every_trial_passes_and_is_timed_by_the_card(owner, card, kernel):
     """A Trial also runs a Plan many times on the same scratch, which starts out as poison."""
-    target = [kernel, "m=40" if kernel == "spmv_csr" else "n=1000003", "--device", card["index"]]
+    skip_without(card, next(each for each in VARIANTS if each.kernel == kernel))
+    sizes = {"spmv_csr": ["m=40"], "gemm": ["m=301", "n=402", "k=503", "dtype=double"]}
+    target = [kernel, *sizes.get(kernel, ["n=1000003"]), "--device", card["index"]]
     result = owner.json("tune", *target, "--budget", 10, "--strategy", "random", "--seed", 1)
     trials = owner.json("show", *target)["trials"]
     assert [trial for trial in trials if trial["status"] != "ok"] == []
-    variant = next(each for each in VARIANTS if each.kernel == kernel)
-    assert any(variant.values.items() <= trial["config"].items() for trial in trials)
+    wanted = [each.values.items() for each in VARIANTS if each.kernel == kernel]
+    assert any(values <= trial["config"].items() for values in wanted for trial in trials)
     assert not result["exact_only"], result["notes"]
     assert not any("host's clock" in note for note in result["notes"])
 
@@ -241,6 +265,7 @@ def with_beta(folder, kernel, beta):
     [
         ("axpy", {}),
         ("spmv_csr", {"method": "balanced"}),
+        ("spmv_csr", {"method": "one_pass"}),
         ("spmv_csr", {"method": "by_row", "team": 4}),
         ("spmv_ccsr", {}),
     ],

@@ -1,6 +1,6 @@
-// What random sizes and fills never reach: uneven matrices, crowded keys, and the look-backs that
+// What random sizes and fills never reach: uneven matrices, crowded keys, and the methods that
 // only NVIDIA's Spaces hold. PoCL never starts a group ahead of an earlier one on the same core, so
-// it can run those too.
+// it can run those that wait for earlier groups too.
 
 #include <doctest/doctest.h>
 
@@ -68,6 +68,7 @@ private:
         device.type = type;
         device.make = make;
         device.identity.compute_units = 3;
+        if (make == "nvidia") device.extensions.emplace_back("sm_90");
         return device;
     }
 
@@ -87,9 +88,10 @@ std::vector<std::vector<int>> uneven_rows(int large) {
     return {{large}, mostly_empty, mixed, {255, 255, 256, 254, 511, 512, 0, 252}};
 }
 
-void check_matrices(const std::string& type, const std::vector<Values>& changes) {
+void check_matrices(const std::string& type, const std::string& make,
+                    const std::vector<Values>& changes) {
     constexpr int cols = 97;
-    PosedKernel spmv("spmv_csr", type, "unknown");
+    PosedKernel spmv("spmv_csr", type, make);
     Random random(1);
     for (const auto& lengths : uneven_rows(spmv.large())) {
         std::vector<std::int32_t> offsets{0};
@@ -121,15 +123,20 @@ void check_keys(const std::string& type, const std::string& make,
 }  // namespace
 
 TEST_CASE("spmv_csr takes huge rows, empty ones, and rows that end with a tile") {
-    check_matrices("cpu", {{}});
-    check_matrices("gpu", {{{"method", "balanced"}, {"tpb", 64}, {"vpt", 4}},
-                           {{"method", "by_row"}, {"tpb", 64}, {"vpt", 4}}});
+    check_matrices("cpu", "unknown", {{}});
+    check_matrices("gpu", "unknown",
+                   {{{"method", "balanced"}, {"tpb", 64}, {"vpt", 4}},
+                    {{"method", "by_row"}, {"tpb", 64}, {"vpt", 4}}});
+}
+
+TEST_CASE("in one pass, a group collects what earlier groups have of its first row") {
+    check_matrices("gpu", "nvidia", {{{"method", "one_pass"}, {"tpb", 64}, {"vpt", 4}}});
 }
 
 TEST_CASE("a sparse product on a GPU scales y once, and with a beta of 0 ignores a NaN in it") {
     const auto check = [](const char* kernel, const Problem& problem,
                           const std::vector<Values>& changes) {
-        PosedKernel spmv(kernel, "gpu", "unknown");
+        PosedKernel spmv(kernel, "gpu", "nvidia");
         spmv.set_beta("-2");
         spmv.check(problem, changes);
         spmv.set_beta("0");
@@ -138,6 +145,7 @@ TEST_CASE("a sparse product on a GPU scales y once, and with a beta of 0 ignores
     };
     check("spmv_csr", {{"m", 10}, {"matrix", "power_law"}},
           {{{"method", "balanced"}, {"tpb", 64}, {"vpt", 4}},
+           {{"method", "one_pass"}, {"tpb", 64}, {"vpt", 4}},
            {{"method", "by_row"}, {"tpb", 64}, {"vpt", 4}}});
     check("spmv_ccsr", {{"m", 10}}, {{{"tpb", 64}}});
 }
@@ -150,11 +158,22 @@ TEST_CASE("sort takes keys that crowd into a few digits") {
 TEST_CASE("a look-back sums the earlier tiles, whatever the last run left in scratch") {
     PosedKernel scan("scan", "gpu", "nvidia");
     const Values small{{"method", "look_back"}, {"tpb", 64}, {"vpt", 1}, {"window", 32}};
-    scan.check({{"n", scan.large()}}, {small});
-    scan.check({{"n", scan.large()}, {"dtype", "double"}, {"mode", "exclusive"}}, {small});
+    // Few tiles post their sums to each other, and many look back.
+    for (const int n : {scan.large() / 3, 2 * scan.large()}) {
+        scan.check({{"n", n}}, {small});
+        scan.check({{"n", n}, {"dtype", "double"}, {"mode", "exclusive"}}, {small});
+    }
     scan.check({{"n", scan.large()}, {"dtype", "ulong"}}, {small});
     PosedKernel sort("sort", "gpu", "nvidia");
     sort.check({{"n", sort.large()}}, {{{"method", "look_back"}, {"vpt", 4}}});
+}
+
+TEST_CASE("gemm deals its operands to the lanes as the tensor cores take them") {
+    PosedKernel gemm("gemm", "gpu", "nvidia");
+    const Values small{{"mma", "m16n8k8"}, {"tile_m", 4}, {"tile_n", 4},  {"group_m", 8},
+                       {"group_n", 8},     {"slice", 16}, {"buffers", 3}, {"splits", 2}};
+    gemm.check({{"m", 37}, {"n", 35}, {"k", 269}, {"dtype", "double"}}, {small});
+    gemm.check({{"m", 5}, {"n", 34}, {"k", 70}, {"dtype", "double"}}, {{{"mma", "m16n8k8"}}});
 }
 
 TEST_CASE("sort orders keys with a sign in a network and in tiles") {

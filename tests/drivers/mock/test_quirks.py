@@ -42,6 +42,7 @@ def test_large_outputs_are_checked_where_kernels_take_smaller_groups_than_the_de
         ("sort", "method", "look_back", "counted"),
         ("sort", "match", "ballot", "masks"),
         ("spmv_csr", "load", "streaming", "cached"),
+        ("spmv_csr", "method", "one_pass", "balanced"),
     ],
 )
 def test_nvidias_variants_need_nvidias_compiler(
@@ -52,6 +53,16 @@ def test_nvidias_variants_need_nvidias_compiler(
     change_driver(gpu=1, vendor="NVIDIA", platform="rusticl")
     assert user.json("plan", kernel)["config"][param] == portable
     assert "is not allowed" in user.refusal("plan", kernel, "--set", f"{param}={nvidias}")
+
+
+def test_tensor_cores_need_a_card_that_has_them_for_doubles(user, change_driver):
+    plan = ("plan", "gemm", "dtype=double")
+    change_driver(gpu=1, vendor="NVIDIA Corporation", platform="NVIDIA CUDA", major=9)
+    assert user.json(*plan)["config"]["mma"] == "m16n8k8"
+    assert user.json("plan", "gemm")["config"]["mma"] == "none"
+    change_driver(gpu=1, vendor="NVIDIA Corporation", platform="NVIDIA CUDA", major=7)
+    assert user.json(*plan)["config"]["mma"] == "none"
+    assert "is not allowed" in user.refusal(*plan, "--set", "mma=m8n8k4")
 
 
 def test_intels_cache_folder_exists_before_its_driver_looks(user):

@@ -179,6 +179,11 @@ std::optional<std::int64_t> Expr::integer(Slots slots) const {
     return result.failed() ? std::nullopt : std::optional(result.integer);
 }
 
+std::optional<double> Expr::number(Slots slots) const {
+    const auto result = Evaluation(slots).of(*this);
+    return result.failed() || result.is_string() ? std::nullopt : std::optional(result.number());
+}
+
 Expr Expr::whole() const {
     return apply_operator(*find_operator("whole"), {*this});
 }

@@ -34,11 +34,24 @@ public:
     /// Whether it is true. One that fails is not.
     [[nodiscard]] bool holds(Slots slots) const;
 
+    /// Nothing if it fails, or gives a string.
+    [[nodiscard]] std::optional<double> number(Slots slots) const;
+
     /// Nothing if it fails, or gives no whole number.
     [[nodiscard]] std::optional<std::int64_t> integer(Slots slots) const;
 
     /// The same value as an integer. It fails where this gives no whole number.
     [[nodiscard]] Expr whole() const;
+
+    /// The same with the slots that are set in `known` filled in, and all worked out that can be.
+    [[nodiscard]] Expr given(Slots known) const;
+
+    /// The same with exact divisions in place of those that round, which is what a count of tiles
+    /// would be if no tile were cut short.
+    [[nodiscard]] Expr unrounded() const;
+
+    /// Null unless it is a constant and no more.
+    [[nodiscard]] const Value* constant() const;
 
     /// The slots that it reads, in rising order.
     [[nodiscard]] std::vector<std::size_t> reads() const;

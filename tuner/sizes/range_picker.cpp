@@ -1,0 +1,189 @@
+#include "tuner/sizes/range_picker.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "tuner/sizes/size_place.hpp"
+#include <tuple>
+
+namespace ktune {
+namespace {
+
+constexpr int drawn_problems = 300;
+
+/// The share of draws in which a size is one of its bounds, so that the ends get checked.
+constexpr double bound_share = 0.1;
+
+/// Sizes within a factor of 1.2 of known ones are not worth a tuning.
+constexpr double least_distance = 0.25;
+
+/// A surprise of this much, as a log, makes its surroundings twice as worth a visit.
+constexpr double notable_surprise = 0.15;
+
+/// A cost is not foreseen for a Problem with more than this many times the work of a known one.
+constexpr double most_growth = 256;
+
+/// A tuning holds three copies of the buffers, and should leave half of the memory free.
+constexpr double memory_per_byte = 6;
+
+constexpr std::int64_t roundest_range_step = 1 << 20;
+
+bool has_config(const Spec& spec, const Problem& problem, const Device& device) {
+    try {
+        std::ignore = default_config(make_domain(spec, problem, device));
+        return true;
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
+}  // namespace
+
+RangePicker::RangePicker(std::shared_ptr<const Spec> spec, Device device, Problem base,
+                         SizeRange range, std::uint64_t seed, double dearest_s)
+    : spec_(std::move(spec)),
+      device_(std::move(device)),
+      base_(std::move(base)),
+      range_(std::move(range)),
+      random_(seed),
+      dearest_s_(dearest_s) {}
+
+bool RangePicker::holds(const Problem& problem) const {
+    return std::ranges::all_of(base_, [&](const auto& entry) {
+        const auto& [name, value] = entry;
+        const auto& theirs = problem.at(name);
+        if (!range_.least.contains(name)) return theirs == value;
+        return !(theirs < range_.least.at(name)) && !(range_.most.at(name) < theirs);
+    });
+}
+
+void RangePicker::note_known(const Problem& problem) {
+    known_.push_back({size_logs(spec_.get(), problem)});
+}
+
+void RangePicker::note_tuned(const Problem& problem, double cost_s, double surprise) {
+    known_.push_back({size_logs(spec_.get(), problem), surprise, cost_s, size_bytes(problem).value_or(1)});
+}
+
+/// The middle of the range, or the Spec's own sizes where those are smaller.
+Problem RangePicker::first() const {
+    const auto usual = canonical_problem(*spec_, {});
+    auto problem = base_;
+    for (const auto& [name, least] : range_.least) {
+        const double middle = std::sqrt(least.number() * range_.most.at(name).number());
+        problem[name] = std::max(least.integer(), std::min<std::int64_t>(std::llround(middle), usual.at(name).integer()));
+    }
+    return problem;
+}
+
+Problem RangePicker::draw() {
+    auto problem = base_;
+    for (const auto& [name, least] : range_.least) {
+        const auto& most = range_.most.at(name);
+        const double share = std::clamp((random_.share() - bound_share / 2) / (1 - bound_share), 0.0, 1.0);
+        const double size = (least.number() + 1) * std::pow((most.number() + 1) / (least.number() + 1), share) - 1;
+        problem[name] = share == 1 ? most.integer() : std::clamp<std::int64_t>(std::llround(size), least.integer(), most.integer());
+    }
+    return problem;
+}
+
+/// Programs ask for round sizes and for odd ones, and a kernel may treat them apart. An odd one
+/// gives way to the least round that the constraints allow.
+std::optional<Problem> RangePicker::allowed_near(const Problem& drawn, bool round) const {
+    constexpr std::int64_t round_steps = 4;  // Between one power of two and the next.
+    std::optional<Problem> tried;
+    for (std::int64_t least_step = 1; least_step <= roundest_range_step; least_step *= 2) {
+        auto problem = drawn;
+        for (const auto& [name, least] : range_.least) {
+            const auto size = drawn.at(name).integer();
+            const auto most = range_.most.at(name).integer();
+            if (least_step == 1 && (size == least.integer() || size == most)) continue;
+            const auto top = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(size));
+            const auto step = std::max(least_step, round ? top / round_steps : 1);
+            auto moved = (round ? size / step : size / step | 1) * step;
+            if (moved > most) moved -= step;
+            if (moved < least.integer()) moved += step;
+            if (moved >= least.integer() && moved <= most) problem[name] = moved;
+        }
+        if (std::exchange(tried, problem) != problem && has_config(*spec_, problem, device_)) return problem;
+    }
+    return std::nullopt;
+}
+
+double RangePicker::unsureness(const std::vector<double>& logs) const {
+    double least = INFINITY;
+    double surprise = 0;
+    double weights = 0;
+    for (const auto& known : known_) {
+        const double distance = size_distance(logs, known.logs);
+        if (distance < least_distance) return 0;
+        least = std::min(least, distance);
+        const double weight = std::pow(distance, -4);
+        surprise += weight * std::min(known.surprise, 3 * notable_surprise);
+        weights += weight;
+    }
+    return known_.empty() ? 1 : least * (1 + surprise / weights / notable_surprise);
+}
+
+std::optional<double> RangePicker::size_bytes(const Problem& problem) const {
+    try {
+        const auto bytes = static_cast<double>(require_fit(*spec_, problem, device_));
+        if (bytes * memory_per_byte <= static_cast<double>(device_.global_mem_size)) return bytes + 1;
+    } catch (const InputError&) {
+        // It does not fit.
+    }
+    return std::nullopt;
+}
+
+/// A cost grows no faster than the work or the bytes, so each tuned Problem gives a bound.
+std::optional<double> RangePicker::likely_cost_s(const Problem& problem, const TimeLaw* law) const {
+    const auto bytes = size_bytes(problem);
+    if (!bytes) return std::nullopt;
+    const auto logs = size_logs(spec_.get(), problem);
+    std::optional<double> least_s;
+    for (const auto& known : known_) {
+        if (!known.cost_s) continue;
+        double level = 0;
+        for (std::size_t i = 0; i < logs.size(); ++i) level += logs[i] - known.logs[i];
+        const double growth = std::max({1.0, *bytes / known.size_bytes, std::exp2(level),
+                                        law == nullptr ? 1 : law->work(logs) / law->work(known.logs)});
+        if (growth > most_growth) continue;
+        // What was no dearer than a tuned Problem is affordable, however slow the machine.
+        const double cost_s = growth > 1 ? *known.cost_s * growth : std::min(*known.cost_s, dearest_s_);
+        least_s = std::min(least_s.value_or(cost_s), cost_s);
+    }
+    return least_s <= dearest_s_ ? least_s : std::nullopt;
+}
+
+std::optional<Problem> RangePicker::next(const TimeLaw* law) {
+    const bool round = picks_++ % 2 == 1;
+    const bool has_cost = std::ranges::any_of(known_, [](const Known& known) { return known.cost_s.has_value(); });
+    if (!has_cost && picks_ == 1) {
+        const auto problem = allowed_near(first(), round);
+        if (problem && size_bytes(*problem)) return problem;
+    }
+    left_out_ = false;
+    std::multimap<double, Problem, std::greater<>> by_worth;
+    for (int count = 0; count < drawn_problems; ++count) {
+        auto problem = draw();
+        const double unsure = unsureness(size_logs(spec_.get(), problem));
+        if (unsure == 0) continue;
+        if (!has_cost) {
+            if (const auto bytes = size_bytes(problem)) by_worth.emplace(-*bytes, std::move(problem));
+        } else if (likely_cost_s(problem, law)) {
+            by_worth.emplace(unsure, std::move(problem));
+        } else {
+            left_out_ = true;
+        }
+    }
+    for (const auto& [worth, drawn] : by_worth) {
+        const auto problem = allowed_near(drawn, round);
+        if (problem && size_bytes(*problem) && unsureness(size_logs(spec_.get(), *problem)) > 0) return problem;
+    }
+    return std::nullopt;
+}
+
+}  // namespace ktune

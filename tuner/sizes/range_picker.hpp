@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tuner/base/random.hpp"
+#include "tuner/sizes/time_law.hpp"
+
+namespace ktune {
+
+/// Chooses the Problems of a range to tune: each where the choice of a Config is least sure, which
+/// is far from the Problems so far, and near those where the Config that was expected to win lost.
+/// It works its way up from small Problems, and leaves out those that would take too long.
+class RangePicker {
+public:
+    /// `base` has the choices and the sizes that are not in `range`. No Problem is chosen whose
+    /// fixed costs are likely to be over `dearest_s`.
+    RangePicker(std::shared_ptr<const Spec> spec, Device device, Problem base, SizeRange range,
+                std::uint64_t seed, double dearest_s);
+
+    /// Whether a Problem is of this range.
+    [[nodiscard]] bool holds(const Problem& problem) const;
+
+    /// A Problem that was tuned before, or that cannot be.
+    void note_known(const Problem& problem);
+
+    /// `cost_s` is the part of its tuning that grows with its sizes. `surprise` is the log of the
+    /// expected winner's time over the real one's.
+    void note_tuned(const Problem& problem, double cost_s, double surprise);
+
+    /// Nothing if every Problem that can be afforded is close to a known one. `law` may be null.
+    [[nodiscard]] std::optional<Problem> next(const TimeLaw* law);
+
+    /// Whether Problems have been left out as too large or too slow.
+    [[nodiscard]] bool left_out() const { return left_out_; }
+
+private:
+    struct Known {
+        std::vector<double> logs;
+        double surprise = 0;
+        std::optional<double> cost_s;
+        double size_bytes = 0;
+    };
+
+    [[nodiscard]] Problem first() const;
+    [[nodiscard]] Problem draw();
+    [[nodiscard]] std::optional<Problem> allowed_near(const Problem& drawn, bool round) const;
+    [[nodiscard]] double unsureness(const std::vector<double>& logs) const;
+    [[nodiscard]] std::optional<double> size_bytes(const Problem& problem) const;
+    [[nodiscard]] std::optional<double> likely_cost_s(const Problem& problem, const TimeLaw* law) const;
+
+    std::shared_ptr<const Spec> spec_;
+    Device device_;
+    Problem base_;
+    SizeRange range_;
+    Random random_;
+    double dearest_s_;
+    std::vector<Known> known_;
+    std::size_t picks_ = 0;
+    bool left_out_ = false;
+};
+
+}  // namespace ktune

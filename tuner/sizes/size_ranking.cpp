@@ -1,0 +1,97 @@
+#include "tuner/sizes/size_ranking.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "tuner/sizes/size_place.hpp"
+
+namespace ktune {
+namespace {
+
+/// A Trial at this distance counts as much as the law does.
+constexpr double even_distance = 2;
+
+/// Problems further off than this tell nothing that the law does not.
+constexpr double farthest_distance = 12;
+
+/// The log of the factor by which a Config with no Trial nearby is taken to be slower.
+constexpr double doubt = 0.15;
+
+}  // namespace
+
+SizeRanking::SizeRanking(SizeModel model, std::shared_ptr<const Spec> spec, const Device& device)
+    : model_(std::move(model)),
+      spec_(std::move(spec)),
+      compute_units_(device.identity.compute_units),
+      errors_(model_.problems.size()) {
+    std::vector<SizeSlots> sizes;
+    for (const auto& problem : model_.problems) {
+        logs_.push_back(size_logs(spec_.get(), problem));
+        sizes.emplace_back(*spec_, problem);
+    }
+    Footprint footprint;
+    std::vector<Term> terms;
+    for (const auto& candidate : model_.candidates) {
+        const auto& formula = formulas_.emplace_back(
+            FootprintFormula::of(*spec_, model_.problems.front(), device, candidate.config));
+        for (const auto& [place, time_us] : candidate.times_us) {
+            if (!formula || !formula->work_out(sizes[place], footprint)) continue;
+            list_terms(footprint, compute_units_, terms);
+            const double law_us = model_.law.time_us(candidate.weights, footprint, terms,
+                                                     model_.law.work(logs_[place]));
+            errors_[place].emplace_back(formulas_.size() - 1,
+                                        std::log(time_us / law_us / model_.problem_factors[place]));
+        }
+    }
+}
+
+std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem) const {
+    const auto logs = size_logs(spec_.get(), problem);
+    struct Nearby {
+        double error = 0;
+        double weight = 1;
+    };
+    std::vector<Nearby> nearby(formulas_.size());
+    for (std::size_t place = 0; place < logs_.size(); ++place) {
+        const double distance = size_distance(logs, logs_[place]);
+        if (distance > farthest_distance) continue;
+        const double closeness = even_distance / (distance + 0.01);
+        for (const auto& [candidate, error] : errors_[place]) {
+            nearby[candidate].error += closeness * closeness * error;
+            nearby[candidate].weight += closeness * closeness;
+        }
+    }
+
+    const SizeSlots sizes(*spec_, problem);
+    const double work = model_.law.work(logs);
+    Footprint footprint;
+    std::vector<Term> terms;
+    std::vector<Ranked> ranked;
+    ranked.reserve(formulas_.size());
+    for (std::size_t i = 0; i < formulas_.size(); ++i) {
+        const auto& formula = formulas_[i];
+        if (!formula || !formula->allows(sizes) || !formula->work_out(sizes, footprint)) continue;
+        list_terms(footprint, compute_units_, terms);
+        const auto [error, weight] = nearby[i];
+        const double time_us = model_.law.time_us(model_.candidates[i].weights, footprint, terms, work) *
+                               std::exp(error / weight + doubt / std::sqrt(weight));
+        if (std::isfinite(time_us)) ranked.push_back({i, time_us});
+    }
+    std::ranges::sort(ranked, {}, [](const Ranked& one) { return std::pair(one.time_us, one.candidate); });
+    return ranked;
+}
+
+std::vector<std::size_t> SizeRanking::passes(std::size_t candidate, const Problem& problem) const {
+    const auto logs = size_logs(spec_.get(), problem);
+    std::vector<std::pair<double, std::size_t>> found;
+    for (const auto& pass : model_.candidates[candidate].times_us)
+        found.emplace_back(size_distance(logs, logs_[pass.first]), pass.first);
+    std::ranges::sort(found);
+    std::vector<std::size_t> places(found.size());
+    std::ranges::transform(found, places.begin(), [](const auto& pass) { return pass.second; });
+    return places;
+}
+
+}  // namespace ktune

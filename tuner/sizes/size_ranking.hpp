@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "tuner/sizes/size_model.hpp"
+
+namespace ktune {
+
+/// A SizeModel made ready for look-ups. A Config's time is the law's, corrected by how far the law
+/// was off for that Config at the closest Problems, and raised where it has few Trials nearby.
+class SizeRanking {
+public:
+    struct Ranked {
+        std::size_t candidate = 0;
+        double time_us = 0;
+    };
+
+    /// The model's Problems must be in the Spec's canonical form.
+    SizeRanking(SizeModel model, std::shared_ptr<const Spec> spec, const Device& device);
+
+    [[nodiscard]] const SizeModel& model() const { return model_; }
+
+    /// The candidates that the constraints allow, the fastest first.
+    [[nodiscard]] std::vector<Ranked> rank(const Problem& problem) const;
+
+    /// The places of the Problems that the candidate has passed at, the closest first.
+    [[nodiscard]] std::vector<std::size_t> passes(std::size_t candidate,
+                                                  const Problem& problem) const;
+
+private:
+    SizeModel model_;
+    std::shared_ptr<const Spec> spec_;
+    double compute_units_;
+    std::vector<std::vector<double>> logs_;
+    std::vector<std::optional<FootprintFormula>> formulas_;
+    /// By Problem, for each candidate with a Trial there: the log of its time over the law's.
+    std::vector<std::vector<std::pair<std::size_t, double>>> errors_;
+};
+
+}  // namespace ktune

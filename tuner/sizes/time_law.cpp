@@ -1,0 +1,50 @@
+#include "tuner/sizes/time_law.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ktune {
+
+std::size_t count_terms(const Footprint& footprint) {
+    return 1 + terms_of_step * footprint.steps.size();
+}
+
+void list_terms(const Footprint& footprint, double compute_units, std::vector<Term>& terms) {
+    terms.assign(1, {0, footprint.size_bytes + 1});
+    std::size_t place = 1;
+    for (const auto& step : footprint.steps) {
+        if (step.runs > 0) {
+            const double per_unit = step.groups / std::max(compute_units, 1.0);
+            const double share = step.runs / step.full_groups;
+            terms.push_back({place, step.runs});
+            terms.push_back({place + 1, step.runs * per_unit});
+            terms.push_back({place + 2, share, true});
+            terms.push_back({place + 3, share * std::ceil(per_unit), true});
+        }
+        place += terms_of_step;
+    }
+}
+
+double TimeLaw::work(std::span<const double> logs) const {
+    double sum = 0;
+    for (std::size_t i = 0; i < std::min({logs.size(), powers.size(), centre.size()}); ++i) sum += powers[i] * (logs[i] - centre[i]);
+    return std::exp2(sum);
+}
+
+double TimeLaw::time_us(std::span<const double> weights, const Footprint& footprint,
+                        const std::vector<Term>& terms, double work) const {
+    const auto switches = std::min(switch_factors.size(), footprint.switches.size());
+    double sum_us = 0;
+    for (const auto& term : terms) {
+        if (term.place >= weights.size()) break;
+        double part_us = weights[term.place] * term.amount * (term.per_work ? work : 1);
+        for (std::size_t i = 0; i < switches; ++i) {
+            if (footprint.switches[i] && term.place < switch_factors[i].size())
+                part_us *= switch_factors[i][term.place];
+        }
+        sum_us += part_us;
+    }
+    return sum_us;
+}
+
+}  // namespace ktune

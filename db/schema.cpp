@@ -122,6 +122,19 @@ CREATE TABLE forgotten (  -- What the files of the setting `imports` must not br
 ) WITHOUT ROWID;
 )";
 
+// What is learned from the Trials, which takes too long to work out at each start.
+constexpr const char* schema_version_3 = R"(
+CREATE TABLE size_models (
+    kernel TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    device INTEGER NOT NULL REFERENCES devices,
+    choices TEXT NOT NULL,
+    results TEXT NOT NULL,  -- A hash of what it was learned from
+    model TEXT NOT NULL,
+    PRIMARY KEY (kernel, hash, device, choices)
+);
+)";
+
 /// The file's schema version, once it is known to be a sound database that this release can read.
 std::size_t inspect_database(Sqlite& database, std::size_t newest) {
     const auto refuse = [&](const std::string& reason) {
@@ -158,7 +171,7 @@ void back_up_database(Sqlite& database, std::size_t version) {
 }  // namespace
 
 const std::vector<std::string>& migrations() {
-    static const std::vector<std::string> steps{schema_version_1, schema_version_2};
+    static const std::vector<std::string> steps{schema_version_1, schema_version_2, schema_version_3};
     return steps;
 }
 

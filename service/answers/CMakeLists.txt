@@ -1,1 +1,1 @@
-ktune_room(ktune_answers ktune_records)
+ktune_room(ktune_answers ktune_records ktune_sizes)

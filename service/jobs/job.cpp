@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tuner/base/clock.hpp"
+#include <utility>
 
 namespace ktune::service {
 namespace {
@@ -39,6 +40,7 @@ JobOrder read_order(const Json& json) {
             .twin = json.at("twin"),
             .card = json.value("card", ""),
             .problem = json.at("problem").get<Problem>(),
+            .range = unless_null<SizeRange>(json.value("range", Json())),
             .inputs = json.at("inputs").get<InputHashes>(),
             .strategy = json.at("strategy"),
             .seed = json.at("seed"),
@@ -60,6 +62,7 @@ Json order_json(const JobOrder& order) {
     json["twin"] = order.twin;
     json["card"] = order.card;
     json["problem"] = order.problem;
+    json["range"] = or_null(order.range);
     json["inputs"] = order.inputs;
     json["strategy"] = order.strategy;
     json["seed"] = order.seed;
@@ -92,7 +95,8 @@ Job::Job(const Json& record)
     : number(record.at("job")),
       order(read_order(record.at("order"))),
       started_us_(record.at("started_us")),
-      earlier_runs_s_(record.at("elapsed_s")) {
+      earlier_runs_s_(record.at("elapsed_s")),
+      elsewhere_trials_(record.value("range_trials", 0)) {
     if (!record.contains("outcome")) return;
     const std::string state = record.at("status").at("state");
     state_ = static_cast<State>(std::ranges::find(job_states, state) - job_states.begin());
@@ -106,6 +110,7 @@ Json Job::record() const {
                 {"order", order_json(order)},
                 {"started_us", started_us_},
                 {"elapsed_s", elapsed_s()}};
+    if (order.range) record["range_trials"] = trials_made();
     if (ended()) {
         record["status"] = status();
         record["outcome"] = Json::parse(outcome_);
@@ -129,10 +134,10 @@ double Job::elapsed_s() const {
 }
 
 std::optional<double> Job::left_s() const {
-    if (state_ != State::running || progress_.phase != "searching") return std::nullopt;
+    if (state_ != State::running || (progress_.phase != "searching" && !order.range)) return std::nullopt;
     std::optional<double> left;
     // The first Trial bears the cost of starting, so it is left out of the pace.
-    if (progress_.planned && run_trials_ > 1) {
+    if (progress_.planned && run_trials_ > 1 && !order.range) {
         left = tuning::seconds_since(*first_trial_end_) / (run_trials_ - 1) *
                std::max<std::int64_t>(*progress_.planned - run_trials_, 0);
     }
@@ -156,8 +161,14 @@ Json Job::status() const {
     json["phase"] = progress_.phase;
     json["strategy"] = progress_.strategy.empty() ? order.strategy : progress_.strategy;
     json["space_size"] = space_size_json(progress_.space_size);
-    json["trials"] = earlier_trials_ + run_trials_;
+    json["trials"] = trials_made();
     json["planned"] = progress_.planned ? Json(earlier_trials_ + *progress_.planned) : Json();
+    if (order.range) {
+        json["range"] = *order.range;
+        json["at"] = at_;
+        json["tuned_problems"] = tuned_problems_;
+        json["planned"] = or_null(order.budget_trials);
+    }
     json["counts"] = counts_json(counts_);
     json["best"] = or_null(best_);
     const auto default_trial = trials_.find(default_config_);
@@ -194,6 +205,18 @@ std::int64_t Job::start(std::int64_t now_us) {
     if (started_us_ == 0) started_us_ = now_us;
     tell_progress();
     return started_us_;
+}
+
+void Job::turn_to(Problem problem, std::size_t tuned) {
+    const std::scoped_lock lock(mutex_);
+    at_ = std::move(problem);
+    tuned_problems_ = tuned;
+    elsewhere_trials_ += std::exchange(earlier_trials_, 0) + std::exchange(run_trials_, 0);
+}
+
+std::int64_t Job::trials_made() const {
+    const std::scoped_lock lock(mutex_);
+    return elsewhere_trials_ + earlier_trials_ + run_trials_;
 }
 
 void Job::carry_on(const std::vector<Trial>& stored, std::int64_t own, Config default_config) {

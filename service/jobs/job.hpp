@@ -13,6 +13,9 @@
 
 namespace ktune::service {
 
+/// The time that a range gets if it is given no budget.
+inline constexpr double default_range_budget_s = 300;
+
 /// What a Job was asked to do.
 struct JobOrder {
     std::string kernel;
@@ -20,7 +23,8 @@ struct JobOrder {
     DeviceIdentity device;
     std::size_t twin = 0;
     std::string card;  ///< The device's PCI address, if it has one.
-    Problem problem;
+    Problem problem;  ///< With a range, it is as the user gave it: `n=1..4096`.
+    std::optional<SizeRange> range;
     InputHashes inputs;
     std::string strategy = "auto";
     std::uint64_t seed = 0;
@@ -76,6 +80,12 @@ public:
     std::int64_t start(std::int64_t now_us);
     [[nodiscard]] double elapsed_s() const;
 
+    /// Says which Problem of its range the Job is at, and how many have been tuned.
+    void turn_to(Problem problem, std::size_t tuned);
+
+    /// Its own Trials so far.
+    [[nodiscard]] std::int64_t trials_made() const;
+
     /// Says what this run carries on from: all that counts, and how many of those are the Job's
     /// own.
     void carry_on(const std::vector<Trial>& stored, std::int64_t own, Config default_config);
@@ -110,6 +120,9 @@ private:
     std::chrono::steady_clock::time_point run_start_;
     std::optional<std::chrono::steady_clock::time_point> first_trial_end_;
     TuningProgress progress_;
+    Problem at_;
+    std::size_t tuned_problems_ = 0;
+    std::int64_t elsewhere_trials_ = 0;  ///< At a range's other Problems.
     std::int64_t earlier_trials_ = 0;
     std::int64_t run_trials_ = 0;
     std::map<Config, Trial> trials_;

@@ -10,6 +10,7 @@
 #include "db/trials.hpp"
 #include "tuner/spec/fixture.hpp"
 #include "tuner/spec/open_questions.hpp"
+#include "service/jobs/sizes/size_learner.hpp"
 
 namespace ktune::service {
 namespace {
@@ -30,16 +31,19 @@ Target target_of(const Store& store, const JobOrder& order) {
     const auto devices = store.devices();
     const auto index = devices->index_of_model(order.device);
     if (!index) devices->refuse(order.device.name);
-    auto problem = kernel->canonical(order.problem);
+    auto problem = order.problem;
+    for (const auto& [name, least] : order.range.value_or(SizeRange{}).least) problem[name] = least;
+    problem = kernel->canonical(problem);
     return make_target(store, std::move(kernel), devices->present[*index].identity,
                        std::move(problem));
 }
 
-JobRun::JobRun(Context& context, const IdleWatch& idle_watch, Job& job, Target target,
+JobRun::JobRun(Context& context, const IdleWatch& idle_watch, Job& job, const JobOrder& order, Target target,
                std::stop_source stop)
     : context_(context),
       idle_watch_(idle_watch),
       job_(job),
+      order_(order),
       target_(std::move(target)),
       key_(target_.key()),
       default_config_(target_.default_config()),
@@ -74,7 +78,7 @@ void JobRun::drop_doubtful(Past& past) const {
 }
 
 Past JobRun::usable_past(std::int64_t started_us, bool default_was_judge) const {
-    auto past = read_past(context_.store, target_, job_.order.fresh ? started_us : 0);
+    auto past = read_past(context_.store, target_, order_.fresh ? started_us : 0);
     const auto disagrees = [&](const Trial& trial) {
         return trial.config == default_config_ && trial.status == Status::wrong &&
                trial.basis.checks == 0;
@@ -88,7 +92,7 @@ Past JobRun::usable_past(std::int64_t started_us, bool default_was_judge) const 
 }
 
 TuningRequest JobRun::request(std::int64_t started_us) {
-    const auto& order = job_.order;
+    const auto& order = order_;
     const auto inputs = context_.store.with_database([&](Sqlite& database) {
         const auto row = problem_row(database, key_);
         auto known = stored_inputs(database, row);
@@ -131,7 +135,9 @@ TuningRequest JobRun::request(std::int64_t started_us) {
     request.entrants =
         order.budget_trials == 0 && order.entrants.empty() ? past.leaders : order.entrants;
     request.bounded = !target_.kernel->has_no_size_bound();
-    if (request.bounded && past.leaders.empty()) {
+    // A range times its leaders at other sizes anyway.
+    request.checks_other_sizes = request.bounded || !order.range;
+    if (request.bounded && past.leaders.empty() && !order.range) {
         const auto closest = context_.store.answers()->closest_winner(
             *target_.kernel, target_.identity, target_.limits(), target_.problem);
         if (closest) past.leaders.push_back(*closest);
@@ -154,15 +160,18 @@ TuningRequest JobRun::request(std::int64_t started_us) {
     return request;
 }
 
-std::optional<Json> JobRun::run(Tuner& tuner, std::int64_t started_us) {
-    auto tuned = tuner.tune(request(started_us), *this, stop_.get_token());
+std::optional<Json> JobRun::run(Tuner& tuner, std::int64_t started_us, const std::vector<Config>& first) {
+    auto wanted = request(started_us);
+    wanted.search.first.insert(wanted.search.first.begin(), first.begin(), first.end());
+    auto tuned = tuner.tune(wanted, *this, stop_.get_token());
     if (!tuned || gave_way_) return std::nullopt;
     store(*tuned);
+    if (!order_.range) refresh_size_models(context_.store, key_.kernel);
     return result(*tuned);
 }
 
 Basis JobRun::basis(const Config& default_config) const {
-    return {.checks = checks_version, .judge = default_is_judge_ ? default_config : Config{}};
+    return {.judge = default_is_judge_ ? default_config : Config{}};
 }
 
 void JobRun::store(TuningResult& tuned) {
@@ -173,11 +182,11 @@ void JobRun::store(TuningResult& tuned) {
     }
     // An entrant may have passed without a Trial of this Job, which must not leave an old failure
     // standing.
-    const auto stored = store.with_database(
-        [&](Sqlite& database) { return stored_trials(database, problem_row(database, key_)); });
     for (auto entry : tuned.race.entries) {
-        const auto old = std::ranges::find(stored, entry.config, &Trial::config);
-        if (old == stored.end() || old->status == Status::ok) continue;
+        const auto old = store.with_database([&](Sqlite& database) {
+            return find_trial(database, problem_row(database, key_), entry.config);
+        });
+        if (!old || old->trial.status == Status::ok) continue;
         entry.basis = basis(default_config_);
         store.add_trial(key_, std::move(entry));
     }
@@ -245,7 +254,7 @@ void JobRun::rest() {
     const std::chrono::duration<double> worked = std::chrono::steady_clock::now() - last_rest_;
     if (worked.count() < background_stretch_s) return;
     const double duty = context_.settings()->background_duty;
-    const bool idle = idle_watch_.is_idle(*target_.limits(), job_.order.twin,
+    const bool idle = idle_watch_.is_idle(*target_.limits(), order_.twin,
                                           worked.count() * (1 - duty) / duty, stop_.get_token());
     if (!idle && !stop_.stop_requested()) give_way();
     last_rest_ = std::chrono::steady_clock::now();
@@ -274,7 +283,7 @@ void JobRun::judging() {
 }
 
 void JobRun::launching(const Config& config) {
-    if (job_.order.background) rest();
+    if (order_.background) rest();
     context_.store.set_launch(key_, &config);
 }
 
@@ -287,7 +296,7 @@ void JobRun::finished(const Trial& trial) {
 
 bool JobRun::disturbed() {
     // With an `idle_load` of 1 the administrator has said that a busy device will do.
-    if (job_.order.background && context_.settings()->idle_load < 1) {
+    if (order_.background && context_.settings()->idle_load < 1) {
         give_way();
         return true;
     }

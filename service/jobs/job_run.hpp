@@ -19,12 +19,15 @@ namespace ktune::service {
 /// One stretch of a Job on its device: gives the Tuner what is stored, and stores what it finds.
 class JobRun final : private TuningListener {
 public:
-    JobRun(Context& context, const IdleWatch& idle_watch, Job& job, Target target,
+    /// `order` is the Job's own, or that for one Problem of its range. It must outlive the JobRun.
+    JobRun(Context& context, const IdleWatch& idle_watch, Job& job, const JobOrder& order, Target target,
            std::stop_source stop);
     ~JobRun() override;
 
-    /// The Job's result, or nothing if it was stopped or gave way to another program.
-    [[nodiscard]] std::optional<Json> run(Tuner& tuner, std::int64_t started_us);
+    /// The Job's result, or nothing if it was stopped or gave way to another program. `first`
+    /// are tried ahead of the strategy's own choices.
+    [[nodiscard]] std::optional<Json> run(Tuner& tuner, std::int64_t started_us,
+                                          const std::vector<Config>& first = {});
 
     [[nodiscard]] bool gave_way() const { return gave_way_; }
 
@@ -47,6 +50,7 @@ private:
     Context& context_;
     const IdleWatch& idle_watch_;
     Job& job_;
+    const JobOrder& order_;
     const Target target_;
     const ResultKey key_;
     const Config default_config_;

@@ -8,6 +8,7 @@
 #include "db/jobs.hpp"
 #include "service/jobs/job_run.hpp"
 #include "service/jobs/miss.hpp"
+#include "service/jobs/sizes/range_run.hpp"
 
 namespace ktune::service {
 namespace {
@@ -237,14 +238,22 @@ bool Scheduler::attempt(const JobPointer& job, const std::stop_source& stop, Wor
         const auto started_us = job->start(context_.store.next_date_us(target.key()));
         save(*job);
         context_.log.info(fmt::format("{} runs on {}", job->title(), device.identity.name));
-        JobRun run(context_, idle_watch_, *job, target, stop);
-        if (const auto result = run.run(*workers.tuner, started_us)) {
+        std::optional<Json> result;
+        bool gave_way = false;
+        if (job->order.range) {
+            result = RangeRun(context_, idle_watch_, *job, target, stop).run(*workers.tuner);
+        } else {
+            JobRun run(context_, idle_watch_, *job, job->order, target, stop);
+            result = run.run(*workers.tuner, started_us);
+            gave_way = run.gave_way();
+        }
+        if (result) {
             end(*job, Job::State::done, *result);
             return true;
         }
-        job->wait(run.gave_way() ? device_busy : "interrupted");
+        job->wait(gave_way ? device_busy : "interrupted");
         save(*job);
-        return !run.gave_way();
+        return !gave_way;
     } catch (const std::exception& error) {
         end(*job, Job::State::failed, describe_error(error));
         return true;
@@ -253,7 +262,9 @@ bool Scheduler::attempt(const JobPointer& job, const std::stop_source& stop, Wor
 
 void Scheduler::end(Job& job, Job::State state, const Json& outcome) {
     job.end(state, outcome);
-    if (state == Job::State::done) {
+    if (state == Job::State::done && job.order.range) {
+        context_.log.info(fmt::format("{} tuned {} Problems", job.title(), outcome.at("answers").size()));
+    } else if (state == Job::State::done) {
         context_.log.info(fmt::format("{} chose {} at {:.4g} us", job.title(),
                                       to_text(outcome.at("config").get<Config>()),
                                       outcome.at("time_us").get<double>()));

@@ -5,6 +5,7 @@
 #include "service/answers/carry.hpp"
 #include "service/jobs/miss.hpp"
 #include "service/methods/methods.hpp"
+#include "service/methods/read_range.hpp"
 
 namespace ktune::service {
 namespace {
@@ -65,9 +66,30 @@ JobOrder read_job_order(const Target& target, const RequestFields& params, bool 
     return order;
 }
 
-void start_job(const Call& call, bool fresh) {
+JobOrder range_order(const Call& call, const KernelPointer& kernel, SizeRange range, bool fresh) {
+    const auto& params = call.params;
+    if (fresh) {
+        throw InputError("a range cannot be retuned; `tune` carries it on, and `retune KERNEL --all` "
+                         "measures its Problems afresh");
+    }
+    auto given = params.values("problem");
+    if (given.contains("data") || !params.values("inputs").empty() || !kernel->spec()->files.data.empty()) {
+        throw InputError("data from files has one size, so it cannot be tuned over a range", "bad_problem");
+    }
+    auto target = read_device(call.service.store, params, kernel);
+    target.problem = given;
+    for (const auto& [name, least] : range.least)
+        target.problem[name] = fmt::format("{}..{}", least.text(), range.most.at(name).text());
+    auto order = read_job_order(target, params, false);
+    if (order.shard.count > 1 || !order.entrants.empty())
+        throw InputError("a range is tuned by one daemon, so it takes no shard and no entrants");
+    if (!order.budget_s && !order.budget_trials) order.budget_s = default_range_budget_s;
+    order.range = std::move(range);
+    return order;
+}
+
+JobOrder problem_order(const Call& call, bool fresh) {
     auto& service = call.service;
-    refresh_devices(service);
     Inputs inputs;
     for (const auto& [buffer, hash] : call.params.values("inputs")) {
         inputs[buffer] = uploaded_file(service.home.data(), hash.text());
@@ -88,7 +110,15 @@ void start_job(const Call& call, bool fresh) {
     // A caller that detaches should hear of these too.
     require_fit(spec, target.problem, *target.limits());
     std::ignore = target.default_config();
+    return order;
+}
 
+void start_job(const Call& call, bool fresh) {
+    auto& service = call.service;
+    refresh_devices(service);
+    const auto kernel = read_kernel(service.store, call.params);
+    auto range = read_range(*kernel, call.params.values("problem"));
+    auto order = range ? range_order(call, kernel, std::move(*range), fresh) : problem_order(call, fresh);
     const bool detach = call.params.flag("detach");
     const bool with_progress = call.params.flag("progress");
     const auto job = service.scheduler.submit(std::move(order));

@@ -238,6 +238,11 @@ ProblemRow Store::write_race(Sqlite& database, const ResultKey& key, Race race) 
     return row;
 }
 
+void Store::set_size_model(const StoredSizeModel& stored) {
+    const std::scoped_lock lock(mutex_);
+    store_size_model(database_, stored);
+}
+
 void Store::set_launch(const ResultKey& key, const Config* config) {
     change_rows([&](Sqlite& database) {
         if (config != nullptr) {

@@ -65,6 +65,9 @@ public:
     /// The part of `add_race` that belongs in a `change_rows`.
     ProblemRow write_race(Sqlite& database, const ResultKey& key, Race race);
 
+    /// Stores and serves a model, or with an empty one removes the last.
+    void set_size_model(const StoredSizeModel& stored);
+
     /// Records on the disk that a Config is about to run, or with null that none is.
     void set_launch(const ResultKey& key, const Config* config);
 

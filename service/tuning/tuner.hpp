@@ -46,6 +46,7 @@ struct TuningRequest {
     std::string python = "python3";   ///< What runs the Spec's host script.
     bool background = false;          ///< Low priority, and no builders.
     bool bounded = true;  ///< The winner will serve only sizes within those that it is checked at.
+    bool checks_other_sizes = true;
 };
 
 struct TuningProgress {

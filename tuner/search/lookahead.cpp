@@ -20,6 +20,9 @@ constexpr std::size_t harmless_reach = 8;
 /// With more than a third of its budget out, `model` would learn too late to use it.
 constexpr std::int64_t least_rounds_of_model = 3;
 
+/// A program that came this soon was in the cache, and says nothing of the next new one.
+constexpr double cached_build_s = 0.02;
+
 }  // namespace
 
 Lookahead::Lookahead(const Space& space, const SearchOptions& options, const SearchLimits& limits,
@@ -96,7 +99,8 @@ void Lookahead::collect(double until_s) {
     for (Built& built : pool_.collect(until_s)) {
         if (built.build_s > 0) {
             strategy_->tell_build(built.config, built.build_s);
-            builds_ = {builds_.total_s + built.build_s, builds_.count + 1};
+            if (built.build_s > cached_build_s)
+                builds_ = {builds_.total_s + built.build_s, builds_.count + 1};
         }
         ready_.push_back(std::move(built));
     }

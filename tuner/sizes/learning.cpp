@@ -10,6 +10,8 @@
 namespace ktune {
 namespace {
 
+constexpr std::size_t least_compared_configs = 3;
+
 /// The pool has this many of each Problem's fastest Configs.
 constexpr std::size_t pooled_places = 6;
 
@@ -49,6 +51,11 @@ SizeLearning::SizeLearning(std::shared_ptr<const Spec> spec, const Device& devic
       timed_(std::move(timed)),
       fit_(*spec_, device_, timed_),
       pool_(pool_model(fit_, timed_), spec_, device_) {}
+
+bool SizeLearning::is_telling() const {
+    const auto is_compared = [](const TimedProblem& at) { return at.times_us.size() >= least_compared_configs; };
+    return std::ranges::count_if(timed_, is_compared) >= static_cast<std::ptrdiff_t>(least_learned_problems);
+}
 
 SizeModel SizeLearning::model() const {
     auto model = pool_.model();

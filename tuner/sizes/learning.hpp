@@ -23,6 +23,9 @@ public:
     [[nodiscard]] const std::vector<TimedProblem>& timed() const { return timed_; }
     [[nodiscard]] const TimeLaw& law() const { return fit_.law(); }
 
+    /// Whether there are enough Problems and Trials for the model to beat the closest winner.
+    [[nodiscard]] bool is_telling() const;
+
     /// Its candidates are the few Configs that a look-up has time to weigh: those that together
     /// come closest to the best at the most Problems.
     [[nodiscard]] SizeModel model() const;

@@ -42,22 +42,31 @@ bool has_config(const Spec& spec, const Problem& problem, const Device& device) 
 
 }  // namespace
 
-RangePicker::RangePicker(std::shared_ptr<const Spec> spec, Device device, Problem base,
+RangePicker::RangePicker(std::shared_ptr<const Spec> spec, Device device, Problem given,
                          SizeRange range, std::uint64_t seed, double dearest_s)
     : spec_(std::move(spec)),
       device_(std::move(device)),
-      base_(std::move(base)),
+      given_(std::move(given)),
       range_(std::move(range)),
       random_(seed),
       dearest_s_(dearest_s) {}
 
+std::optional<Problem> RangePicker::with_sizes(const Values& sizes) const {
+    auto problem = given_;
+    for (const auto& bound : range_.least) problem[bound.first] = sizes.at(bound.first);
+    try {
+        return canonical_problem(*spec_, problem);
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
 bool RangePicker::holds(const Problem& problem) const {
-    return std::ranges::all_of(base_, [&](const auto& entry) {
-        const auto& [name, value] = entry;
-        const auto& theirs = problem.at(name);
-        if (!range_.least.contains(name)) return theirs == value;
-        return !(theirs < range_.least.at(name)) && !(range_.most.at(name) < theirs);
-    });
+    const auto is_within = [&](const auto& least) {
+        const auto& size = problem.at(least.first);
+        return !(size < least.second) && !(range_.most.at(least.first) < size);
+    };
+    return std::ranges::all_of(range_.least, is_within) && with_sizes(problem) == problem;
 }
 
 void RangePicker::note_known(const Problem& problem) {
@@ -69,9 +78,9 @@ void RangePicker::note_tuned(const Problem& problem, double cost_s, double surpr
 }
 
 /// The middle of the range, or the Spec's own sizes where those are smaller.
-Problem RangePicker::first() const {
+Values RangePicker::first() const {
     const auto usual = canonical_problem(*spec_, {});
-    auto problem = base_;
+    Values problem;
     for (const auto& [name, least] : range_.least) {
         const double middle = std::sqrt(least.number() * range_.most.at(name).number());
         problem[name] = std::max(least.integer(), std::min<std::int64_t>(std::llround(middle), usual.at(name).integer()));
@@ -79,8 +88,8 @@ Problem RangePicker::first() const {
     return problem;
 }
 
-Problem RangePicker::draw() {
-    auto problem = base_;
+Values RangePicker::draw() {
+    Values problem;
     for (const auto& [name, least] : range_.least) {
         const auto& most = range_.most.at(name);
         const double share = std::clamp((random_.share() - bound_share / 2) / (1 - bound_share), 0.0, 1.0);
@@ -92,7 +101,7 @@ Problem RangePicker::draw() {
 
 /// Programs ask for round sizes and for odd ones, and a kernel may treat them apart. An odd one
 /// gives way to the least round that the constraints allow.
-std::optional<Problem> RangePicker::allowed_near(const Problem& drawn, bool round) const {
+std::optional<Problem> RangePicker::allowed_near(const Values& drawn, bool round) const {
     constexpr std::int64_t round_steps = 4;  // Between one power of two and the next.
     std::optional<Problem> tried;
     for (std::int64_t least_step = 1; least_step <= roundest_range_step; least_step *= 2) {
@@ -108,7 +117,9 @@ std::optional<Problem> RangePicker::allowed_near(const Problem& drawn, bool roun
             if (moved < least.integer()) moved += step;
             if (moved >= least.integer() && moved <= most) problem[name] = moved;
         }
-        if (std::exchange(tried, problem) != problem && has_config(*spec_, problem, device_)) return problem;
+        auto found = with_sizes(problem);
+        if (found && std::exchange(tried, found) != found && has_config(*spec_, *found, device_))
+            return found;
     }
     return std::nullopt;
 }
@@ -168,7 +179,9 @@ std::optional<Problem> RangePicker::next(const TimeLaw* law) {
     left_out_ = false;
     std::multimap<double, Problem, std::greater<>> by_worth;
     for (int count = 0; count < drawn_problems; ++count) {
-        auto problem = draw();
+        auto drawn = with_sizes(draw());
+        if (!drawn) continue;
+        auto& problem = *drawn;
         const double unsure = unsureness(size_logs(spec_.get(), problem));
         if (unsure == 0) continue;
         if (!has_cost) {

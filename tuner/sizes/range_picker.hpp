@@ -15,9 +15,10 @@ namespace ktune {
 /// It works its way up from small Problems, and leaves out those that would take too long.
 class RangePicker {
 public:
-    /// `base` has the choices and the sizes that are not in `range`. No Problem is chosen whose
+    /// `given` is the rest of the Problem as the user gave it, so that a size whose default
+    /// depends on one of `range` follows that. No Problem is chosen whose
     /// fixed costs are likely to be over `dearest_s`.
-    RangePicker(std::shared_ptr<const Spec> spec, Device device, Problem base, SizeRange range,
+    RangePicker(std::shared_ptr<const Spec> spec, Device device, Problem given, SizeRange range,
                 std::uint64_t seed, double dearest_s);
 
     /// Whether a Problem is of this range.
@@ -44,16 +45,18 @@ private:
         double size_bytes = 0;
     };
 
-    [[nodiscard]] Problem first() const;
-    [[nodiscard]] Problem draw();
-    [[nodiscard]] std::optional<Problem> allowed_near(const Problem& drawn, bool round) const;
+    /// The canonical Problem that has the range's sizes from `sizes`, if the Spec takes it.
+    [[nodiscard]] std::optional<Problem> with_sizes(const Values& sizes) const;
+    [[nodiscard]] Values first() const;
+    [[nodiscard]] Values draw();
+    [[nodiscard]] std::optional<Problem> allowed_near(const Values& drawn, bool round) const;
     [[nodiscard]] double unsureness(const std::vector<double>& logs) const;
     [[nodiscard]] std::optional<double> size_bytes(const Problem& problem) const;
     [[nodiscard]] std::optional<double> likely_cost_s(const Problem& problem, const TimeLaw* law) const;
 
     std::shared_ptr<const Spec> spec_;
     Device device_;
-    Problem base_;
+    Problem given_;
     SizeRange range_;
     Random random_;
     double dearest_s_;

@@ -1,0 +1,236 @@
+#include "service/jobs/sizes/range_run.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "db/trials.hpp"
+#include "service/jobs/job_run.hpp"
+#include "tuner/base/text.hpp"
+
+namespace ktune::service {
+namespace {
+
+/// A new Problem is timed with this many of the others' leaders, this many variations of the best
+/// of those, and this many Configs of the strategy's choice.
+constexpr std::size_t visit_leaders = 56;
+constexpr std::size_t visit_variations = 14;
+constexpr std::int64_t visit_own_trials = 16;
+
+/// The first Problems have no leaders to start from, so they get this many times the budget.
+constexpr std::size_t opening_visits = 2;
+constexpr double opening_ratio = 2.5;
+
+/// A Problem is visited again if it lacks Trials of the Configs that are expected in these places.
+constexpr std::size_t return_leaders = 24;
+
+/// Every fifth visit is a return, and so are all in the last tenth of the budget.
+constexpr std::size_t return_period = 5;
+constexpr double returns_from_share = 0.9;
+
+/// A Problem is left out if its inputs, its reference and this many runs would take over this share
+/// of the budget, and over a second.
+constexpr double counted_runs = 50;
+constexpr double dearest_share = 0.02;
+
+/// Learning may take this share of the time.
+constexpr double learning_share = 0.08;
+
+/// A fault at this many Problems, and at all so far, is not one of the sizes.
+constexpr std::size_t most_opening_failures = 3;
+
+/// How many Problems share the budget: 12 for one size, 34 for two and 62 for three.
+double wanted_problems(const SizeRange& range) {
+    return 12 * std::pow(static_cast<double>(range.least.size()), 1.5);
+}
+
+}  // namespace
+
+RangeRun::RangeRun(Context& context, const IdleWatch& idle_watch, Job& job, Target target,
+                   std::stop_source stop)
+    : context_(context),
+      idle_watch_(idle_watch),
+      job_(job),
+      target_(std::move(target)),
+      stop_(std::move(stop)),
+      picker_(target_.kernel->spec(), *target_.limits(), job.order.problem, *job.order.range,
+              job.order.seed,
+              std::max(1.0, dearest_share * job.order.budget_s.value_or(default_range_budget_s))) {}
+
+double RangeRun::share_spent() const {
+    const auto& order = job_.order;
+    const double of_time = order.budget_s ? job_.elapsed_s() / *order.budget_s : 0;
+    if (!order.budget_trials) return of_time;
+    const auto made = static_cast<double>(job_.trials_made());
+    return std::max(of_time, made >= *order.budget_trials ? 1 : made / *order.budget_trials);
+}
+
+std::optional<RangeRun::Visit> RangeRun::new_visit() {
+    auto problem = picker_.next(learning_ ? &learning_->law() : nullptr);
+    if (!problem) return std::nullopt;
+    Visit visit{std::move(*problem)};
+    if (!learning_) return visit;
+    // Variations may need a build, so they are spread among the first leaders, which mostly do not.
+    visit.first = learning_->leaders(visit.problem, visit_leaders);
+    std::size_t place = 0;
+    for (auto& config : learning_->variations(visit.problem, visit_variations)) {
+        place = std::min(place + 2, visit.first.size());
+        visit.first.insert(visit.first.begin() + place, std::move(config));
+    }
+    return visit;
+}
+
+std::optional<RangeRun::Visit> RangeRun::return_visit() {
+    if (!learning_) return std::nullopt;
+    std::optional<Visit> best;
+    double most_worth = 0;
+    for (const auto& at : learning_->timed()) {
+        if (!tuned_.contains(at.problem)) continue;
+        Visit visit{.problem = at.problem, .is_return = true};
+        double worth = 0;
+        double place = 0;
+        for (auto& config : learning_->leaders(at.problem, return_leaders)) {
+            ++place;
+            if (at.times_us.contains(config) || offered_[at.problem].contains(config)) continue;
+            worth += 1 / place;
+            visit.first.push_back(std::move(config));
+        }
+        if (worth <= most_worth) continue;
+        most_worth = worth;
+        best = std::move(visit);
+    }
+    return best;
+}
+
+JobOrder RangeRun::order_of(const Visit& visit) const {
+    const auto& whole = job_.order;
+    const double ratio = tuned_.size() < opening_visits ? opening_ratio : 1;
+    const double share = ratio / wanted_problems(*whole.range);
+    auto order = whole;
+    order.problem = visit.problem;
+    order.seed += visits_;
+    auto trials = std::ssize(visit.first);
+    if (!visit.is_return) trials += std::llround(ratio * ratio * visit_own_trials);
+    if (const auto all = whole.budget_trials) {
+        const auto own = std::max<std::int64_t>(std::llround(share * *all), visit_own_trials / 2);
+        trials = std::min({trials, own, *all - job_.trials_made()});
+    }
+    order.budget_trials = trials;
+    if (const auto all_s = whole.budget_s) order.budget_s = std::min(job_.elapsed_s() + share * *all_s, *all_s);
+    return order;
+}
+
+void RangeRun::make(const Visit& visit, Tuner& tuner) {
+    auto& store = context_.store;
+    const auto order = order_of(visit);
+    ++visits_;
+    job_.turn_to(visit.problem, tuned_.size());
+    auto target = target_;
+    target.problem = visit.problem;
+    std::optional<Json> outcome;
+    try {
+        JobRun run(context_, idle_watch_, job_, order, target, stop_);
+        outcome = run.run(tuner, store.next_date_us(target.key()), visit.first);
+    } catch (const Error& error) {
+        const bool of_size = error.kind() == "too_large" || error.kind() == "empty_space";
+        const bool of_kernel = error.kind() == "no_winner" || error.kind() == "reference_failed";
+        if (!of_size && !of_kernel) throw;
+        failures_.push_back(fmt::format("At {}, {}", to_text(visit.problem), first_line(error.what())));
+        if (tuned_.empty() && failures_.size() == most_opening_failures) throw;
+        offered_[visit.problem].insert(visit.first.begin(), visit.first.end());
+        picker_.note_known(visit.problem);
+    }
+    if (!outcome) return;
+    for (const auto& note : outcome->at("notes")) notes_.insert(note.get<std::string>());
+    if (visit.is_return) return offered_[visit.problem].insert(visit.first.begin(), visit.first.end());
+
+    const double time_us = outcome->at("time_us");
+    const auto expected = store.with_database([&](Sqlite& database) {
+        return visit.first.empty() ? std::nullopt
+                                   : find_trial(database, problem_row(database, target.key()), visit.first[0]);
+    });
+    const double expected_us = expected ? std::max(expected->trial.time_us, time_us) : time_us;
+    tuned_.insert(visit.problem);
+    picker_.note_tuned(visit.problem,
+                       outcome->at("spent").at("preparing_s").get<double>() + counted_runs * time_us / 1e6,
+                       time_us > 0 ? std::log(expected_us / time_us) : 0);
+}
+
+void RangeRun::learn() {
+    const double begun_s = job_.elapsed_s();
+    learning_ = learn_sizes(context_.store, target_);
+    learn_from_s_ = begun_s + (job_.elapsed_s() - begun_s) / learning_share;
+}
+
+std::optional<Json> RangeRun::run(Tuner& tuner) {
+    learn();
+    if (learning_) {
+        for (const auto& at : learning_->timed()) {
+            if (!picker_.holds(at.problem)) continue;
+            // Its cost is not stored, but it was borne once.
+            picker_.note_tuned(at.problem, INFINITY, 0);
+            tuned_.insert(at.problem);
+        }
+    }
+    std::string stopped = "budget";
+    bool is_learned = true;
+    while (share_spent() < 1 && !stop_.stop_requested()) {
+        const bool returns = share_spent() > returns_from_share || visits_ % return_period == return_period - 1;
+        auto visit = returns ? return_visit() : std::nullopt;
+        if (!visit) visit = new_visit();
+        if (!visit) visit = return_visit();
+        if (!visit && is_learned) {
+            stopped = "converged";
+            break;
+        }
+        if (visit) make(*visit, tuner);
+        is_learned = !visit || job_.elapsed_s() >= learn_from_s_ || visits_ <= least_learned_problems;
+        if (is_learned) learn();
+    }
+    if (!is_learned) learn();
+    if (stop_.stop_requested()) return std::nullopt;
+    if (!tuned_.empty()) return result(stopped);
+    throw InputError(fmt::format("no Problem of {} could be tuned. {}", to_text(job_.order.problem),
+                                 !failures_.empty() ? failures_.front()
+                                 : visits_ == 0 && stopped == "budget" ? "The budget allows no Trial."
+                                 : "The constraints or the device's memory allow none."),
+                     "empty_space");
+}
+
+Json RangeRun::result(const std::string& stopped) const {
+    const auto status = job_.status();
+    Json json{{"stopped", stopped}, {"new_trials", status.at("trials")}, {"answers", Json::array()}};
+    for (const char* field : {"job", "kernel", "problem", "device", "range", "elapsed_s"})
+        json[field] = status.at(field);
+    SizeRange reached;
+    for (const auto& problem : tuned_) {
+        const auto answer = context_.store.answers()->exact(*target_.kernel, target_.identity,
+                                                            target_.limits(), problem);
+        if (answer) json["answers"].push_back(answer->json());
+        for (const auto& bound : job_.order.range->least) {
+            const auto& size = problem.at(bound.first);
+            auto& least = reached.least.try_emplace(bound.first, size).first->second;
+            auto& most = reached.most.try_emplace(bound.first, size).first->second;
+            least = std::min(least, size);
+            most = std::max(most, size);
+        }
+    }
+    json["tuned_range"] = reached;
+    auto notes = Json::array();
+    if (picker_.left_out())
+        notes.push_back("The largest Problems were left out, as too large for the device or too slow for this budget.");
+    if (!failures_.empty()) {
+        notes.push_back(fmt::format("{} could not be tuned. {}",
+                                    failures_.size() == 1 ? "1 Problem" : fmt::format("{} Problems", failures_.size()),
+                                    failures_.front()));
+    }
+    constexpr std::size_t most_notes = 5;
+    for (auto note = notes_.begin(); note != notes_.end() && notes.size() < most_notes; ++note) notes.push_back(*note);
+    json["notes"] = notes;
+    return json;
+}
+
+}  // namespace ktune::service

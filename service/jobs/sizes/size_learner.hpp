@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "service/answers/target.hpp"
+#include "tuner/sizes/learning.hpp"
+
+namespace ktune::service {
+
+/// Learns from the Trials at the Problems that have the Target's kernel, device and choices, and
+/// stores the model if they are enough. Nothing if no such Problem has a winner that serves other
+/// sizes.
+[[nodiscard]] std::optional<SizeLearning> learn_sizes(Store& store, const Target& target);
+
+/// Brings the models of a kernel's name, or of all kernels, up to date with the stored results.
+void refresh_size_models(Store& store, const std::optional<std::string>& kernel = {});
+
+}  // namespace ktune::service

@@ -14,7 +14,7 @@ PLAN = {"tuner/base", "tuner/plan"}
 SPACE = PLAN | {"tuner/expr", "tuner/space"}
 SPEC = SPACE | {"tuner/spec"}
 TUNING = SPEC | {"tuner/search", "kernels", "service/protocol", "service/worker"}
-ANSWERS = SPEC | {"db/records", "service/answers"}
+ANSWERS = SPEC | {"tuner/sizes", "db/records", "service/answers"}
 STORE = ANSWERS | {"kernels", "db", "service/protocol", "service/home"}
 JOBS = STORE | TUNING | {"service/store", "service/tuning"}
 METHODS = JOBS | {"db/formats", "service/jobs"}
@@ -31,6 +31,7 @@ ALLOWED = {
     "tuner/expr": PLAN,
     "tuner/space": SPACE,
     "tuner/spec": SPACE,
+    "tuner/sizes": SPEC,
     "tuner/draft": SPEC,
     "tuner/capture": SPEC | CAPTURE,
     "tuner/capture/records": {"tuner/base"},

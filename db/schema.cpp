@@ -171,7 +171,8 @@ void back_up_database(Sqlite& database, std::size_t version) {
 }  // namespace
 
 const std::vector<std::string>& migrations() {
-    static const std::vector<std::string> steps{schema_version_1, schema_version_2, schema_version_3};
+    static const std::vector<std::string> steps{schema_version_1, schema_version_2,
+                                                schema_version_3};
     return steps;
 }
 

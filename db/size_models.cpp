@@ -8,7 +8,8 @@ std::vector<StoredSizeModel> stored_size_models(Sqlite& database,
                                                 const std::optional<std::string>& kernel) {
     const auto identities = stored_identities(database);
     std::vector<StoredSizeModel> all;
-    auto rows = database.query("SELECT * FROM size_models WHERE kernel = ifnull(?, kernel)", kernel);
+    auto rows =
+        database.query("SELECT * FROM size_models WHERE kernel = ifnull(?, kernel)", kernel);
     while (rows.next()) {
         all.push_back({rows.text(0), rows.text(1), identities.at(rows.integer(2)), rows.text(3),
                        rows.text(4), rows.text(5)});

@@ -4,20 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "db/records/results.hpp"
 #include "db/sqlite.hpp"
-#include "tuner/plan/device.hpp"
 
 namespace ktune {
-
-/// A SizeModel, as text, for the Problems of one kernel and device that have the same choices.
-struct StoredSizeModel {
-    std::string kernel;
-    std::string hash;
-    DeviceIdentity device;
-    std::string choices;
-    std::string results;  ///< A hash of what it was learned from.
-    std::string model;
-};
 
 /// Of one kernel's name, or of all.
 [[nodiscard]] std::vector<StoredSizeModel> stored_size_models(

@@ -68,4 +68,14 @@ struct TrialSummary {
     std::string judge;
 };
 
+/// A SizeModel, as text, for the Problems of one kernel and device that have the same choices.
+struct StoredSizeModel {
+    std::string kernel;
+    std::string hash;
+    DeviceIdentity device;
+    std::string choices;
+    std::string results;  ///< A hash of what it was learned from.
+    std::string model;
+};
+
 }  // namespace ktune

@@ -82,6 +82,12 @@ std::optional<std::vector<std::string>> Answers::add_trial(const ResultKey& key,
     return problems;
 }
 
+bool Answers::put(const StoredSizeModel& stored) {
+    const std::scoped_lock lock(mutex_);
+    return results_for(stored.kernel, stored.hash, stored.device)
+        .set_size_model(stored.choices, stored.model);
+}
+
 const std::list<DeviceResults>& Answers::results_of(const std::string& name,
                                                     const std::string& hash) const {
     const auto found = by_kernel_.find(hash + name);
@@ -171,6 +177,25 @@ std::optional<Config> Answers::closest_winner(const KnownKernel& kernel,
     place_all(rule, kernel, lock, no_hurry);
     resume(rule, kernel, limits);
     return rule.find_unchecked() ? std::optional(stored_values(rule.answer.config)) : std::nullopt;
+}
+
+std::vector<Config> Answers::likely_winners(const KnownKernel& kernel,
+                                            const DeviceIdentity& identity, const Device* limits,
+                                            const Problem& problem, std::size_t count) const {
+    const auto choices = LogSizes(kernel, problem).choices;
+    std::vector<Config> configs;
+    const std::scoped_lock lock(mutex_);
+    const auto rule = rule_for(kernel, identity, limits, problem);
+    for (const auto* results : rule.alike()) {
+        const auto* learned = results->learned(choices, kernel);
+        if (learned == nullptr) continue;
+        for (const auto& one : learned->ranking.rank(problem)) {
+            if (configs.size() == count) return configs;
+            const auto& config = learned->ranking.model().candidates[one.candidate].config;
+            if (kernel.allows(problem, limits, config)) configs.push_back(config);
+        }
+    }
+    return configs;
 }
 
 bool Answers::judge_stands(const KnownKernel& kernel, const DeviceIdentity& identity,

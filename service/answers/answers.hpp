@@ -30,6 +30,10 @@ public:
     std::optional<std::vector<std::string>> add_trial(const ResultKey& key,
                                                       const TrialSummary& trial);
 
+    /// Adds or replaces a model, or with an empty one removes the last. Returns whether that is a
+    /// change.
+    bool put(const StoredSizeModel& stored);
+
     /// The best stored Answer whose Config the kernel's Domain allows for this Problem, or else the
     /// default. Throws InputError where the Domain allows nothing.
     [[nodiscard]] Answer answer(const KnownKernel& kernel, const DeviceIdentity& identity,
@@ -47,6 +51,12 @@ public:
                                                        const DeviceIdentity& identity,
                                                        const Device* limits,
                                                        const Problem& problem) const;
+
+    /// The Configs that a learned model expects to be fastest, checked for such sizes or not.
+    [[nodiscard]] std::vector<Config> likely_winners(const KnownKernel& kernel,
+                                                     const DeviceIdentity& identity,
+                                                     const Device* limits, const Problem& problem,
+                                                     std::size_t count) const;
 
     /// Whether a Trial stored for this device and Problem, which `judge` judged, still counts.
     [[nodiscard]] bool judge_stands(const KnownKernel& kernel, const DeviceIdentity& identity,

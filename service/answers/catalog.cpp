@@ -62,6 +62,14 @@ bool KnownKernel::has_key(const std::string& name) const {
     return std::ranges::count(spec()->problem, name, &ProblemKey::name) != 0;
 }
 
+bool KnownKernel::is_canonical(const Problem& problem) const {
+    try {
+        return canonical(problem) == problem;
+    } catch (const InputError&) {
+        return false;
+    }
+}
+
 bool KnownKernel::is_readable() const {
     if (has_spec() && !parsed_) {
         const std::scoped_lock lock(parsing_);

@@ -42,6 +42,8 @@ public:
     [[nodiscard]] const std::vector<Param>& params() const;
     [[nodiscard]] Problem canonical(const Problem& given, const Inputs& inputs = {}) const;
 
+    [[nodiscard]] bool is_canonical(const Problem& problem) const;
+
     /// False for a Spec that cannot be parsed, such as one whose data is gone.
     [[nodiscard]] bool is_readable() const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "tuner/plan/json.hpp"
 
@@ -86,6 +87,7 @@ void DeviceResults::use_with(const KnownKernel& kernel, const Device* limits) co
     if (same_limits && spec_ == kernel.record().spec) return;
     spec_ = kernel.record().spec;
     if (!same_limits) limits_ = limits == nullptr ? std::nullopt : std::optional(*limits);
+    learned_.clear();
     start_round();
 }
 
@@ -109,6 +111,22 @@ bool DeviceResults::place_some(const KnownKernel& kernel) const {
 const DeviceResults::Levels* DeviceResults::levels(const std::string& choices) const {
     const auto found = placed_.find(choices);
     return found == placed_.end() ? nullptr : &found->second;
+}
+
+bool DeviceResults::set_size_model(const std::string& choices, const std::string& text) {
+    learned_.erase(choices);
+    if (text.empty()) return size_models_.erase(choices) > 0;
+    return std::exchange(size_models_[choices], text) != text;
+}
+
+const LearnedSizes* DeviceResults::learned(const std::string& choices,
+                                           const KnownKernel& kernel) const {
+    const auto text = size_models_.find(choices);
+    if (text == size_models_.end() || !limits_ || !kernel.has_spec()) return nullptr;
+    auto found = learned_.find(choices);
+    if (found == learned_.end())
+        found = learned_.emplace(choices, LearnedSizes::read(text->second, kernel, *limits_)).first;
+    return found->second ? &*found->second : nullptr;
 }
 
 }  // namespace ktune::service

@@ -12,6 +12,7 @@
 
 #include "db/records/results.hpp"
 #include "service/answers/catalog.hpp"
+#include "service/answers/learned_sizes.hpp"
 #include "service/answers/log_sizes.hpp"
 
 namespace ktune::service {
@@ -115,15 +116,27 @@ public:
     /// The placed entries with those choices, or null.
     [[nodiscard]] const Levels* levels(const std::string& choices) const;
 
+    /// An empty text removes the model of those choices. Returns whether that is a change.
+    bool set_size_model(const std::string& choices, const std::string& text);
+
+    /// The models' texts, by their choices.
+    [[nodiscard]] const auto& size_models() const { return size_models_; }
+
+    /// The model of those choices, as the kernel of `use_with` reads it; or null.
+    [[nodiscard]] const LearnedSizes* learned(const std::string& choices,
+                                              const KnownKernel& kernel) const;
+
 private:
     std::unordered_map<std::string, ProblemResults> entries_;
     std::unordered_map<std::string, std::vector<Failure>> failures_;
     /// By a hash of the entry and the Config, since there may be millions.
     std::unordered_map<std::uint64_t, const std::string*> passes_;
     std::set<std::string> judges_;
+    std::map<std::string, std::string> size_models_;
 
     mutable std::map<std::string, Levels> placed_;
     mutable std::deque<const ProblemEntry*> unplaced_;
+    mutable std::map<std::string, std::optional<LearnedSizes>> learned_;
     mutable std::string spec_;
     mutable std::optional<Device> limits_;
     mutable std::uint64_t round_ = 1;

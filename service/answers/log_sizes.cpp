@@ -2,17 +2,15 @@
 
 #include <cmath>
 #include <numeric>
+#include "tuner/sizes/size_place.hpp"
 
 namespace ktune::service {
 
-LogSizes::LogSizes(const KnownKernel& kernel, const Problem& problem) {
+LogSizes::LogSizes(const KnownKernel& kernel, const Problem& problem)
+    : logs(size_logs(kernel.spec_or_null(), problem)) {
     for (const auto& [name, value] : problem) {
         choices += name;
-        if (is_size(kernel.spec_or_null(), name, value)) {
-            logs.push_back(std::log2(std::max(value.number(), 0.5)));
-        } else {
-            choices += '=' + value.text();
-        }
+        if (!is_size(kernel.spec_or_null(), name, value)) choices += '=' + value.text();
         choices += '\n';
     }
 }
@@ -22,11 +20,7 @@ double LogSizes::level() const {
 }
 
 double LogSizes::distance(const LogSizes& other) const {
-    double sum = 0;
-    for (std::size_t i = 0; i < std::min(logs.size(), other.logs.size()); ++i) {
-        sum += std::abs(logs[i] - other.logs[i]);
-    }
-    return sum;
+    return size_distance(logs, other.logs);
 }
 
 std::string LogSizes::bucket() const {

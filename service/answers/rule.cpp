@@ -1,4 +1,5 @@
 #include "service/answers/rule.hpp"
+#include "tuner/sizes/coverage.hpp"
 
 #include <fmt/core.h>
 
@@ -13,6 +14,9 @@ constexpr double far_distance = 1;
 
 /// Bounds a look-up at a Problem for which most winners are ruled out.
 constexpr int most_refused_neighbours = 64;
+
+/// Further down a model's ranking, the closest winner is as good a guess.
+constexpr std::size_t most_refused_candidates = 12;
 
 constexpr std::size_t most_parsed_configs = 4096;
 
@@ -208,7 +212,7 @@ bool AnswerRule::find_closest(bool with_exact_only, const Choose& choose) {
     return false;
 }
 
-bool AnswerRule::find_nearest() {
+bool AnswerRule::find_closest_checked() {
     return find_closest(
         false,
         [&](const DeviceResults& results, const ProblemEntry& entry) -> std::optional<Choice> {
@@ -226,6 +230,61 @@ bool AnswerRule::find_nearest() {
                        verdicts_.objection(config, race.checks) == nullptr;
             });
         });
+}
+
+/// The place of the closest Problem at which the candidate has passed, if its passes allow it for
+/// this one. The model only names them; each must still stand in the results.
+std::optional<std::size_t> AnswerRule::closest_pass(const DeviceResults& results,
+                                                    const LearnedSizes& learned,
+                                                    std::size_t candidate) const {
+    const auto& config = learned.configs[candidate];
+    std::optional<std::size_t> closest;
+    Coverage coverage;
+    for (const auto place : learned.ranking.passes(candidate, problem_)) {
+        const auto* entry = results.find(learned.problems[place]);
+        if (entry == nullptr || !verdicts_.race_stands(results, *entry)) continue;
+        const auto& race = *entry->second.winner;
+        if (!serves_other_sizes(race) || verdicts_.failure_at(results, *entry, config) != nullptr)
+            continue;
+        if (!closest && verdicts_.objection(config, race.checks) != nullptr) return std::nullopt;
+        closest = closest.value_or(place);
+        coverage.add(*kernel_.spec(), learned.ranking.model().problems[place]);
+        const bool won_nearby =
+            config == race.config && (!is_bounded(race) || is_in_range(entry->second));
+        if (kernel_.has_no_size_bound() || won_nearby || coverage.covers(problem_)) return closest;
+    }
+    return std::nullopt;
+}
+
+bool AnswerRule::find_learned(const DeviceResults& results, const LearnedSizes& learned) {
+    auto ranked = learned.ranking.rank(problem_);
+    ranked.resize(std::min(ranked.size(), most_refused_candidates));
+    for (const auto& one : ranked) {
+        const auto& config = learned.configs[one.candidate];
+        const auto place = closest_pass(results, learned, one.candidate);
+        if (!place || !is_allowed(config)) continue;
+        const auto& times_us = learned.ranking.model().candidates[one.candidate].times_us;
+        serve(Source::nearest, *results.find(learned.problems[*place]),
+              {&config, times_us.at(*place)});
+        return true;
+    }
+    return false;
+}
+
+bool AnswerRule::find_nearest() {
+    const bool found = find_closest_checked();
+    const auto has_model = [](const DeviceResults* results) {
+        return !results->size_models().empty();
+    };
+    if (std::ranges::none_of(alike_, has_model)) return found;
+    const auto choices = LogSizes(kernel_, problem_).choices;
+    for (const auto* results : alike_) {
+        // A winner close by under this driver goes before what was learned under another.
+        if (results->device != identity_ && !answer.miss) break;
+        const auto* learned = results->learned(choices, kernel_);
+        if (learned != nullptr && find_learned(*results, *learned)) return true;
+    }
+    return found;
 }
 
 bool AnswerRule::find_unchecked() {

@@ -46,7 +46,8 @@ public:
     /// After `find_measured`, says which other sizes get the same Config.
     void add_reach();
 
-    /// The closest winner that was checked for such sizes.
+    /// Of the Configs that were checked for such sizes, the one that the learned model expects to
+    /// be fastest, or else the closest winner.
     bool find_nearest();
 
     /// The closest Config that has passed wherever it was tried, whatever its sizes.
@@ -69,6 +70,11 @@ private:
     [[nodiscard]] bool is_in_range(const ProblemResults& stored) const;
     [[nodiscard]] static std::optional<Choice> first_entry(const ProblemResults& stored,
                                                            const Test& test);
+    [[nodiscard]] std::optional<std::size_t> closest_pass(const DeviceResults& results,
+                                                          const LearnedSizes& learned,
+                                                          std::size_t candidate) const;
+    bool find_learned(const DeviceResults& results, const LearnedSizes& learned);
+    bool find_closest_checked();
     bool find_closest(bool with_exact_only, const Choose& choose);
     void serve(Source source, const ProblemEntry& entry, const Choice& choice);
     void warn_of(const char* what, const Failure& failure);

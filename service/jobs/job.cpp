@@ -6,8 +6,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "tuner/base/clock.hpp"
 #include <utility>
+#include "tuner/base/clock.hpp"
 
 namespace ktune::service {
 namespace {
@@ -134,7 +134,8 @@ double Job::elapsed_s() const {
 }
 
 std::optional<double> Job::left_s() const {
-    if (state_ != State::running || (progress_.phase != "searching" && !order.range)) return std::nullopt;
+    if (state_ != State::running || (progress_.phase != "searching" && !order.range))
+        return std::nullopt;
     std::optional<double> left;
     // The first Trial bears the cost of starting, so it is left out of the pace.
     if (progress_.planned && run_trials_ > 1 && !order.range) {

@@ -23,7 +23,7 @@ struct JobOrder {
     DeviceIdentity device;
     std::size_t twin = 0;
     std::string card;  ///< The device's PCI address, if it has one.
-    Problem problem;  ///< With a range, it is as the user gave it: `n=1..4096`.
+    Problem problem;   ///< With a range, it is as the user gave it: `n=1..4096`.
     std::optional<SizeRange> range;
     InputHashes inputs;
     std::string strategy = "auto";

@@ -8,9 +8,9 @@
 #include <nlohmann/json.hpp>
 
 #include "db/trials.hpp"
+#include "service/jobs/sizes/size_learner.hpp"
 #include "tuner/spec/fixture.hpp"
 #include "tuner/spec/open_questions.hpp"
-#include "service/jobs/sizes/size_learner.hpp"
 
 namespace ktune::service {
 namespace {
@@ -20,6 +20,21 @@ constexpr double background_stretch_s = 2;
 
 /// A user's Job waits out this many disturbances, for 0.25 s and then twice as long each time.
 constexpr int most_awaited_disturbances = 4;
+
+constexpr std::size_t likely_winners_tried = 4;
+
+/// What a Problem's first Job starts from.
+std::vector<Config> leaders_of_other_sizes(const Store& store, const Target& target) {
+    const auto answers = store.answers();
+    const auto& kernel = *target.kernel;
+    auto configs = answers->likely_winners(kernel, target.identity, target.limits(), target.problem,
+                                           likely_winners_tried);
+    if (kernel.has_no_size_bound()) return configs;
+    const auto closest =
+        answers->closest_winner(kernel, target.identity, target.limits(), target.problem);
+    if (closest) configs.insert(configs.begin(), *closest);
+    return configs;
+}
 
 }  // namespace
 
@@ -38,8 +53,8 @@ Target target_of(const Store& store, const JobOrder& order) {
                        std::move(problem));
 }
 
-JobRun::JobRun(Context& context, const IdleWatch& idle_watch, Job& job, const JobOrder& order, Target target,
-               std::stop_source stop)
+JobRun::JobRun(Context& context, const IdleWatch& idle_watch, Job& job, const JobOrder& order,
+               Target target, std::stop_source stop)
     : context_(context),
       idle_watch_(idle_watch),
       job_(job),
@@ -137,11 +152,8 @@ TuningRequest JobRun::request(std::int64_t started_us) {
     request.bounded = !target_.kernel->has_no_size_bound();
     // A range times its leaders at other sizes anyway.
     request.checks_other_sizes = request.bounded || !order.range;
-    if (request.bounded && past.leaders.empty() && !order.range) {
-        const auto closest = context_.store.answers()->closest_winner(
-            *target_.kernel, target_.identity, target_.limits(), target_.problem);
-        if (closest) past.leaders.push_back(*closest);
-    }
+    if (past.leaders.empty() && !order.range)
+        past.leaders = leaders_of_other_sizes(context_.store, target_);
     std::ranges::move(past.doubted, std::back_inserter(past.leaders));
     request.search = {.strategy = order.strategy,
                       .seed = order.seed,
@@ -160,13 +172,14 @@ TuningRequest JobRun::request(std::int64_t started_us) {
     return request;
 }
 
-std::optional<Json> JobRun::run(Tuner& tuner, std::int64_t started_us, const std::vector<Config>& first) {
+std::optional<Json> JobRun::run(Tuner& tuner, std::int64_t started_us,
+                                const std::vector<Config>& first) {
     auto wanted = request(started_us);
     wanted.search.first.insert(wanted.search.first.begin(), first.begin(), first.end());
     auto tuned = tuner.tune(wanted, *this, stop_.get_token());
     if (!tuned || gave_way_) return std::nullopt;
     store(*tuned);
-    if (!order_.range) refresh_size_models(context_.store, key_.kernel);
+    if (!order_.range) refresh_size_models(context_, key_.kernel);
     return result(*tuned);
 }
 

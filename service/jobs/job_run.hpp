@@ -20,8 +20,8 @@ namespace ktune::service {
 class JobRun final : private TuningListener {
 public:
     /// `order` is the Job's own, or that for one Problem of its range. It must outlive the JobRun.
-    JobRun(Context& context, const IdleWatch& idle_watch, Job& job, const JobOrder& order, Target target,
-           std::stop_source stop);
+    JobRun(Context& context, const IdleWatch& idle_watch, Job& job, const JobOrder& order,
+           Target target, std::stop_source stop);
     ~JobRun() override;
 
     /// The Job's result, or nothing if it was stopped or gave way to another program. `first`

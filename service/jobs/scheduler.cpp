@@ -263,7 +263,8 @@ bool Scheduler::attempt(const JobPointer& job, const std::stop_source& stop, Wor
 void Scheduler::end(Job& job, Job::State state, const Json& outcome) {
     job.end(state, outcome);
     if (state == Job::State::done && job.order.range) {
-        context_.log.info(fmt::format("{} tuned {} Problems", job.title(), outcome.at("answers").size()));
+        context_.log.info(
+            fmt::format("{} tuned {} Problems", job.title(), outcome.at("answers").size()));
     } else if (state == Job::State::done) {
         context_.log.info(fmt::format("{} chose {} at {:.4g} us", job.title(),
                                       to_text(outcome.at("config").get<Config>()),

@@ -15,6 +15,7 @@
 #include "service/answers/named_version.hpp"
 #include "service/home/upload.hpp"
 #include "service/jobs/job.hpp"
+#include "service/jobs/sizes/size_learner.hpp"
 #include "service/jobs/study.hpp"
 #include "tuner/base/hash.hpp"
 
@@ -217,6 +218,7 @@ Json Import::result() {
 Json merge_results(Context& context, ResultStream results, Forgotten forgotten) {
     Import work(context, std::move(results), forgotten);
     context.store.change_all([&](Sqlite& database) { work.merge(database); });
+    refresh_size_models(context);
     return work.result();
 }
 

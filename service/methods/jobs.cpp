@@ -69,12 +69,15 @@ JobOrder read_job_order(const Target& target, const RequestFields& params, bool 
 JobOrder range_order(const Call& call, const KernelPointer& kernel, SizeRange range, bool fresh) {
     const auto& params = call.params;
     if (fresh) {
-        throw InputError("a range cannot be retuned; `tune` carries it on, and `retune KERNEL --all` "
-                         "measures its Problems afresh");
+        throw InputError(
+            "a range cannot be retuned; `tune` carries it on, and `retune KERNEL --all` "
+            "measures its Problems afresh");
     }
     auto given = params.values("problem");
-    if (given.contains("data") || !params.values("inputs").empty() || !kernel->spec()->files.data.empty()) {
-        throw InputError("data from files has one size, so it cannot be tuned over a range", "bad_problem");
+    if (given.contains("data") || !params.values("inputs").empty() ||
+        !kernel->spec()->files.data.empty()) {
+        throw InputError("data from files has one size, so it cannot be tuned over a range",
+                         "bad_problem");
     }
     auto target = read_device(call.service.store, params, kernel);
     target.problem = given;
@@ -118,7 +121,8 @@ void start_job(const Call& call, bool fresh) {
     refresh_devices(service);
     const auto kernel = read_kernel(service.store, call.params);
     auto range = read_range(*kernel, call.params.values("problem"));
-    auto order = range ? range_order(call, kernel, std::move(*range), fresh) : problem_order(call, fresh);
+    auto order =
+        range ? range_order(call, kernel, std::move(*range), fresh) : problem_order(call, fresh);
     const bool detach = call.params.flag("detach");
     const bool with_progress = call.params.flag("progress");
     const auto job = service.scheduler.submit(std::move(order));

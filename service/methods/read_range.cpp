@@ -18,8 +18,10 @@ std::optional<SizeRange> read_range(const KnownKernel& kernel, const Problem& gi
         const auto key = std::ranges::find(keys, name, &ProblemKey::name);
         if (dots == std::string::npos || key == keys.end() || !key->choices.empty()) continue;
         if (dots == 0 || dots + 2 == text.size() || text[dots + 2] == '.') {
-            throw InputError(fmt::format("{0}={1:.100} is no range; give both ends, as in {0}=1..2^20", name, text),
-                             "bad_problem");
+            throw InputError(
+                fmt::format("{0}={1:.100} is no range; give both ends, as in {0}=1..2^20", name,
+                            text),
+                "bad_problem");
         }
         lower[name] = text.substr(0, dots);
         upper[name] = text.substr(dots + 2);
@@ -31,9 +33,10 @@ std::optional<SizeRange> read_range(const KnownKernel& kernel, const Problem& gi
     SizeRange range;
     for (const auto& name : names) {
         if (upper.at(name) < lower.at(name)) {
-            throw InputError(fmt::format("the range of {0} ends before it begins; did you mean {0}={1}..{2}?", name,
-                                         upper.at(name).text(), lower.at(name).text()),
-                             "bad_problem");
+            throw InputError(
+                fmt::format("the range of {0} ends before it begins; did you mean {0}={1}..{2}?",
+                            name, upper.at(name).text(), lower.at(name).text()),
+                "bad_problem");
         }
         range.least[name] = lower.at(name);
         range.most[name] = upper.at(name);

@@ -6,6 +6,7 @@
 #include "db/trials.hpp"
 #include "service/answers/carry.hpp"
 #include "service/jobs/history.hpp"
+#include "service/jobs/sizes/size_learner.hpp"
 #include "service/methods/methods.hpp"
 
 namespace ktune::service {
@@ -183,6 +184,7 @@ void forget_method(const Call& call) {
             remove_kernel(database, kernel->name());
         }
     });
+    refresh_size_models(call.service, kernel->name());
     call.service.scheduler.forget_misses();
     call.reply.result({{"trials", trials}, {"answers", answers}, {"pins", pins}});
 }

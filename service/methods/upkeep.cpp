@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "service/jobs/sizes/size_learner.hpp"
 #include "service/methods/methods.hpp"
 #include "service/tuning/machine.hpp"
 
@@ -134,6 +135,7 @@ void prune_method(const Call& call) {
         remove_unused_data(service, store.with_database(all_stored_inputs), {}, false,
                            result["files"]);
         store.change_all([&](Sqlite& database) { pruning.run(database); });
+        refresh_size_models(service);
     }
     remove_unused_data(service, pruning.stored_inputs, pruning.removed_ids, dry_run,
                        result["files"]);

@@ -9,6 +9,7 @@
 
 #include "db/devices.hpp"
 #include "db/schema.hpp"
+#include "db/size_models.hpp"
 #include "db/trials.hpp"
 #include "service/answers/carry.hpp"
 
@@ -103,6 +104,7 @@ std::shared_ptr<Answers> Store::read_answers(const Catalog& catalog, const Devic
         put_results(*answers, catalog, devices, std::move(stored),
                     own ? std::move(own.mapped()) : std::vector<TrialSummary>{});
     });
+    for (const auto& model : stored_size_models(database_)) answers->put(model);
     return answers;
 }
 
@@ -241,6 +243,7 @@ ProblemRow Store::write_race(Sqlite& database, const ResultKey& key, Race race) 
 void Store::set_size_model(const StoredSizeModel& stored) {
     const std::scoped_lock lock(mutex_);
     store_size_model(database_, stored);
+    if (answers_.load()->put(stored)) announce(std::vector<SnapshotFile::Change>{});
 }
 
 void Store::set_launch(const ResultKey& key, const Config* config) {

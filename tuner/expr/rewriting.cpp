@@ -41,7 +41,8 @@ Expr Expr::unrounded() const {
     const auto& node = *root_;
     if (node.operands.empty()) return *this;
     const auto name = node.applied == nullptr ? "" : node.applied->name;
-    if (name == "round_up" || name == "ceil" || name == "whole") return node.operands[0].unrounded();
+    if (name == "round_up" || name == "ceil" || name == "whole")
+        return node.operands[0].unrounded();
 
     std::vector<Expr> parts;
     parts.reserve(node.operands.size());

@@ -1,5 +1,6 @@
 #include "tuner/sizes/coverage.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 namespace ktune {
@@ -9,22 +10,25 @@ constexpr std::size_t least_covering_passes = 3;
 
 }  // namespace
 
-Coverage::Coverage(const Spec& spec, const Problem& asked) {
-    for (const auto& [name, value] : asked) {
-        if (is_size(&spec, name, value)) sizes_.push_back({&name, value.integer()});
+void Coverage::add(const Spec& spec, const Problem& passed) {
+    if (passes_++ == 0) {
+        for (const auto& name : size_names(&spec, passed))
+            sizes_.push_back({name, passed.at(name).integer()});
+    }
+    for (auto& size : sizes_) {
+        const auto own = passed.at(size.name).integer();
+        size.least = std::min(size.least, own);
+        size.most = std::max(size.most, own);
+        size.step = std::gcd(size.step, own);
     }
 }
 
-bool Coverage::add(const Problem& passed) {
-    bool covered = ++passes_ >= least_covering_passes;
-    for (auto& size : sizes_) {
-        const auto theirs = passed.at(*size.name).integer();
-        size.from_below |= theirs <= size.asked;
-        size.from_above |= theirs >= size.asked;
-        size.step = std::gcd(size.step, theirs);
-        covered &= size.from_below && size.from_above && (size.step == 0 || size.asked % size.step == 0);
-    }
-    return covered;
+bool Coverage::covers(const Problem& problem) const {
+    return passes_ >= least_covering_passes && std::ranges::all_of(sizes_, [&](const Size& size) {
+               const auto asked = problem.at(size.name).integer();
+               return asked >= size.least && asked <= size.most &&
+                      (asked == 0 || asked % size.step == 0);
+           });
 }
 
 }  // namespace ktune

@@ -33,7 +33,8 @@ SizeModel pool_model(const TimeFit& fit, const std::vector<TimedProblem>& timed)
             pooled.insert(*fast->second);
     }
     for (const auto& config : pooled) {
-        auto& candidate = model.candidates.emplace_back(SizeModel::Candidate{config, fit.weights(config)});
+        auto& candidate =
+            model.candidates.emplace_back(SizeModel::Candidate{config, fit.weights(config)});
         for (std::size_t place = 0; place < timed.size(); ++place) {
             const auto time = timed[place].times_us.find(config);
             if (time != timed[place].times_us.end()) candidate.times_us[place] = time->second;
@@ -53,8 +54,11 @@ SizeLearning::SizeLearning(std::shared_ptr<const Spec> spec, const Device& devic
       pool_(pool_model(fit_, timed_), spec_, device_) {}
 
 bool SizeLearning::is_telling() const {
-    const auto is_compared = [](const TimedProblem& at) { return at.times_us.size() >= least_compared_configs; };
-    return std::ranges::count_if(timed_, is_compared) >= static_cast<std::ptrdiff_t>(least_learned_problems);
+    const auto is_compared = [](const TimedProblem& at) {
+        return at.times_us.size() >= least_compared_configs;
+    };
+    return std::ranges::count_if(timed_, is_compared) >=
+           static_cast<std::ptrdiff_t>(least_learned_problems);
 }
 
 SizeModel SizeLearning::model() const {
@@ -62,23 +66,27 @@ SizeModel SizeLearning::model() const {
     if (model.candidates.size() <= most_candidates) return model;
 
     // By candidate and Problem, the best time over its own.
-    std::vector<std::vector<double>> speeds(model.candidates.size(), std::vector<double>(timed_.size()));
+    std::vector<std::vector<double>> speeds(model.candidates.size(),
+                                            std::vector<double>(timed_.size()));
     for (std::size_t place = 0; place < timed_.size(); ++place) {
         const auto ranked = pool_.rank(timed_[place].problem);
-        for (const auto& one : ranked) speeds[one.candidate][place] = ranked[0].time_us / one.time_us;
+        for (const auto& one : ranked)
+            speeds[one.candidate][place] = ranked[0].time_us / one.time_us;
     }
     // A Problem is worth the speeds of its best candidate and, for less, of its second best, which
     // keeps those that serve well between the Problems.
     constexpr double second_worth = 0.5;
     std::vector<std::pair<double, double>> reached(timed_.size());
     const auto raised = [](std::pair<double, double> best, double speed) {
-        return std::pair(std::max(best.first, speed), std::max(best.second, std::min(best.first, speed)));
+        return std::pair(std::max(best.first, speed),
+                         std::max(best.second, std::min(best.first, speed)));
     };
     const auto gain = [&](const std::vector<double>& own) {
         double sum = 0;
         for (std::size_t place = 0; place < own.size(); ++place) {
             const auto after = raised(reached[place], own[place]);
-            sum += after.first - reached[place].first + second_worth * (after.second - reached[place].second);
+            sum += after.first - reached[place].first +
+                   second_worth * (after.second - reached[place].second);
         }
         return sum;
     };
@@ -118,11 +126,13 @@ std::vector<Config> SizeLearning::variations(const Problem& problem, std::size_t
             for (std::size_t place = 0; place < param.values.size(); place += stride) {
                 auto config = leader;
                 config[param.name] = param.values[place];
-                if (!seen.insert(config).second || !in_domain(*spec_, problem, device_, config)) continue;
+                if (!seen.insert(config).second || !in_domain(*spec_, problem, device_, config))
+                    continue;
                 const auto formula = FootprintFormula::of(*spec_, problem, device_, config);
                 if (!formula || !formula->work_out(sizes, footprint)) continue;
                 list_terms(footprint, device_.identity.compute_units, terms);
-                by_time.emplace(law().time_us(fit_.weights(config), footprint, terms, work), config);
+                by_time.emplace(law().time_us(fit_.weights(config), footprint, terms, work),
+                                config);
             }
         }
     }

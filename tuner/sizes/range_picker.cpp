@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
-#include "tuner/sizes/size_place.hpp"
 #include <tuple>
+#include "tuner/sizes/size_place.hpp"
 
 namespace ktune {
 namespace {
@@ -74,7 +74,8 @@ void RangePicker::note_known(const Problem& problem) {
 }
 
 void RangePicker::note_tuned(const Problem& problem, double cost_s, double surprise) {
-    known_.push_back({size_logs(spec_.get(), problem), surprise, cost_s, size_bytes(problem).value_or(1)});
+    known_.push_back(
+        {size_logs(spec_.get(), problem), surprise, cost_s, size_bytes(problem).value_or(1)});
 }
 
 /// The middle of the range, or the Spec's own sizes where those are smaller.
@@ -83,7 +84,8 @@ Values RangePicker::first() const {
     Values problem;
     for (const auto& [name, least] : range_.least) {
         const double middle = std::sqrt(least.number() * range_.most.at(name).number());
-        problem[name] = std::max(least.integer(), std::min<std::int64_t>(std::llround(middle), usual.at(name).integer()));
+        problem[name] = std::max(least.integer(), std::min<std::int64_t>(std::llround(middle),
+                                                                         usual.at(name).integer()));
     }
     return problem;
 }
@@ -92,9 +94,13 @@ Values RangePicker::draw() {
     Values problem;
     for (const auto& [name, least] : range_.least) {
         const auto& most = range_.most.at(name);
-        const double share = std::clamp((random_.share() - bound_share / 2) / (1 - bound_share), 0.0, 1.0);
-        const double size = (least.number() + 1) * std::pow((most.number() + 1) / (least.number() + 1), share) - 1;
-        problem[name] = share == 1 ? most.integer() : std::clamp<std::int64_t>(std::llround(size), least.integer(), most.integer());
+        const double share =
+            std::clamp((random_.share() - bound_share / 2) / (1 - bound_share), 0.0, 1.0);
+        const double size =
+            (least.number() + 1) * std::pow((most.number() + 1) / (least.number() + 1), share) - 1;
+        problem[name] = share == 1 ? most.integer()
+                                   : std::clamp<std::int64_t>(std::llround(size), least.integer(),
+                                                              most.integer());
     }
     return problem;
 }
@@ -142,7 +148,8 @@ double RangePicker::unsureness(const std::vector<double>& logs) const {
 std::optional<double> RangePicker::size_bytes(const Problem& problem) const {
     try {
         const auto bytes = static_cast<double>(require_fit(*spec_, problem, device_));
-        if (bytes * memory_per_byte <= static_cast<double>(device_.global_mem_size)) return bytes + 1;
+        if (bytes * memory_per_byte <= static_cast<double>(device_.global_mem_size))
+            return bytes + 1;
     } catch (const InputError&) {
         // It does not fit.
     }
@@ -159,11 +166,13 @@ std::optional<double> RangePicker::likely_cost_s(const Problem& problem, const T
         if (!known.cost_s) continue;
         double level = 0;
         for (std::size_t i = 0; i < logs.size(); ++i) level += logs[i] - known.logs[i];
-        const double growth = std::max({1.0, *bytes / known.size_bytes, std::exp2(level),
-                                        law == nullptr ? 1 : law->work(logs) / law->work(known.logs)});
+        const double growth =
+            std::max({1.0, *bytes / known.size_bytes, std::exp2(level),
+                      law == nullptr ? 1 : law->work(logs) / law->work(known.logs)});
         if (growth > most_growth) continue;
         // What was no dearer than a tuned Problem is affordable, however slow the machine.
-        const double cost_s = growth > 1 ? *known.cost_s * growth : std::min(*known.cost_s, dearest_s_);
+        const double cost_s =
+            growth > 1 ? *known.cost_s * growth : std::min(*known.cost_s, dearest_s_);
         least_s = std::min(least_s.value_or(cost_s), cost_s);
     }
     return least_s <= dearest_s_ ? least_s : std::nullopt;
@@ -171,7 +180,8 @@ std::optional<double> RangePicker::likely_cost_s(const Problem& problem, const T
 
 std::optional<Problem> RangePicker::next(const TimeLaw* law) {
     const bool round = picks_++ % 2 == 1;
-    const bool has_cost = std::ranges::any_of(known_, [](const Known& known) { return known.cost_s.has_value(); });
+    const bool has_cost =
+        std::ranges::any_of(known_, [](const Known& known) { return known.cost_s.has_value(); });
     if (!has_cost && picks_ == 1) {
         const auto problem = allowed_near(first(), round);
         if (problem && size_bytes(*problem)) return problem;
@@ -185,7 +195,8 @@ std::optional<Problem> RangePicker::next(const TimeLaw* law) {
         const double unsure = unsureness(size_logs(spec_.get(), problem));
         if (unsure == 0) continue;
         if (!has_cost) {
-            if (const auto bytes = size_bytes(problem)) by_worth.emplace(-*bytes, std::move(problem));
+            if (const auto bytes = size_bytes(problem))
+                by_worth.emplace(-*bytes, std::move(problem));
         } else if (likely_cost_s(problem, law)) {
             by_worth.emplace(unsure, std::move(problem));
         } else {
@@ -194,7 +205,8 @@ std::optional<Problem> RangePicker::next(const TimeLaw* law) {
     }
     for (const auto& [worth, drawn] : by_worth) {
         const auto problem = allowed_near(drawn, round);
-        if (problem && size_bytes(*problem) && unsureness(size_logs(spec_.get(), *problem)) > 0) return problem;
+        if (problem && size_bytes(*problem) && unsureness(size_logs(spec_.get(), *problem)) > 0)
+            return problem;
     }
     return std::nullopt;
 }

@@ -52,7 +52,8 @@ private:
     [[nodiscard]] std::optional<Problem> allowed_near(const Values& drawn, bool round) const;
     [[nodiscard]] double unsureness(const std::vector<double>& logs) const;
     [[nodiscard]] std::optional<double> size_bytes(const Problem& problem) const;
-    [[nodiscard]] std::optional<double> likely_cost_s(const Problem& problem, const TimeLaw* law) const;
+    [[nodiscard]] std::optional<double> likely_cost_s(const Problem& problem,
+                                                      const TimeLaw* law) const;
 
     std::shared_ptr<const Spec> spec_;
     Device device_;

@@ -13,12 +13,9 @@ constexpr int size_model_version = 1;
 }  // namespace
 
 std::string SizeModel::text() const {
-    Json json{{"version", size_model_version},
-              {"powers", law.powers},
-              {"centre", law.centre},
-              {"switch_factors", law.switch_factors},
-              {"problems", problems},
-              {"problem_factors", problem_factors},
+    Json json{{"version", size_model_version}, {"powers", law.powers},
+              {"centre", law.centre},          {"switch_factors", law.switch_factors},
+              {"problems", problems},          {"problem_factors", problem_factors},
               {"candidates", Json::array()}};
     for (const auto& candidate : candidates) {
         json["candidates"].push_back({{"config", candidate.config},
@@ -50,7 +47,8 @@ std::optional<SizeModel> SizeModel::read(const std::string& text) {
         return std::nullopt;
     }
     const auto is_sound = [&](const Candidate& candidate) {
-        return !candidate.times_us.empty() && candidate.times_us.rbegin()->first < model.problems.size();
+        return !candidate.times_us.empty() &&
+               candidate.times_us.rbegin()->first < model.problems.size();
     };
     if (model.problems.size() != model.problem_factors.size() ||
         !std::ranges::all_of(model.candidates, is_sound)) {

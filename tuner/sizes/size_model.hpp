@@ -10,13 +10,15 @@
 
 namespace ktune {
 
-/// What was learned of a kernel's times at Problems with the same choices. It is stored, and shipped
-/// in bundles. It says which Config is likely to be fastest, and never whether one may be served.
+/// What was learned of a kernel's times at Problems with the same choices. It is stored, and
+/// shipped in bundles. It says which Config is likely to be fastest, and never whether one may be
+/// served.
 struct SizeModel {
     struct Candidate {
         Config config;
         std::vector<double> weights;
-        std::map<std::size_t, double> times_us;  ///< By the place of each Problem that it passed at.
+        std::map<std::size_t, double>
+            times_us;  ///< By the place of each Problem that it passed at.
     };
 
     TimeLaw law;

@@ -75,11 +75,13 @@ std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem) const
         if (!formula || !formula->allows(sizes) || !formula->work_out(sizes, footprint)) continue;
         list_terms(footprint, compute_units_, terms);
         const auto [error, weight] = nearby[i];
-        const double time_us = model_.law.time_us(model_.candidates[i].weights, footprint, terms, work) *
-                               std::exp(error / weight + doubt / std::sqrt(weight));
+        const double time_us =
+            model_.law.time_us(model_.candidates[i].weights, footprint, terms, work) *
+            std::exp(error / weight + doubt / std::sqrt(weight));
         if (std::isfinite(time_us)) ranked.push_back({i, time_us});
     }
-    std::ranges::sort(ranked, {}, [](const Ranked& one) { return std::pair(one.time_us, one.candidate); });
+    std::ranges::sort(ranked, {},
+                      [](const Ranked& one) { return std::pair(one.time_us, one.candidate); });
     return ranked;
 }
 

@@ -106,7 +106,8 @@ void Fitting::place(const Spec& spec, const std::vector<TimedProblem>& timed) {
         for (std::size_t i = 0; i < own.size(); ++i) centre[i] += own[i] / timed.size();
     }
     for (auto& own : logs) {
-        for (std::size_t i = 0; i < own.size(); ++i) own[i] = (own[i] - centre[i]) * std::numbers::ln2;
+        for (std::size_t i = 0; i < own.size(); ++i)
+            own[i] = (own[i] - centre[i]) * std::numbers::ln2;
     }
 }
 
@@ -114,7 +115,8 @@ std::vector<double> Fitting::works() const {
     std::vector<double> all;
     for (const auto& own : logs) {
         double sum = 0;
-        for (std::size_t i = 0; i < own.size(); ++i) sum += unknowns.values[first_power + i] * own[i];
+        for (std::size_t i = 0; i < own.size(); ++i)
+            sum += unknowns.values[first_power + i] * own[i];
         all.push_back(std::exp(sum));
     }
     return all;
@@ -136,7 +138,8 @@ void Fitting::guess_common_factors() {
         auto& all = ratios[term];
         std::ranges::sort(all);
         // A launch that never ran is taken to cost what the first does.
-        if (all.empty() && term > 0) unknowns.believe(term, unknowns.values[1 + (term - 1) % terms_of_step]);
+        if (all.empty() && term > 0)
+            unknowns.believe(term, unknowns.values[1 + (term - 1) % terms_of_step]);
         if (!all.empty()) unknowns.believe(term, all[all.size() / 10] - 1);
     }
 }
@@ -174,7 +177,8 @@ void Fitting::add_slopes() {
                 const double share = pull * parts[term.place] / sum;
                 pulls[term.place] += share;
                 on_work += term.per_work ? share : 0;
-                for (const auto on : row.switches) slopes[first_switch + on * terms + term.place] += share;
+                for (const auto on : row.switches)
+                    slopes[first_switch + on * terms + term.place] += share;
             }
             for (std::size_t i = 0; i < centre.size(); ++i)
                 slopes[first_power + i] += on_work * logs[row.problem][i];
@@ -240,7 +244,8 @@ TimeFit::TimeFit(const Spec& spec, const Device& device, const std::vector<Timed
     fitting.first_switch = unknowns.add(fitting.switches * terms_, switch_spread);
     fitting.first_problem = unknowns.add(timed.size(), problem_spread);
     fitting.first_power = unknowns.add(fitting.centre.size(), power_spread);
-    for (std::size_t i = 0; i < fitting.centre.size(); ++i) unknowns.believe(fitting.first_power + i, 1);
+    for (std::size_t i = 0; i < fitting.centre.size(); ++i)
+        unknowns.believe(fitting.first_power + i, 1);
     fitting.guess_common_factors();
     for (int round = 0; round < fit_rounds; ++round) {
         fitting.add_slopes();

@@ -27,7 +27,8 @@ void list_terms(const Footprint& footprint, double compute_units, std::vector<Te
 
 double TimeLaw::work(std::span<const double> logs) const {
     double sum = 0;
-    for (std::size_t i = 0; i < std::min({logs.size(), powers.size(), centre.size()}); ++i) sum += powers[i] * (logs[i] - centre[i]);
+    for (std::size_t i = 0; i < std::min({logs.size(), powers.size(), centre.size()}); ++i)
+        sum += powers[i] * (logs[i] - centre[i]);
     return std::exp2(sum);
 }
 

@@ -43,8 +43,10 @@ private:
 class FootprintFormula {
 public:
     /// The choices are those of `problem`. Nothing for a Config that the Spec cannot read.
-    [[nodiscard]] static std::optional<FootprintFormula> of(const Spec& spec, const Problem& problem, const Device& device,
-                     const Config& config);
+    [[nodiscard]] static std::optional<FootprintFormula> of(const Spec& spec,
+                                                            const Problem& problem,
+                                                            const Device& device,
+                                                            const Config& config);
 
     /// Whether the Spec's `constraints` allow the Config. The device's limits are left out.
     [[nodiscard]] bool allows(const SizeSlots& sizes) const;

@@ -33,12 +33,18 @@ std::string bar_text(double share) {
 }
 
 std::string stage_text(const Json& job) {
-    const auto phase = job.value("phase", "");
+    const auto phase = job.contains("range") ? "" : job.value("phase", "");
     return phase.empty() ? job.value("state", "") : phase;
 }
 
 std::string progress_text(const Json& job) {
     auto text = stage_text(job);
+    if (job.at("state") == "running" && job.contains("range")) {
+        text = fmt::format("{}, {}", count_text(job.at("tuned_problems"), "Problem"),
+                           count_text(job.at("trials"), "Trial"));
+        if (has_field(job, "left_s")) text += ", " + duration_text(job.at("left_s")) + " left";
+        return job.at("at").empty() ? text : text + ", now " + values_text(job.at("at"));
+    }
     if (job.at("state") == "queued" || text == "preparing") return text;
     if (text == "searching") {
         const double trials = job.at("trials");

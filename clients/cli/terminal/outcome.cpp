@@ -100,6 +100,44 @@ void print_result(const Json& result) {
     print_notes(result, "");
 }
 
+/// The Problems of a range, thinned out to a screenful unless the output is wide.
+void print_range_table(const Json& answers, const Json& range) {
+    constexpr std::size_t most_rows = 16;
+    const bool whole = !is_on_screen() || is_wide() || answers.size() <= most_rows;
+    const auto rows = whole ? answers.size() : most_rows;
+    Table table({"Problem", ">default", ">tuned", ">gain", "Config"});
+    for (std::size_t row = 0; row < rows; ++row) {
+        const auto& answer = answers[whole ? row : row * (answers.size() - 1) / (rows - 1)];
+        auto sizes = Json::object();
+        for (const auto& size : range.at("least").items())
+            sizes[size.key()] = answer.at("problem").at(size.key());
+        const auto time_of = [&](const char* field) {
+            return has_field(answer, field) ? time_text(answer.at(field)) : "-";
+        };
+        table.add({values_text(sizes), time_of("default_time_us"), time_of("time_us"),
+                   gain_text(answer), config_text(answer)});
+    }
+    table.print("  ");
+    if (!whole)
+        say(dim(fmt::format("  and {} more, which `ktune list` shows", answers.size() - rows)));
+}
+
+void print_range_result(const Json& result) {
+    const auto& answers = result.at("answers");
+    fmt::print("\n");
+    print_range_table(answers, result.at("range"));
+    const auto sizes = range_text(result.at("tuned_range"));
+    say(fmt::format("\n{}{}, with {} in {}.",
+                    bold("Tuned " + count_text(static_cast<double>(answers.size()), "Problem")),
+                    sizes.empty() ? "" : " in " + printable(sizes),
+                    count_text(result.at("new_trials"), "new Trial"),
+                    duration_text(result.at("elapsed_s"))));
+    say("A size between them gets the checked Config that is likely to be fastest there.");
+    say(result.at("stopped") == "budget" ? "The budget is spent; `tune` again carries on."
+                                         : "More Problems are unlikely to pay.");
+    print_notes(result, "");
+}
+
 void print_results(const Json& results) {
     Table table({"kernel", "Problem", ">default", ">tuned", ">gain", ">rate", "Config"});
     for (const auto& result : results) {
@@ -136,6 +174,8 @@ void print_jobs_outcome(const Json& jobs) {
 void print_outcome(const Json& outcome) {
     if (outcome.contains("jobs")) {
         print_jobs_outcome(outcome.at("jobs"));
+    } else if (outcome.contains("answers")) {
+        print_range_result(outcome);
     } else if (outcome.contains("config")) {
         print_result(outcome);
     } else {

@@ -119,7 +119,8 @@ JobOrder RangeRun::order_of(const Visit& visit) const {
         trials = std::min({trials, own, *all - job_.trials_made()});
     }
     order.budget_trials = trials;
-    if (const auto all_s = whole.budget_s) order.budget_s = std::min(job_.elapsed_s() + share * *all_s, *all_s);
+    if (const auto all_s = whole.budget_s)
+        order.budget_s = std::min(job_.elapsed_s() + share * *all_s, *all_s);
     return order;
 }
 
@@ -138,25 +139,29 @@ void RangeRun::make(const Visit& visit, Tuner& tuner) {
         const bool of_size = error.kind() == "too_large" || error.kind() == "empty_space";
         const bool of_kernel = error.kind() == "no_winner" || error.kind() == "reference_failed";
         if (!of_size && !of_kernel) throw;
-        failures_.push_back(fmt::format("At {}, {}", to_text(visit.problem), first_line(error.what())));
+        failures_.push_back(
+            fmt::format("At {}, {}", to_text(visit.problem), first_line(error.what())));
         if (tuned_.empty() && failures_.size() == most_opening_failures) throw;
         offered_[visit.problem].insert(visit.first.begin(), visit.first.end());
         picker_.note_known(visit.problem);
     }
     if (!outcome) return;
     for (const auto& note : outcome->at("notes")) notes_.insert(note.get<std::string>());
-    if (visit.is_return) return offered_[visit.problem].insert(visit.first.begin(), visit.first.end());
+    if (visit.is_return)
+        return offered_[visit.problem].insert(visit.first.begin(), visit.first.end());
 
     const double time_us = outcome->at("time_us");
     const auto expected = store.with_database([&](Sqlite& database) {
-        return visit.first.empty() ? std::nullopt
-                                   : find_trial(database, problem_row(database, target.key()), visit.first[0]);
+        return visit.first.empty()
+                   ? std::nullopt
+                   : find_trial(database, problem_row(database, target.key()), visit.first[0]);
     });
     const double expected_us = expected ? std::max(expected->trial.time_us, time_us) : time_us;
     tuned_.insert(visit.problem);
-    picker_.note_tuned(visit.problem,
-                       outcome->at("spent").at("preparing_s").get<double>() + counted_runs * time_us / 1e6,
-                       time_us > 0 ? std::log(expected_us / time_us) : 0);
+    picker_.note_tuned(
+        visit.problem,
+        outcome->at("spent").at("preparing_s").get<double>() + counted_runs * time_us / 1e6,
+        time_us > 0 ? std::log(expected_us / time_us) : 0);
 }
 
 void RangeRun::learn() {
@@ -178,7 +183,8 @@ std::optional<Json> RangeRun::run(Tuner& tuner) {
     std::string stopped = "budget";
     bool is_learned = true;
     while (share_spent() < 1 && !stop_.stop_requested()) {
-        const bool returns = share_spent() > returns_from_share || visits_ % return_period == return_period - 1;
+        const bool returns =
+            share_spent() > returns_from_share || visits_ % return_period == return_period - 1;
         auto visit = returns ? return_visit() : std::nullopt;
         if (!visit) visit = new_visit();
         if (!visit) visit = return_visit();
@@ -187,7 +193,8 @@ std::optional<Json> RangeRun::run(Tuner& tuner) {
             break;
         }
         if (visit) make(*visit, tuner);
-        is_learned = !visit || job_.elapsed_s() >= learn_from_s_ || visits_ <= least_learned_problems;
+        is_learned =
+            !visit || job_.elapsed_s() >= learn_from_s_ || visits_ <= least_learned_problems;
         if (is_learned) learn();
     }
     if (!is_learned) learn();
@@ -195,21 +202,27 @@ std::optional<Json> RangeRun::run(Tuner& tuner) {
     if (!tuned_.empty()) return result(stopped);
     throw InputError(fmt::format("no Problem of {} could be tuned. {}", to_text(job_.order.problem),
                                  !failures_.empty() ? failures_.front()
-                                 : visits_ == 0 && stopped == "budget" ? "The budget allows no Trial."
-                                 : "The constraints or the device's memory allow none."),
+                                 : visits_ == 0 && stopped == "budget"
+                                     ? "The budget allows no Trial."
+                                     : "The constraints or the device's memory allow none."),
                      "empty_space");
 }
 
 Json RangeRun::result(const std::string& stopped) const {
     const auto status = job_.status();
-    Json json{{"stopped", stopped}, {"new_trials", status.at("trials")}, {"answers", Json::array()}};
+    Json json{
+        {"stopped", stopped}, {"new_trials", status.at("trials")}, {"answers", Json::array()}};
     for (const char* field : {"job", "kernel", "problem", "device", "range", "elapsed_s"})
         json[field] = status.at(field);
     SizeRange reached;
     for (const auto& problem : tuned_) {
         const auto answer = context_.store.answers()->exact(*target_.kernel, target_.identity,
                                                             target_.limits(), problem);
-        if (answer) json["answers"].push_back(answer->json());
+        if (answer) {
+            json["answers"].push_back(answer->json());
+            json["answers"].back()["default_config"] =
+                target_.kernel->default_config(problem, target_.limits());
+        }
         for (const auto& bound : job_.order.range->least) {
             const auto& size = problem.at(bound.first);
             auto& least = reached.least.try_emplace(bound.first, size).first->second;
@@ -221,14 +234,18 @@ Json RangeRun::result(const std::string& stopped) const {
     json["tuned_range"] = reached;
     auto notes = Json::array();
     if (picker_.left_out())
-        notes.push_back("The largest Problems were left out, as too large for the device or too slow for this budget.");
+        notes.push_back(
+            "The largest Problems were left out, as too large for the device or too slow for this "
+            "budget.");
     if (!failures_.empty()) {
-        notes.push_back(fmt::format("{} could not be tuned. {}",
-                                    failures_.size() == 1 ? "1 Problem" : fmt::format("{} Problems", failures_.size()),
-                                    failures_.front()));
+        notes.push_back(fmt::format(
+            "{} could not be tuned. {}",
+            failures_.size() == 1 ? "1 Problem" : fmt::format("{} Problems", failures_.size()),
+            failures_.front()));
     }
     constexpr std::size_t most_notes = 5;
-    for (auto note = notes_.begin(); note != notes_.end() && notes.size() < most_notes; ++note) notes.push_back(*note);
+    for (auto note = notes_.begin(); note != notes_.end() && notes.size() < most_notes; ++note)
+        notes.push_back(*note);
     json["notes"] = notes;
     return json;
 }

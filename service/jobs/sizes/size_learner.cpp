@@ -35,7 +35,8 @@ struct ProblemGroup {
 };
 
 /// A version with a Spec that has these results, or null.
-KernelPointer version_with_hash(const Catalog& catalog, const std::string& name, const std::string& hash) {
+KernelPointer version_with_hash(const Catalog& catalog, const std::string& name,
+                                const std::string& hash) {
     const auto fits = [&](const KernelPointer& version) {
         return version && version->name() == name && version->record().hash == hash &&
                version->has_spec() && version->is_readable();
@@ -48,12 +49,14 @@ KernelPointer version_with_hash(const Catalog& catalog, const std::string& name,
 }
 
 std::map<GroupKey, ProblemGroup> read_groups(Store& store, const std::optional<std::string>& name) {
-    std::map<std::tuple<std::string, std::string, DeviceIdentity>, std::vector<ProblemGroup::Raced>> found;
+    std::map<std::tuple<std::string, std::string, DeviceIdentity>, std::vector<ProblemGroup::Raced>>
+        found;
     store.with_database([&](Sqlite& database) {
         each_stored_problem(database, {.kernel = name}, [&](StoredProblem&& stored) {
             if (!stored.winner || stored.winner->exact_only) return;
             found[{stored.kernel, stored.hash, stored.device}].push_back(
-                {stored.winner->date_us, stored.row, std::move(stored.problem), stored.winner->judge});
+                {stored.winner->date_us, stored.row, std::move(stored.problem),
+                 stored.winner->judge});
         });
     });
     std::map<GroupKey, ProblemGroup> groups;
@@ -64,9 +67,11 @@ std::map<GroupKey, ProblemGroup> read_groups(Store& store, const std::optional<s
         if (!name && all.size() < least_learned_problems) continue;
         const auto kernel = version_with_hash(*catalog, kernel_name, hash);
         if (!kernel) continue;
-        std::ranges::sort(all, std::greater(), [](const auto& one) { return std::tie(one.date_us, one.problem); });
+        std::ranges::sort(all, std::greater(),
+                          [](const auto& one) { return std::tie(one.date_us, one.problem); });
         for (auto& raced : all) {
-            auto& group = groups[{kernel_name, hash, device, LogSizes(*kernel, stored_values(raced.problem)).choices}];
+            auto& group = groups[{kernel_name, hash, device,
+                                  LogSizes(*kernel, stored_values(raced.problem)).choices}];
             group.kernel = kernel;
             if (group.raced.size() < most_learned_problems) group.raced.push_back(std::move(raced));
         }
@@ -90,7 +95,8 @@ TimedProblem read_times(Sqlite& database, const ProblemGroup::Raced& raced, std:
     TimedProblem timed{stored_values(raced.problem)};
     auto trials = stored_trials(database, raced.row);
     std::erase_if(trials, [&](const Trial& trial) {
-        return trial.status != Status::ok || trial.time_us <= 0 || summarize(trial).judge != raced.judge;
+        return trial.status != Status::ok || trial.time_us <= 0 ||
+               summarize(trial).judge != raced.judge;
     });
     std::ranges::stable_sort(trials, {}, &Trial::time_us);
     trials.resize(std::min(trials.size(), most));
@@ -101,15 +107,8 @@ TimedProblem read_times(Sqlite& database, const ProblemGroup::Raced& raced, std:
     return timed;
 }
 
-bool is_canonical(const KnownKernel& kernel, const Problem& problem) {
-    try {
-        return kernel.canonical(problem) == problem;
-    } catch (const InputError&) {
-        return false;
-    }
-}
-
-std::optional<SizeLearning> learn_group(Store& store, const GroupKey& key, const ProblemGroup& group) {
+std::optional<SizeLearning> learn_group(Store& store, const GroupKey& key,
+                                        const ProblemGroup& group) {
     const auto& [name, hash, identity, choices] = key;
     StoredSizeModel stored{name, hash, identity, choices, results_hash(store, group)};
     std::vector<TimedProblem> timed;
@@ -117,17 +116,38 @@ std::optional<SizeLearning> learn_group(Store& store, const GroupKey& key, const
         auto times = store.with_database([&](Sqlite& database) {
             return read_times(database, raced, most_learned_trials / group.raced.size());
         });
-        if (!times.times_us.empty() && is_canonical(*group.kernel, times.problem)) timed.push_back(std::move(times));
+        if (!times.times_us.empty() && group.kernel->is_canonical(times.problem))
+            timed.push_back(std::move(times));
     }
     std::ranges::sort(timed, {}, &TimedProblem::problem);
 
     const auto devices = store.devices();
     const auto* device = devices->limits(identity);
     std::optional<SizeLearning> learning;
-    if (device != nullptr && !timed.empty()) learning.emplace(group.kernel->spec(), *device, std::move(timed));
+    if (device != nullptr && !timed.empty())
+        learning.emplace(group.kernel->spec(), *device, std::move(timed));
     if (learning && learning->is_telling()) stored.model = learning->model().text();
     store.set_size_model(stored);
     return learning;
+}
+
+void refresh_groups(Store& store, const std::optional<std::string>& kernel) {
+    auto groups = read_groups(store, kernel);
+    std::erase_if(groups, [](const auto& group) {
+        return group.second.raced.size() < least_learned_problems;
+    });
+    auto models =
+        store.with_database([&](Sqlite& database) { return stored_size_models(database, kernel); });
+    for (auto& stored : models) {
+        const auto group = groups.find({stored.kernel, stored.hash, stored.device, stored.choices});
+        if (group == groups.end()) {
+            stored.model.clear();
+            store.set_size_model(stored);
+        } else if (results_hash(store, group->second) == stored.results) {
+            groups.erase(group);
+        }
+    }
+    for (const auto& [key, group] : groups) std::ignore = learn_group(store, key, group);
 }
 
 }  // namespace
@@ -142,20 +162,12 @@ std::optional<SizeLearning> learn_sizes(Store& store, const Target& target) {
     return learn_group(store, group->first, group->second);
 }
 
-void refresh_size_models(Store& store, const std::optional<std::string>& kernel) {
-    auto groups = read_groups(store, kernel);
-    std::erase_if(groups, [](const auto& group) { return group.second.raced.size() < least_learned_problems; });
-    auto models = store.with_database([&](Sqlite& database) { return stored_size_models(database, kernel); });
-    for (auto& stored : models) {
-        const auto group = groups.find({stored.kernel, stored.hash, stored.device, stored.choices});
-        if (group == groups.end()) {
-            stored.model.clear();
-            store.set_size_model(stored);
-        } else if (results_hash(store, group->second) == stored.results) {
-            groups.erase(group);
-        }
+void refresh_size_models(Context& context, const std::optional<std::string>& kernel) {
+    try {
+        refresh_groups(context.store, kernel);
+    } catch (const Error& error) {
+        context.log.warning(std::string("cannot learn from the stored Trials: ") + error.what());
     }
-    for (const auto& [key, group] : groups) std::ignore = learn_group(store, key, group);
 }
 
 }  // namespace ktune::service

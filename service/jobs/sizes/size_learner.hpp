@@ -4,6 +4,8 @@
 #include <string>
 
 #include "service/answers/target.hpp"
+#include "service/jobs/context.hpp"
+#include "service/store/store.hpp"
 #include "tuner/sizes/learning.hpp"
 
 namespace ktune::service {
@@ -13,7 +15,8 @@ namespace ktune::service {
 /// sizes.
 [[nodiscard]] std::optional<SizeLearning> learn_sizes(Store& store, const Target& target);
 
-/// Brings the models of a kernel's name, or of all kernels, up to date with the stored results.
-void refresh_size_models(Store& store, const std::optional<std::string>& kernel = {});
+/// Brings the models of a kernel's name, or of all kernels, up to date with the stored results. A
+/// failure is only logged, since an old model never leads to an Answer that may not be served.
+void refresh_size_models(Context& context, const std::optional<std::string>& kernel = {});
 
 }  // namespace ktune::service

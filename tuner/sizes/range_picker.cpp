@@ -26,6 +26,9 @@ constexpr double notable_surprise = 0.15;
 /// A cost is not foreseen for a Problem with more than this many times the work of a known one.
 constexpr double most_growth = 256;
 
+/// Even the cheapest Problem's cost is taken to grow by this share, as it may be a large one.
+constexpr double least_growing_share = 0.125;
+
 /// A tuning holds three copies of the buffers, and should leave half of the memory free.
 constexpr double memory_per_byte = 6;
 
@@ -156,11 +159,14 @@ std::optional<double> RangePicker::size_bytes(const Problem& problem) const {
     return std::nullopt;
 }
 
-/// A cost grows no faster than the work or the bytes, so each tuned Problem gives a bound.
+/// The part of a cost that exceeds the cheapest Problem's grows no faster than the work or the
+/// bytes, so each tuned Problem gives a bound.
 std::optional<double> RangePicker::likely_cost_s(const Problem& problem, const TimeLaw* law) const {
     const auto bytes = size_bytes(problem);
     if (!bytes) return std::nullopt;
     const auto logs = size_logs(spec_.get(), problem);
+    double fixed_s = INFINITY;
+    for (const auto& known : known_) fixed_s = std::min(fixed_s, known.cost_s.value_or(fixed_s));
     std::optional<double> least_s;
     for (const auto& known : known_) {
         if (!known.cost_s) continue;
@@ -171,8 +177,9 @@ std::optional<double> RangePicker::likely_cost_s(const Problem& problem, const T
                       law == nullptr ? 1 : law->work(logs) / law->work(known.logs)});
         if (growth > most_growth) continue;
         // What was no dearer than a tuned Problem is affordable, however slow the machine.
-        const double cost_s =
-            growth > 1 ? *known.cost_s * growth : std::min(*known.cost_s, dearest_s_);
+        const double growing_s =
+            std::max(*known.cost_s * least_growing_share, *known.cost_s - fixed_s);
+        const double cost_s = growth > 1 ? growing_s * growth : std::min(*known.cost_s, dearest_s_);
         least_s = std::min(least_s.value_or(cost_s), cost_s);
     }
     return least_s <= dearest_s_ ? least_s : std::nullopt;

@@ -135,13 +135,17 @@ function convergenceChart(result) {
   }));
 }
 
-// The answers of the results that differ from `result` in their sizes alone, the smallest first.
-function bySize(result, results) {
+function sameButForSizes(a, b) {
   const rest = ({ device, problem, sizes }) =>
     JSON.stringify([device, Object.entries(problem).filter(([name]) => !sizes.includes(name))]);
+  return rest(a) === rest(b);
+}
+
+// The answers of the results that differ from `result` in their sizes alone, the smallest first.
+function bySize(result, results) {
   const volume = (answer) => sum(result.sizes.map((name) => Math.log1p(answer.problem[name] ?? 0)));
   return results
-    .filter((other) => other.answer.time_us > 0 && rest(other) === rest(result))
+    .filter((other) => other.answer.time_us > 0 && sameButForSizes(other, result))
     .map((other) => other.answer)
     .sort((a, b) => volume(a) - volume(b));
 }
@@ -150,15 +154,14 @@ function sizeChart(result, results) {
   const answers = bySize(result, results);
   if (answers.length < 2) return null;
   const names = result.sizes.filter((name) => new Set(answers.map((a) => a.problem[name])).size > 1);
-  const numberText = (n = 0) => (n >= 4096 && Number.isInteger(Math.log2(n)) ? `2^${Math.log2(n)}` : countText(n));
-  const sizeText = (answer) => names.map((name) => numberText(answer.problem[name])).join(" × ");
+  const sizesText = (answer) => names.map((name) => sizeText(answer.problem[name])).join(" × ");
   const rates = answers.map((answer) => rate(answer, answers.at(-1)));
   const rated = rates.every(Boolean);
   const values = answers.map((answer, i) => (rated ? rates[i].value : answer.time_us));
-  const room = Math.floor(70 / (2 + most(answers.map((answer) => sizeText(answer).length))));
+  const room = Math.floor(70 / (2 + most(answers.map((answer) => sizesText(answer).length))));
   const across = {
     at: (i) => (i + 0.5) / answers.length,
-    ticks: answers.map((answer, i) => [i, sizeText(answer)])
+    ticks: answers.map((answer, i) => [i, sizesText(answer)])
       .filter(([i]) => i % Math.ceil(answers.length / Math.max(room, 1)) === 0) };
   const up = rated ? linearScale(most(values) * 1.1) : timeScale(least(values), most(values));
   const winner = (answer, i) => html("code", {}, Object.entries(answer.config).map(([name, value]) => [
@@ -170,7 +173,7 @@ function sizeChart(result, results) {
       values.map((value, i) => svg("circle", { class: "point", cx: x(i), cy: y(value), r: 4 },
         svg("title", {}, valuesText(answers[i].config))))]),
     table([`>${names.join(" × ")}`, "winner", rated ? ">rate" : ">time"], answers.map((answer, i) =>
-      [sizeText(answer), winner(answer, i), rated ? rateText(rates[i]) : timeText(answer.time_us)])));
+      [sizesText(answer), winner(answer, i), rated ? rateText(rates[i]) : timeText(answer.time_us)])));
   chart.classList.add("wide");
   return chart;
 }

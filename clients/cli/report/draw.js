@@ -47,6 +47,7 @@ function groupBy(items, keyOf) {
 }
 
 const countText = (count) => count.toLocaleString("en");
+const sizeText = (n = 0) => (n >= 4096 && Number.isInteger(Math.log2(n)) ? `2^${Math.log2(n)}` : countText(n));
 const figureText = (x) => (x >= 100 ? countText(Math.round(x)) : x.toPrecision(3));
 const shortened = (text, width) => (text.length > width ? `${text.slice(0, width - 1)}…` : text);
 const valuesText = (values) =>

@@ -20,7 +20,7 @@ function failureList(trials) {
       html("pre", {}, trial.evidence || "No evidence was recorded."))));
 }
 
-function resultView(result, results) {
+function resultView(result, results, maps) {
   const { answer, trials } = result;
   const shares = importance(result);
   const charted = passed(trials).length > 0 && shares.length > 0;
@@ -33,14 +33,14 @@ function resultView(result, results) {
     html("div", { class: "figures" },
       charted && [heatMap(result, shares.map(({ name }) => name)), importanceChart(shares),
         spreadChart(result), convergenceChart(result)],
-      sizeChart(result, results)),
+      choiceMap(result, results, maps), sizeChart(result, results)),
     failureList(trials));
 }
 
 // Returns the section, and a function that turns it to one of its results.
-function kernelSection(results, id) {
+function kernelSection(results, maps, id) {
   const view = html("div", {});
-  const turn = (index) => view.replaceChildren(resultView(results[index], results));
+  const turn = (index) => view.replaceChildren(resultView(results[index], results, maps));
   const fullest = results.reduce((a, b) => (b.trials.length >= a.trials.length ? b : a));
   const choice = menu("Problem and device",
     results.map((result) => `${valuesText(result.problem)} on ${result.device.name}`), results.indexOf(fullest), turn);
@@ -73,12 +73,12 @@ function deviceSection(results, sections, top_gain) {
     table(["kernel", "Problem", "winner", ">default", ">tuned", ">gain", ">rate"], results.map(row)));
 }
 
-function page({ results, version, date_us }) {
+function page({ results, maps, version, date_us }) {
   const order = new Intl.Collator("en", { numeric: true });
   const subject = (result) => `${result.kernel} ${valuesText(result.problem)}`;
   results.sort((a, b) => order.compare(subject(a), subject(b)));
   const sections = new Map([...groupBy(results, (result) => result.kernel)].map(
-    ([kernel, group], i) => [kernel, kernelSection(group, `kernel-${i}`)]));
+    ([kernel, group], i) => [kernel, kernelSection(group, maps, `kernel-${i}`)]));
   const devices = [...groupBy(results, (result) => JSON.stringify(result.device)).values()];
   const gains = results.map((result) => gain(result.answer)).filter(Boolean);
   const tally = (count, noun) => [countText(count), count === 1 ? noun : `${noun}s`];

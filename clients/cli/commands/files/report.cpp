@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iterator>
 #include <nlohmann/json.hpp>
 
 #include "clients/cli/daemon/daemon.hpp"
 #include "clients/cli/daemon/request.hpp"
 #include "clients/cli/parsing/command.hpp"
+#include "clients/cli/report/choice_map.hpp"
 #include "clients/cli/report/page.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
@@ -36,6 +38,22 @@ Json reported_result(Daemon& daemon, const Json& kernel, const Json& answer) {
     return result;
 }
 
+Json reported_maps(Daemon& daemon, const Json& kernel, const Json& all_answers) {
+    auto answers = Json::array();
+    std::copy_if(all_answers.begin(), all_answers.end(), std::back_inserter(answers),
+                 [&](const Json& answer) { return answer.at("kernel") == kernel.at("name"); });
+    return choice_maps(answers, [&](const Json& problem, const Json& device) -> Json {
+        try {
+            return daemon.call("get", {{"spec", kernel.at("spec")},
+                                       {"problem", problem},
+                                       {"device", device},
+                                       {"queue", false}});
+        } catch (const RpcError&) {
+            return nullptr;
+        }
+    });
+}
+
 Json run_report(const Arguments& arguments) {
     auto daemon = Daemon::start();
     const Json filter =
@@ -48,9 +66,14 @@ Json run_report(const Arguments& arguments) {
     Json data{{"version", daemon.version()},
               {"date_us",
                std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds(1)},
-              {"results", Json::array()}};
+              {"results", Json::array()},
+              {"maps", Json::array()}};
     for (const Json& answer : listed.at("answers")) {
         data["results"].push_back(reported_result(daemon, kernels.at(answer.at("kernel")), answer));
+    }
+    for (const auto& [name, kernel] : kernels) {
+        for (auto& map : reported_maps(daemon, kernel, listed.at("answers")))
+            data["maps"].push_back(std::move(map));
     }
 
     const std::string file = arguments.text("output").value_or("ktune-report.html");
@@ -79,7 +102,8 @@ Command report_command() {
         .details =
             "The page needs no other file and no network. It shows what is tuned on each "
             "device and the gain, and for each kernel a heat map over any two params, which "
-            "params matter, the spread of the Trials, convergence, and the winner by size.\n"
+            "params matter, the spread of the Trials, convergence, the winner by size, and which "
+            "Config is served between the tuned sizes.\n"
             "KERNEL and `--device` keep it to those.",
         .options = {{.name = "output",
                      .value = "FILE",

@@ -131,6 +131,9 @@ Command tune_command() {
         .details =
             "It carries on from the stored Trials, and ends with a race of the leaders and the "
             "default. Ctrl-C cancels the Job and keeps its Trials.\n"
+            "A size may be a range, such as n=2^10..2^28. ktune then tunes sizes of its own choice "
+            "within it, and learns which Config to serve where. A range's budget is 5 minutes "
+            "unless you give one.\n"
             "Results on the data of --in are kept apart under the Problem's data=LABEL. Without "
             "one, the label is made from the files' content.\n"
             "With a DIR, such as that of `ktune capture`, every Spec under it is tuned, those with "
@@ -151,6 +154,7 @@ Command tune_command() {
               .value = "N",
               .help = "run N shards on Slurm, merge them, and race their leaders on one node"}}),
         .examples = {"ktune tune reduce n=2^22 dtype=int", "ktune tune blur.toml --budget 30s",
+                     "ktune tune gemm m=1..2^15 n=1..2^15 k=16..2^16 --budget 10m",
                      "ktune tune --all --budget 100", "ktune tune ktune-capture/ --budget 2m",
                      "ktune tune gemm --slurm 8 --budget 10m -- --gpus=1"},
         .run = run_tune,

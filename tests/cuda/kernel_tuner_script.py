@@ -22,7 +22,7 @@ options = {
     "block_size_names": ["threads"],
     "cmem_args": {"demo::weights": weights},
     "smem_args": {"size": "vpt * 30000"},
-    "compiler_options": ["-O3", "--std=c++17"],
+    "compiler_options": ["-O3", "-std=c++11"],
     "quiet": True,
 }
 

@@ -92,6 +92,8 @@ std::vector<std::string> CudaCompiler::options_for(const Program& program) const
         }
         // NVRTC always optimizes, and refuses to be told to.
         if (word == "-O2" || word == "-O3" || word == "-default-device") continue;
+        // What follows the source to read its signatures needs C++14.
+        if (word == "-std=c++11" || word == "--std=c++11") word = "--std=c++14";
         has_arch |= word.starts_with("-arch") || word.starts_with("--gpu-architecture");
         awaits_value = word == "-D" || word == "-U";
         options.push_back(word);

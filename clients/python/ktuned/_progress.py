@@ -34,13 +34,14 @@ class ProgressBar:
             self._next_line = time.monotonic() + self._period_s
             self._write(job["kernel"], _state_text(job))
 
-    def finish(self, result: Json) -> None:
+    def finish(self, result: Json, *, with_winner: bool = True) -> None:
         self._share = 1.0
+        text = _counted(result["new_trials"], "new Trial")
         if "answers" in result:
-            outcome = f"{len(result['answers'])} Problems"
-        else:
-            outcome = _best_text(result, result.get("default_time_us"))
-        self._write(result["kernel"], f"{result['new_trials']} new Trials, {outcome}")
+            text += f", {_counted(len(result['answers']), 'Problem')}"
+        elif with_winner:
+            text += f", {_best_text(result, result.get('default_time_us'))}"
+        self._write(result["kernel"], text)
 
     def close(self) -> None:
         if self._width:
@@ -82,12 +83,17 @@ def _share_done(job: Json) -> float:
     return float(job["trials"] / job["planned"]) if job.get("planned") else 0.0
 
 
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
 def _range_text(job: Json) -> str:
-    parts = [f"{job['tuned_problems']} Problems", f"{job['trials']} Trials"]
+    parts = [_counted(job["tuned_problems"], "Problem"), _counted(job["trials"], "Trial")]
     if job.get("left_s") is not None:
         parts.append(f"{job['left_s']:.0f} s left")
     if job["at"]:
-        parts.append(f"now {' '.join(assignments(job['at']))}")
+        sizes = {name: job["at"][name] for name in job["range"]["least"]}
+        parts.append(f"now {' '.join(assignments(sizes))}")
     return ", ".join(parts)
 
 

@@ -80,7 +80,8 @@ def statuses(result):
 
 
 def test_a_dict_is_tuned_on_arrays_with_no_file_and_then_served_by_its_name(tmp_path):
-    best = ktuned.tune(TWICE, n=100, inputs={"x": X}, expect={"y": 2 * X})
+    # The source says that y is of floats.
+    best = ktuned.tune(TWICE, n=100, inputs={"x": X}, expect={"y": 2 * X.astype(float)})
     assert statuses(best) == {(1, "wrong"), (0, "ok")}
     assert (best["slip"], best.json["checked_against"]) == (0, "file")
     assert ktuned.get("twice", n=100) == best
@@ -115,6 +116,15 @@ def test_a_dict_is_tuned_on_arrays_with_no_file_and_then_served_by_its_name(tmp_
     assert (half.json["problem"], half["slip"]) == ({"n": 50}, 0)
 
 
+def test_complex_arrays_are_vectors_of_two():
+    pairs = {name: buffer | {"type": "float2"} for name, buffer in BUFFERS.items()}
+    launch = TWICE["launch"][0] | {"global": ["2 * n"]}
+    spec = TWICE | {"problem": {"n": 8}, "buffers": pairs, "launch": launch}
+    waves = X.view(np.complex64)
+    best = ktuned.tune(spec, inputs={"x": waves}, expect={"y": 2 * waves.astype(complex)})
+    assert (best.json["problem"], statuses(best)) == ({"n": 50}, {(1, "wrong"), (0, "ok")})
+
+
 def test_a_dict_with_a_host_script_serves_other_sizes():
     script = 'def reference(problem, x):\n    return {"y": 2 * x}'
     keys = {"host": "twice.py", "python": sys.executable, "files": {"twice.py": script}}
@@ -125,7 +135,7 @@ def test_a_dict_with_a_host_script_serves_other_sizes():
 
 def test_arrays_for_a_name_or_a_file_are_kept_under_a_label_of_their_own(scale_spec):
     x = np.arange(30, dtype=np.uint32)
-    best = ktuned.tune(scale_spec, inputs={"x": x}, expect={"y": 2 * x + 1}, budget=1)
+    best = ktuned.tune(scale_spec, inputs={"x": x}, expect={"y": range(1, 60, 2)}, budget=1)
     assert (best.json["problem"]["n"], best["tpb"]) == (30, 8)
     with pytest.raises(ktuned.Error, match=r"y\[0\] is 1, expected 2"):
         ktuned.tune("scale", inputs={"x": x}, expect={"y": 2 * x + 2}, budget=1)
@@ -151,6 +161,9 @@ def test_a_fault_of_a_dict_is_named_by_its_keys(daemon):
         ({"params": {"slip": [object]}}, {}, 'spec["params"]["slip"] must be a finite number'),
         ({"source": "k.cl"}, {}, 'spec["code"] is the text of a source, in place of'),
         ({"buffers": []}, {}, "the Spec's buffers must be a dict"),
+        ({"name": "../a b"}, {}, 'spec["name"]: '),
+        ({"files": {"a.h": b""}}, {}, 'spec["files"]["a.h"] must be a string or an array'),
+        ({}, {"inputs": {"z": np.zeros(2, "f4,i4")}}, 'give spec["buffers"]["z"] a "type"'),
         ({}, {"inputs": [X]}, "inputs must be a dict"),
         ({}, {"inputs": {"x": None}}, "inputs['x'] must be an array of numbers"),
         ({}, {"inputs": {"x": X[1:]}}, 'spec["buffers"]["x"]: x.file.npy has 99 values'),

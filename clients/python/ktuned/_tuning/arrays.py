@@ -36,17 +36,31 @@ def data_of(option: str, given: Mapping[str, object] | None) -> dict[str, Path |
     return {
         name: Path(value)
         if isinstance(value, str | os.PathLike)
-        else host_array(f"{option}[{name!r}]", value)
+        else _as_pairs(host_array(f"{option}[{name!r}]", value))
         for name, value in (given or {}).items()
     }
 
 
+def _as_pairs(array: Array) -> Array:
+    """A kernel has complex numbers as vectors of two."""
+    if array.dtype.kind != "c":
+        return array
+    return array.ravel().view(array.real.dtype).reshape(*array.shape, 2)
+
+
 def rounded_to(type_name: object, data: Path | Array) -> Path | Array:
-    """Expected floats in the buffer's own precision, since a reference often has more."""
-    if isinstance(data, Path) or data.dtype.kind != "f":
+    """Expected values in the buffer's own type, since a reference often has a wider one.
+
+    Integers that would change stay as they are, for the daemon to refuse.
+    """
+    lane = NUMPY_NAMES.get(str(type_name).rstrip("123468"))
+    if isinstance(data, Path) or lane is None:
         return data
-    is_float = type_name in ("half", "float", "double")
-    return data.astype(NUMPY_NAMES[str(type_name)], copy=False) if is_float else data
+    if data.dtype.kind == "f" and lane.startswith("float"):
+        return data.astype(lane, copy=False)
+    if data.dtype.kind in "biu" and (data.astype(lane) == data).all():
+        return data.astype(lane)
+    return data
 
 
 def label_of(hashes: Mapping[str, Mapping[str, str]]) -> str:

@@ -99,14 +99,16 @@ def tune(
     return RangeResult(result) if shown is None else Result(result, shown["trials"])
 
 
-def run_job(channel: Channel, method: str, order: Json, progress: Progress) -> Json:
+def run_job(
+    channel: Channel, method: str, order: Json, progress: Progress, *, with_winner: bool = True
+) -> Json:
     """The Job's result."""
     job = channel.call(method, order | {"detach": True}, None)["job"]
     if progress is not True:
         return _watch(channel, job, progress or None)
     with contextlib.closing(ProgressBar()) as bar:
         result = _watch(channel, job, bar.show)
-        bar.finish(result)
+        bar.finish(result, with_winner=with_winner)
     return result
 
 
@@ -132,7 +134,7 @@ def _buffer_types(channel: Channel, order: Json, problem: Json, inputs: Json) ->
     choices = {
         written.get(name): plain_values({name: data.dtype})[name]
         for name, data in inputs.items()
-        if hasattr(data, "dtype") and data.dtype.kind == "f"
+        if hasattr(data, "dtype") and data.dtype.kind in "iuf"
     }
     return {name: problem.get(text, choices.get(text, text)) for name, text in written.items()}
 

@@ -3,16 +3,17 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from .._channel import Channel
 from .._daemon import register
 from .._errors import InputError
-from .._values import Json, plain
+from .._values import NUMPY_NAMES, Json, Value, plain
 from .arrays import Array, rounded_to
 from .ranges import least_size
+from .signature import declarations, declared_type, word_of
 
 
 class WrittenSpec:
@@ -24,8 +25,11 @@ class WrittenSpec:
 
     def __init__(self, spec: Mapping[str, Any]) -> None:
         keys = dict(spec)
-        self.main = f"{keys.get('name', 'spec')}.toml"
+        self.main = re.sub(r"[^\w.-]", "_", str(keys.get("name", "spec"))) + ".toml"
         self.files: Json = dict(_table(keys, "files"))
+        for name, content in self.files.items():
+            if not isinstance(content, str) and not hasattr(content, "dtype"):
+                raise InputError(f'spec["files"][{_text(name)}] must be a string or an array')
         keys.pop("files", None)
         if (code := keys.pop("code", None)) is not None:
             if "source" in keys or not isinstance(code, str):
@@ -56,10 +60,12 @@ def completed(
 ) -> tuple[Json, Json]:
     """The Spec and the Problem, with what they leave out taken from each other and the arrays."""
     keys, problem = dict(spec), dict(problem)
-    launches = keys.get("launch")
-    first = launches[0] if isinstance(launches, list | tuple) and launches else launches
-    if isinstance(first, Mapping) and "kernel" in first:
-        keys.setdefault("name", word_of(str(first["kernel"])))
+    if "launch" not in keys:
+        raise InputError('the Spec needs spec["launch"], with the kernel, its args and its grid')
+    listed = keys["launch"] if isinstance(keys["launch"], list | tuple) else [keys["launch"]]
+    launches = [each for each in listed if isinstance(each, Mapping) and "kernel" in each]
+    if launches:
+        keys.setdefault("name", word_of(str(launches[0]["kernel"])))
     if "problem" not in keys:
         keys["problem"] = {
             name: [value] if (least := least_size(value)) is None else least
@@ -74,13 +80,37 @@ def completed(
         if isinstance(data, Path) or "image" in buffer:
             continue
         if "type" not in buffer:
-            buffer["type"] = plain(f"the type of {name}", data.dtype)
-        buffer.setdefault("size", data.size)
+            in_source = _type_in_source(name, launches, str(keys.get("code", "")), declared)
+            buffer["type"] = in_source or _type_of(name, data)
+        width = re.fullmatch(r"[a-z]+(2|3|4|8|16)", str(buffer["type"]))
+        is_vector = width and data.dtype.kind != "V" and buffer["type"] != "bfloat16"
+        length = data.size // int(width[1]) if width and is_vector else data.size
+        buffer.setdefault("size", length)
         if name in inputs and buffer["type"] in list(declared):
-            problem.setdefault(buffer["type"], plain(f"the type of {name}", data.dtype))
-        if data.ndim == 1 and buffer["size"] in list(declared):
-            problem.setdefault(buffer["size"], data.size)
+            problem.setdefault(buffer["type"], _type_of(name, data))
+        if (data.ndim == 1 or is_vector) and buffer["size"] in list(declared):
+            problem.setdefault(buffer["size"], length)
     return keys, problem
+
+
+def _type_in_source(
+    buffer: str, launches: list[Mapping[str, Any]], code: str, choices: Collection[str]
+) -> str | None:
+    for launch in launches:
+        args = launch.get("args")
+        if isinstance(args, list | tuple) and buffer in args:
+            declaration = declarations(str(launch["kernel"]), code, len(args))[args.index(buffer)]
+            return declared_type(declaration, choices)
+    return None
+
+
+def _type_of(buffer: str, data: Array) -> Value:
+    if data.dtype.name not in NUMPY_NAMES.values():
+        raise InputError(
+            f'give spec["buffers"][{_text(buffer)}] a "type": '
+            f"no type of OpenCL is NumPy's {data.dtype}"
+        )
+    return plain(buffer, data.dtype)
 
 
 def with_data(spec: Json, problem: Json, inputs: Json, expect: Json) -> Json:
@@ -100,11 +130,6 @@ def with_data(spec: Json, problem: Json, inputs: Json, expect: Json) -> Json:
         type_name = str(buffers[name].get("type"))
         attach(name, "expect", rounded_to(problem.get(type_name, type_name), data), [])
     return spec | {"buffers": buffers, "files": files}
-
-
-def word_of(kernel: str) -> str:
-    """`sum` of `ns::sum<float>`."""
-    return kernel.partition("<")[0].rpartition(":")[2].strip()
 
 
 def _table(keys: Mapping[str, Any], key: str) -> Mapping[str, Any]:

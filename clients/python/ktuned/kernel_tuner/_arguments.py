@@ -10,7 +10,7 @@ import numpy as np
 
 from .._errors import InputError
 from .._tuning.arrays import Array, host_array
-from .._tuning.spec_dict import word_of
+from .._tuning.signature import declarations, declared_type
 from .._values import NUMPY_NAMES, plain
 
 _RESERVED = {"i", "null", "true", "false", *NUMPY_NAMES}
@@ -62,9 +62,7 @@ def read_arguments(
     """They have the source's names where those can be read, and are not `taken`."""
     if not isinstance(given, list | tuple):
         raise InputError(f"arguments must be a list, not {given!r:.80}")
-    declared = _declarations(kernel_name, code)
-    if len(declared) != len(given):
-        declared = [""] * len(given)
+    declared = declarations(kernel_name, code, len(given))
     arguments = []
     for index, (value, declaration) in enumerate(zip(given, declared, strict=True)):
         name = "".join(re.findall(r"[\s*]([A-Za-z]\w*)\s*$", declaration, re.ASCII))
@@ -83,15 +81,8 @@ def read_arguments(
 
 def _is_other_type(declaration: str, dtype: np.dtype[Any]) -> bool:
     """Signs are not compared, and a pointer to `char` may stand for any bytes."""
-    found = re.search(r"\bu?(short|int|long|half|float|double)(?:2|3|4|8|16)?\b", declaration)
-    if found is None or dtype.kind not in "iuf":
+    name = declared_type(declaration)
+    if name is None or name.endswith("char") or dtype.kind not in "iuf":
         return False
-    declared = np.dtype(NUMPY_NAMES[found[1]])
+    declared = np.dtype(NUMPY_NAMES[name])
     return (declared.itemsize, declared.kind == "f") != (dtype.itemsize, dtype.kind == "f")
-
-
-def _declarations(kernel_name: str, code: str) -> list[str]:
-    """Nothing, unless the source defines the kernel once, with no directive in its list."""
-    code = re.sub(r"//[^\n]*|/\*.*?\*/", " ", code, flags=re.DOTALL)
-    lists = re.findall(rf"\b{re.escape(word_of(kernel_name))}\s*\(([^(){{}};]*)\)\s*{{", code)
-    return lists[0].split(",") if len(lists) == 1 and not set(lists[0]) & set("#<") else []

@@ -12,7 +12,8 @@ from typing import Any
 from .._channel import Channel
 from .._daemon import read_text
 from .._errors import InputError
-from .._tuning.spec_dict import language_of, word_of
+from .._tuning.signature import word_of
+from .._tuning.spec_dict import language_of
 from .._values import Json
 from ._arguments import Argument, read_arguments
 from ._formulas import Formulas, Function, Params, as_function, literal

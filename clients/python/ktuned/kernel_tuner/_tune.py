@@ -191,7 +191,10 @@ class _Tuning:
             known = self._known(target)
             if most is None or most > len(known) or not known:
                 order = search.order(None if most is None else most - len(known))
-                self.job = run_job(self._channel, "tune", target | order, progress)
+                # The script gets the Trials' times, which the race's would contradict.
+                self.job = run_job(
+                    self._channel, "tune", target | order, progress, with_winner=False
+                )
         except Error as error:
             if error.kind == "empty_space" and self._cached:
                 return self._cached | known

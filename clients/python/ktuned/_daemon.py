@@ -19,9 +19,8 @@ if TYPE_CHECKING:
 KernelName = str | os.PathLike[str]
 
 NO_PROGRAMS = (
-    "there is no `ktune` on PATH, nor the package ktuned-bin; get the programs with "
-    "`pip install --find-links dist 'ktuned[bin]'`, where `dist` holds the wheels that "
-    "`./dev wheel` builds in ktune's source"
+    "there is no `ktune` on PATH, nor the package ktuned-bin; to get the programs, run "
+    "`./dev wheel && pip install dist/*.whl` in a checkout of ktune"
 )
 STEP_LIMIT_S = 30.0
 _HELLO_LIMIT_S = 3.0

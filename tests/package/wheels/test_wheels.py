@@ -79,7 +79,7 @@ def wheels(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def installed(shared, wheels):
-    shared.install("--find-links", wheels, "ktuned[bin]")
+    shared.install(*wheels.glob("*.whl"))
     return shared
 
 
@@ -111,7 +111,7 @@ def test_the_client_alone_needs_nothing_and_says_how_to_get_the_programs(fresh, 
     fresh.install(*wheels.glob("ktuned-*-py3-none-any.whl"))
     assert (fresh.packages / "ktuned/py.typed").is_file()
     said = fresh.run(fresh.python, "-c", "import ktuned; ktuned.tune('axpy')", status=1)
-    assert "`pip install --find-links dist 'ktuned[bin]'`" in said
+    assert "`./dev wheel && pip install dist/*.whl`" in said
 
 
 def test_both_install_from_a_git_url_and_a_daemon_tells_when_they_are_removed(fresh, tmp_path):

@@ -1,11 +1,14 @@
 # ktune-peers, which `./dev bench` builds and runs, with whichever peers the machine has.
 
-add_executable(ktune-peers EXCLUDE_FROM_ALL main.cpp workload.cpp opencl.cpp boost_compute.cpp)
+add_executable(ktune-peers EXCLUDE_FROM_ALL
+    main.cpp workload.cpp opencl.cpp boost_compute.cpp loops.cpp)
 ktune_configure(ktune-peers)
 ktune_embed(ktune-peers peer_texts plain.cl)
 target_link_libraries(ktune-peers PRIVATE ktune_cli ktune_kernels ktune_opencl)
 set_source_files_properties(boost_compute.cpp ${CMAKE_CURRENT_BINARY_DIR}/peer_texts.cpp
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(loops.cpp PROPERTIES
+    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O3;-march=native;-fopenmp-simd")
 
 find_library(CLBLAST_LIBRARY clblast)
 if(CLBLAST_LIBRARY)

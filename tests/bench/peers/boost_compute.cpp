@@ -219,9 +219,9 @@ std::vector<Contender> boost_compute_contenders(const Workload& workload, Opencl
             sweep.push_back(with("Boost.Compute swept", tpb, vpt));
         }
     }
-    const auto times_us = race_us(sweep, 1);
+    const auto times = race(sweep, 1);
     return {with(algorithm.name, 128, algorithm.default_vpt),
-            sweep[std::ranges::min_element(times_us) - times_us.begin()]};
+            sweep[std::ranges::min_element(times, {}, &RaceTime::median_us) - times.begin()]};
 }
 
 }  // namespace ktune

@@ -127,7 +127,13 @@ public:
         const auto& kernel = workload_.kernel;
         if (kernel == "reduce" || kernel == "scan") return sums();
         if (kernel == "dot") return {dot()};
-        if (kernel == "gemm") return {gemm()};
+        if (kernel == "gemm" && std::is_same_v<T, float>) {
+            return {gemm("cuBLAS", CUBLAS_COMPUTE_32F)};
+        }
+        if (kernel == "gemm") {
+            return {gemm("cuBLAS", CUBLAS_COMPUTE_64F),
+                    gemm("cuBLAS pedantic", CUBLAS_COMPUTE_64F_PEDANTIC)};
+        }
         if (kernel == "spmv_csr") return {spmv()};
         if (kernel == "copy") return {map([] __device__(T x) { return x; }, "y", "x")};
         if (kernel == "add") return {map([] __device__(T a, T b) { return a + b; }, "c", "a", "b")};
@@ -191,13 +197,12 @@ private:
                 }};
     }
 
-    // Floats use no tensor cores, but doubles do, even so. Row-major a b is column-major b a.
-    Contender gemm() const {
+    // Floats use no tensor cores, but doubles do in both modes. Row-major a b is column-major b a.
+    Contender gemm(const char* name, cublasComputeType_t compute) const {
         constexpr auto type = data_type<Item>;
         const auto blas = own(cublasCreate, cublasDestroy);
-        const auto compute = type == CUDA_R_32F ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F_PEDANTIC;
         return {
-            "cuBLAS", &memory_,
+            name, &memory_,
             [=, m = size("m"), n = size(), k = size("k"), a = at("a"), b = at("b"), c = at("c")] {
                 require(cublasGemmEx(blas.get(), CUBLAS_OP_N, CUBLAS_OP_N, n, m, k,
                                      &constant<Item, 1>, b, type, n, a, type, k, &constant<Item, 0>,

@@ -13,6 +13,7 @@
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "tests/bench/peers/cuda.hpp"
+#include "tests/bench/peers/loops.hpp"
 #include "tests/bench/peers/opencl.hpp"
 #include "tuner/opencl/devices.hpp"
 #include "tuner/plan/json.hpp"
@@ -26,12 +27,13 @@ cli::Command peers_command() {
     options.push_back({.name = "skip",
                        .value = "PEER",
                        .help = "leave a peer out",
-                       .choices = {"boost", "clblast", "cuda"},
+                       .choices = {"boost", "clblast", "cuda", "loops"},
                        .repeats = true});
     return {.name = "bench", .most_words = cli::any_number, .options = options};
 }
 
-/// One result for each contender: its `name`, and its `time_us` or its `fault`.
+/// One result for each contender: its `name`, and its median `time_us` and `least_us`, or its
+/// `fault`.
 Json compare(std::vector<Contender> contenders, const Workload& workload) {
     auto results = Json::array();
     std::erase_if(contenders, [&](const Contender& contender) {
@@ -39,9 +41,11 @@ Json compare(std::vector<Contender> contenders, const Workload& workload) {
         if (!fault.empty()) results.push_back({{"name", contender.name}, {"fault", fault}});
         return !fault.empty();
     });
-    const auto times_us = race_us(contenders, 11);
+    const auto times = race(contenders, 11);
     for (std::size_t i = 0; i < contenders.size(); ++i) {
-        results.push_back({{"name", contenders[i].name}, {"time_us", times_us[i]}});
+        results.push_back({{"name", contenders[i].name},
+                           {"time_us", times[i].median_us},
+                           {"least_us", times[i].least_us}});
     }
     return results;
 }
@@ -69,6 +73,7 @@ Json run_case(const cli::BenchCase& item, const Config& config, const Device& de
         std::ranges::move(find(), std::back_inserter(contenders));
     };
     add("boost", [&] { return boost_compute_contenders(workload, memory); });
+    if (device.type == "cpu") add("loops", [&] { return loop_contenders(workload); });
 #ifdef KTUNE_WITH_CLBLAST
     add("clblast", [&] { return clblast_contenders(workload, memory); });
 #endif
@@ -136,7 +141,8 @@ int main(int argc, char** argv) {
         fmt::print(
             "usage: ./dev bench [KERNEL..] [NAME=VALUE..] [--budget N|TIME] [--no-tune] [--device "
             "D]\n"
-            "                   [--set PARAM=VALUE].. [--skip boost|clblast|cuda].. [--json]\n");
+            "                   [--set PARAM=VALUE].. [--skip boost|clblast|cuda|loops].. "
+            "[--json]\n");
     } catch (const std::exception& error) {
         ktune::cli::tell(error.what());
         return 1;

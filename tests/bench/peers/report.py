@@ -13,6 +13,8 @@ COLUMNS = {
     "ktune": ["ktune"],
     "default": ["ktune default"],
     "CUDA": ["CUB", "cuBLAS", "cuSPARSE", "CUDA kernel"],
+    "cuBLAS pedantic": ["cuBLAS pedantic"],
+    "C++ threads": ["C++ threads"],
     "CLBlast": ["CLBlast"],
     "Boost.Compute": ["Boost.Compute", "plain OpenCL"],
     "swept": ["Boost.Compute swept"],

@@ -103,7 +103,7 @@ std::string find_fault(const Contender& contender, const Workload& workload) {
     return {};
 }
 
-std::vector<double> race_us(std::span<const Contender> contenders, int rounds) {
+std::vector<RaceTime> race(std::span<const Contender> contenders, int rounds) {
     constexpr double batch_length_us = 10'000;
     std::vector<int> calls;
     for (const auto& contender : contenders) {
@@ -123,12 +123,12 @@ std::vector<double> race_us(std::span<const Contender> contenders, int rounds) {
             times_us[i].push_back(batch_us(contenders[i], calls[i]));
         }
     }
-    std::vector<double> medians_us;
+    std::vector<RaceTime> results;
     for (auto& times : times_us) {
         std::ranges::sort(times);
-        medians_us.push_back(times[times.size() / 2]);
+        results.push_back({times[times.size() / 2], times.front()});
     }
-    return medians_us;
+    return results;
 }
 
 }  // namespace ktune

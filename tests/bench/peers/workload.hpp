@@ -59,8 +59,13 @@ void compute_expected(Workload& workload);
 /// result, or nothing.
 [[nodiscard]] std::string find_fault(const Contender& contender, const Workload& workload);
 
+struct RaceTime {
+    double median_us = 0;
+    double least_us = 0;
+};
+
 /// The time of one call of each: the wall clock around a batch of calls and a finish, after a
-/// warm-up. They take turns for `rounds` rounds, and each one's median counts.
-[[nodiscard]] std::vector<double> race_us(std::span<const Contender> contenders, int rounds);
+/// warm-up. They take turns for `rounds` rounds.
+[[nodiscard]] std::vector<RaceTime> race(std::span<const Contender> contenders, int rounds);
 
 }  // namespace ktune

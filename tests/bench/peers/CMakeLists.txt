@@ -8,7 +8,8 @@ target_link_libraries(ktune-peers PRIVATE ktune_cli ktune_kernels ktune_opencl)
 set_source_files_properties(boost_compute.cpp ${CMAKE_CURRENT_BINARY_DIR}/peer_texts.cpp
     PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(loops.cpp PROPERTIES
-    SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O3;-march=native;-fopenmp-simd")
+    SKIP_UNITY_BUILD_INCLUSION ON
+    COMPILE_OPTIONS "-O3;-march=native;-fassociative-math;-fno-signed-zeros;-fno-trapping-math")
 
 find_library(CLBLAST_LIBRARY clblast)
 if(CLBLAST_LIBRARY)

@@ -4,6 +4,7 @@
 #include "tests/bench/peers/loops.hpp"
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <memory>
 
@@ -41,7 +42,6 @@ Item sum_in_threads(std::size_t n, const auto& term) {
     std::atomic<Item> total = 0;
     split_among_cores(n, [&](std::size_t begin, std::size_t end) {
         Item sum = 0;
-#pragma omp simd reduction(+ : sum)
         for (std::size_t i = begin; i < end; ++i) sum += term(i);
         total += sum;
     });
@@ -63,11 +63,12 @@ void convolve_in_threads(Item* y, const Item* x, const Item* weights, std::ptrdi
     }
     if (n <= 2 * reach) return;
     split_among_cores(n - 2 * reach, [=](std::ptrdiff_t begin, std::ptrdiff_t end) {
-#pragma omp simd
+        std::array<Item, 2 * reach + 1> held{};  // Which no store to y can change.
+        std::copy_n(weights, held.size(), held.begin());
         for (auto i = begin + reach; i < end + reach; ++i) {
             Item sum = 0;
 #pragma GCC unroll 21
-            for (std::ptrdiff_t k = 0; k <= 2 * reach; ++k) sum += weights[k] * x[i + reach - k];
+            for (std::ptrdiff_t k = 0; k <= 2 * reach; ++k) sum += held[k] * x[i + reach - k];
             y[i] = sum;
         }
     });

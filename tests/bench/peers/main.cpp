@@ -10,6 +10,7 @@
 #include "clients/cli/daemon/request.hpp"
 #include "clients/cli/local/worker.hpp"
 #include "clients/cli/local/workloads.hpp"
+#include "clients/cli/terminal/table.hpp"
 #include "clients/cli/terminal/terminal.hpp"
 #include "clients/cli/terminal/text.hpp"
 #include "tests/bench/peers/cuda.hpp"

@@ -48,9 +48,10 @@ Item sum_in_threads(std::size_t n, const auto& term) {
     return total;
 }
 
+constexpr std::ptrdiff_t reach = 10;
+
 template <class Item>
 void convolve_in_threads(Item* y, const Item* x, const Item* weights, std::ptrdiff_t n) {
-    constexpr std::ptrdiff_t reach = 10;
     const auto at_end = [&](std::ptrdiff_t i) {
         y[i] = 0;
         for (std::ptrdiff_t k = 0; k <= 2 * reach; ++k) {

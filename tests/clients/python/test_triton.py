@@ -91,6 +91,17 @@ def test_each_key_is_tuned_once_and_an_added_config_costs_one_trial(rig, anywher
     assert (rig.run(double, more, *pair()), rig.timed) == (128, {(128, 0)})
 
 
+def test_the_printed_count_leaves_out_stored_leaders_that_only_race(rig, monkeypatch, capsys):
+    monkeypatch.setenv("TRITON_PRINT_AUTOTUNING", "1")
+    for listed in (THREE, THREE, THREE + configs((8, 0))):
+        rig.run(double, listed, *pair())
+    assert rig.timed == {(8, 0), (64, 0)}
+    assert [line.partition(" in ")[0] for line in capsys.readouterr().out.splitlines()] == [
+        "ktune: double n=100 tried 3 of 3 Configs",
+        "ktune: double n=100 tried 1 of 4 Configs",
+    ]
+
+
 def test_the_model_leaves_configs_untried_but_not_one_that_is_added(rig):
     many = [each for stages in range(120) for each in configs((128, 0), num_stages=stages)]
     rig.run(double, many, *pair())

@@ -109,7 +109,7 @@ class Autotuner(triton.runtime.Autotuner):  # type: ignore[misc]
         self.configs_timings = {target.configs[at]: ms for at, ms in tuning.timings_ms.items()}
         if triton.knobs.autotuning.print:
             print(
-                f"ktune: {target.label} tried {len(self.configs_timings)} of "
+                f"ktune: {target.label} tried {len(tuning.tried)} of "
                 f"{len(target.configs)} Configs in {self.bench_time:.1f} s, and chose "
                 f"{target.configs[winner]}"
             )

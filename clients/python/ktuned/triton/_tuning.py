@@ -29,7 +29,8 @@ class Tuning:
     """Configs are places in the Target.
 
     Attributes:
-        timings_ms: of the Configs that were tried, as Triton's `configs_timings`.
+        tried: the Configs that got a Trial.
+        timings_ms: of those and of the race's entrants, as Triton's `configs_timings`.
     """
 
     def __init__(self, target: Target, bench: Bench) -> None:
@@ -39,6 +40,7 @@ class Tuning:
         self._builders = Builders(lambda place: bench.prepare(target.configs[place]))
         self._judge: int | None = None
         self._wrong: dict[int, str] = {}
+        self.tried: set[int] = set()
         self.timings_ms: dict[int, list[float]] = {}
 
     def run(self) -> int:
@@ -125,6 +127,7 @@ class Tuning:
         return self._judge
 
     def _tell(self, search: Search, place: int) -> None:
+        self.tried.add(place)
         build_s = self._builders.wait_for(place).build_s
         try:
             outcome = self._try(place, _TRIAL_MS)

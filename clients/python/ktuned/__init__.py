@@ -4,6 +4,7 @@
     tpb = ktuned.get("reduce", n=1_000_000, defaults={"tpb": 128})["tpb"]  # in each program
 
 `ktuned.opencl` launches tuned kernels with PyOpenCL, and `ktuned.numba` tunes `@cuda.jit` kernels.
+`ktuned.triton.autotune` takes the place of `triton.autotune`.
 """
 
 from ._answer import Answer

@@ -55,8 +55,8 @@ int run_daemon(int argc, char** argv, Descriptor& parent) {
     options::store(options::command_line_parser(argc, argv).options(known).positional({}).run(),
                    given);
     if (given.count("help") != 0) {
-        std::cout << "usage: ktuned [OPTION..]\n\nTunes OpenCL kernels and serves the winners. "
-                     "`ktune` starts it when it is needed.\n\n"
+        std::cout << "usage: ktuned [OPTION..]\n\nTunes OpenCL and CUDA kernels, and serves the "
+                     "winners.\n`ktune` starts it when it is needed.\n\n"
                   << known << "\nExample:\n  KTUNE_HOME=/tmp/trial ktuned\n";
         return 0;
     }

@@ -14,6 +14,7 @@ VARYING = [
     (r"\b(tpb|vpt)=\d+", r"\1"),
     (r"\b\d+\.\d\dx?|\bbest\b", "RATIO"),
     (r"\s+", " "),
+    (r"(n=\d+ TIME TIME RATIO tpb vpt ?)+", "TUNED SIZES"),
 ]
 # What a fragment of C or C++ takes for granted.
 SURROUNDINGS = """#define CL_TARGET_OPENCL_VERSION 300

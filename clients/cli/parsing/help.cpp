@@ -36,7 +36,7 @@ std::string option_text(const Option& option) {
 
 std::string overview_text() {
     std::string text =
-        "ktune finds the fastest correct launch parameters of OpenCL kernels.\n\n"
+        "ktune finds the fastest correct launch parameters of OpenCL and CUDA kernels.\n\n"
         "usage: ktune COMMAND [WORD..] [OPTION..]\n";
     for (const auto& [topic, heading] : topic_headings) {
         text += fmt::format("\n{}\n", bold(heading));

@@ -280,7 +280,7 @@ bool AnswerRule::find_nearest() {
     const auto choices = LogSizes(kernel_, problem_).choices;
     for (const auto* results : alike_) {
         // A winner close by under this driver goes before what was learned under another.
-        if (results->device != identity_ && !answer.miss) break;
+        if (!results->is_own(identity_) && !answer.miss) break;
         const auto* learned = results->learned(choices, kernel_);
         if (learned != nullptr && find_learned(*results, *learned)) return true;
     }

@@ -75,7 +75,7 @@ JobOrder range_order(const Call& call, const KernelPointer& kernel, SizeRange ra
     }
     auto given = params.values("problem");
     if (given.contains("data") || !params.values("inputs").empty() ||
-        !kernel->spec()->files.data.empty()) {
+        !params.values("expect").empty() || !kernel->spec()->files.data.empty()) {
         throw InputError("data from files has one size, so it cannot be tuned over a range",
                          "bad_problem");
     }

@@ -146,8 +146,11 @@ private:
         const auto least = scope_.body().problem[place].least;
         if (value.is_integer() && value.integer() >= least) return value;
         refuse_problem(fmt::format(
-            "{} takes a whole number from {}, such as 1000, 1e6 or 2^20, not \"{:.100}\"",
-            spec_.problem[place].name, least, value.text()));
+            "{} takes a whole number from {}, such as 1000, 1e6 or 2^20, not \"{:.100}\"{}",
+            spec_.problem[place].name, least, value.text(),
+            value.text().find("..") == std::string::npos
+                ? ""
+                : "; a range is for `tune`, on one machine"));
     }
 
     static Value as_choice(const ProblemKey& key, const Value& value) {

@@ -1,0 +1,1 @@
+ktune_test(sizes ktune_sample_spec ktune_sizes)

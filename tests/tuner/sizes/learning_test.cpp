@@ -1,0 +1,126 @@
+#include "tuner/sizes/learning.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "tests/support/sample_spec/sample.hpp"
+#include "tuner/sizes/coverage.hpp"
+#include "tuner/sizes/range_picker.hpp"
+
+namespace ktune {
+namespace {
+
+constexpr int units = 100;
+const std::vector<std::int64_t> tile_sides{8, 16, 32, 64, 128};
+
+std::shared_ptr<const Spec> tiled_spec(const std::string& constraints = "[]") {
+    auto files = axpy_files();
+    files.texts.at(files.main) = "constraints = " + constraints + R"toml(
+name = "tiled"
+source = "axpy.cl"
+problem = { w = 1000, h = 1000 }
+params = { across = [8, 16, 32, 64, 128], down = [8, 16, 32, 64, 128] }
+buffers.y = { role = "out", type = "float", size = "w * h" }
+[[launch]]
+kernel = "axpy"
+args = ["y", "null", "float(1)", "uint(w)"]
+groups = ["ceil_div(w, across)", "ceil_div(h, down)"]
+local = [1, 1]
+)toml";
+    return std::make_shared<const Spec>(parse_spec(files));
+}
+
+Device wide_gpu() {
+    auto device = sample_gpu();
+    device.identity.compute_units = units;
+    return device;
+}
+
+/// A large tile has less edge for its area, but wastes more where it is cut short, and leaves
+/// compute units idle.
+double made_up_us(const Problem& problem, const Config& config) {
+    const double across = config.at("across").number();
+    const double down = config.at("down").number();
+    const double tiles =
+        std::ceil(problem.at("w").number() / across) * std::ceil(problem.at("h").number() / down);
+    return 3 + std::ceil(tiles / units) * (across * down + 40 * (across + down)) / 500;
+}
+
+TimedProblem timed_at(std::int64_t w, std::int64_t h) {
+    TimedProblem timed{{{"w", w}, {"h", h}}, {}};
+    for (const auto across : tile_sides) {
+        for (const auto down : tile_sides) {
+            const Config config{{"across", across}, {"down", down}};
+            timed.times_us[config] = made_up_us(timed.problem, config);
+        }
+    }
+    return timed;
+}
+
+}  // namespace
+
+TEST_CASE("a stored model finds the best tile at shapes unlike any that was tuned") {
+    const auto spec = tiled_spec();
+    const SizeLearning learning(
+        spec, wide_gpu(),
+        {timed_at(5, 9000), timed_at(9000, 11), timed_at(70, 90), timed_at(700, 300),
+         timed_at(1500, 1100), timed_at(8000, 6000), timed_at(100, 20000)});
+    REQUIRE(learning.is_telling());
+    const auto model = SizeModel::read(learning.model().text());
+    REQUIRE(model.has_value());
+    const SizeRanking ranking(model.value_or(SizeModel{}), spec, wide_gpu());
+    for (const auto& asked : {timed_at(30, 3000), timed_at(30000, 60), timed_at(320, 320),
+                              timed_at(3000, 2500), timed_at(13, 40000), timed_at(2000, 30)}) {
+        double best_us = INFINITY;
+        for (const auto& time : asked.times_us) best_us = std::min(best_us, time.second);
+        const auto& first =
+            ranking.model().candidates.at(ranking.rank(asked.problem).at(0).candidate);
+        CHECK_MESSAGE(best_us / asked.times_us.at(first.config) > 0.85, to_text(asked.problem));
+    }
+}
+
+TEST_CASE("a damaged model, or one of a later version, is not read") {
+    const auto text = SizeLearning(tiled_spec(), wide_gpu(), {timed_at(70, 90)}).model().text();
+    CHECK(SizeModel::read(text).has_value());
+    CHECK_FALSE(SizeModel::read(text.substr(0, text.size() / 2)).has_value());
+    auto later = text;
+    later.replace(later.find(R"("version":1)"), 11, R"("version":2)");
+    CHECK_FALSE(SizeModel::read(later).has_value());
+}
+
+TEST_CASE("passes cover the sizes between them that are as round as they are") {
+    const auto spec = tiled_spec();
+    Coverage coverage;
+    const auto covers = [&](std::int64_t w, std::int64_t h) {
+        return coverage.covers({{"w", w}, {"h", h}});
+    };
+    coverage.add(*spec, {{"w", 64}, {"h", 7}});
+    coverage.add(*spec, {{"w", 1024}, {"h", 900}});
+    CHECK_FALSE(covers(128, 50));
+    coverage.add(*spec, {{"w", 256}, {"h", 30}});
+    CHECK(covers(128, 50));
+    CHECK_FALSE(covers(100, 50));
+    CHECK_FALSE(covers(2048, 50));
+    CHECK_FALSE(covers(128, 6));
+}
+
+TEST_CASE("a range's Problems keep to the constraints, the memory and the time") {
+    RangePicker picker(tiled_spec(R"(["w % 16 == 0"])"), wide_gpu(), {},
+                       {{{"w", 1}, {"h", 1}}, {{"w", 1 << 20}, {"h", 1 << 20}}}, 1, 1.0);
+    double largest = 0;
+    for (int count = 0; count < 25; ++count) {
+        const auto problem = picker.next(nullptr).value_or(Problem{});
+        CHECK(problem.at("w").integer() % 16 == 0);
+        const double area = problem.at("w").number() * problem.at("h").number();
+        largest = std::max(largest, area);
+        // Each Problem costs a third of the limit, whatever its size.
+        picker.note_tuned(problem, 0.3 + area / 2e7, 0);
+    }
+    CHECK(largest > 5e6);
+    CHECK(largest < 4e7);
+    CHECK(picker.left_out());
+}
+
+}  // namespace ktune

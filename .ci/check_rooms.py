@@ -15,7 +15,8 @@ SPACE = PLAN | {"tuner/expr", "tuner/space"}
 SPEC = SPACE | {"tuner/spec"}
 TUNING = SPEC | {"tuner/search", "kernels", "service/protocol", "service/worker"}
 ANSWERS = SPEC | {"tuner/sizes", "db/records", "service/answers"}
-STORE = ANSWERS | {"kernels", "db", "service/protocol", "service/home"}
+FACTS = ANSWERS | {"service/facts"}
+STORE = FACTS | {"kernels", "db", "service/protocol", "service/home"}
 JOBS = STORE | TUNING | {"service/store", "service/tuning"}
 METHODS = JOBS | {"db/formats", "service/jobs"}
 VIEWS = SPACE | {"service/protocol"}
@@ -50,11 +51,13 @@ ALLOWED = {
     "service/tuning": TUNING | {"service/worker/client"},
     "service/home": PLAN,
     "service/answers": ANSWERS,
+    "service/facts": FACTS,
     "service/store": STORE,
     "service/jobs": JOBS,
     "service/methods": METHODS,
     "service/server": METHODS | {"service/methods"},
-    "clients/c": PLAN | {"service/protocol"},
+    "clients/c": PLAN | {"service/protocol", "clients/c/rule"},
+    "clients/c/rule": FACTS | {"tuner/cuda", "service/protocol"},
     "clients/cpp": SPEC
     | {"tuner/trial", "tuner/opencl", "kernels", "service/protocol", "clients/c"},
     "clients/cuda": PLAN | {"tuner/cuda", "clients/cpp"},
@@ -62,7 +65,9 @@ ALLOWED = {
     "clients/cli/terminal": VIEWS,
     "clients/cli/parsing": PARSING,
     "clients/cli/daemon": TALKING,
-    "clients/cli/local": TALKING | {"kernels", "clients/cli/daemon", "service/worker/client"},
+    "clients/cli/local": TALKING
+    | FACTS
+    | {"kernels", "clients/c", "clients/cli/daemon", "service/worker/client"},
     "clients/cli/cluster": TALKING | {"clients/cli/daemon"},
     "clients/cli/capture": TALKING | CAPTURE | {"clients/cli/daemon", "clients/cli/local"},
     "clients/cli/report": VIEWS,
@@ -84,10 +89,10 @@ WITHOUT_BOOST = ALLOWED["clients/cpp"] | ALLOWED["clients/cuda"] | ALLOWED["serv
 UNLINKED = {
     "bin/ktuned": ["libOpenCL"],
     "bin/ktune": ["libOpenCL"],
-    "bin/libktune-layer.so": ["libOpenCL", "libboost", "libfmt", "libsqlite3", "libxxhash"],
+    "bin/libktune-layer.so": ["libOpenCL", "libboost", "libsqlite3"],
     "lib/libktune-cuda.so": ["libOpenCL", "libcuda", "libnvrtc"],
     "bin/ktune-worker": ["libcuda", "libnvrtc"],
-    "lib/libktune.so": ["libOpenCL", "libboost", "libfmt", "libsqlite3"],
+    "lib/libktune.so": ["libOpenCL", "libboost", "libsqlite3", "libcuda", "libnvrtc"],
 }
 
 

@@ -27,7 +27,7 @@ ktune_answer read_answer(const Json& answer) {
     }
     for (const auto& [name, value] : answer.at("config").get_ref<const Json::object_t&>()) {
         ktune_answer::Param param{
-            .name = name, .text = plain_text(value), .integer = whole_number(value)};
+            .name = name, .text = bare_text(value), .integer = whole_number(value)};
         if (value.is_number()) param.number = value.get<double>();
         if (value.is_boolean()) param.number = param.integer = value.get<bool>();
         read.params.push_back(std::move(param));
@@ -57,7 +57,7 @@ std::string summary(const ktune_answer& answer) {
     return answer.warning.empty() ? text : text + " (" + answer.warning + ")";
 }
 
-std::string plain_text(const Json& value) {
+std::string bare_text(const Json& value) {
     return value.is_string() ? value.get<std::string>() : value.dump();
 }
 

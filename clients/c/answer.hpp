@@ -45,7 +45,7 @@ inline constexpr const char* no_answer_json = R"({"config":{},"source":"default"
 [[nodiscard]] std::string summary(const ktune_answer& answer);
 
 /// A string without its quotes, and anything else as JSON.
-[[nodiscard]] std::string plain_text(const Json& value);
+[[nodiscard]] std::string bare_text(const Json& value);
 
 /// An integer, or a float that is one.
 [[nodiscard]] std::optional<std::int64_t> whole_number(const Json& value);

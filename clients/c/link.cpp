@@ -119,12 +119,12 @@ void Link::give_up(const std::string& cause, bool hung) {
     quiet_until_ = std::chrono::steady_clock::now() + quiet_spell;
 }
 
-const Snapshot& Link::snapshot() {
+Snapshot& Link::snapshot() {
     std::error_code absent;
     const auto time = std::filesystem::last_write_time(home_.snapshot(), absent);
     const auto generation = generation_.read();
     if (!snapshot_ || time != snapshot_time_ || generation != snapshot_generation_) {
-        snapshot_.emplace(home_.snapshot());
+        snapshot_.emplace(std::make_shared<const SnapshotText>(home_.snapshot()));
         snapshot_time_ = time;
         snapshot_generation_ = generation;
     }

@@ -47,7 +47,7 @@ private:
     void connect(Deadline deadline);
     [[nodiscard]] Json call_daemon(std::string_view method, const Json& params);
     void give_up(const std::string& cause, bool hung);
-    [[nodiscard]] const Snapshot& snapshot();
+    [[nodiscard]] Snapshot& snapshot();
 
     Home home_;
     std::chrono::milliseconds timeout_;

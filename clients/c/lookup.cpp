@@ -1,10 +1,12 @@
 // The look-up functions of ktune.h. No exception leaves them.
 
+#include <cstdlib>
 #include <cstring>
 
 #include "clients/c/include/ktune.h"
 #include "clients/c/query.hpp"
 #include "clients/c/question.hpp"
+#include "tuner/base/error.hpp"
 
 namespace {
 
@@ -22,6 +24,32 @@ ktune_query* prepare(ktune_client* client, const MakeParams& make_params) noexce
     }
 } catch (const std::exception&) {
     return nullptr;
+}
+
+template <class ReadSnapshot>
+ktune_client* open_client(const ReadSnapshot& read_snapshot) noexcept try {
+    auto options = ktune::options_from_environment(read_snapshot());
+    const auto text = options.snapshot;
+    return new ktune_client{
+        std::make_shared<ktune::Resolver>(std::move(options)),
+        text && !text->fault().empty() ? text->origin() + ": " + text->fault() : ""};
+} catch (const std::exception&) {
+    return nullptr;
+}
+
+Json error_reply(const char* message, const std::string& kind, bool is_input) {
+    const auto code = is_input ? ktune::ErrorCode::bad_input : ktune::ErrorCode::failed;
+    return {{"error", {{"code", code}, {"message", message}, {"data", {{"kind", kind}}}}}};
+}
+
+Json local_reply(ktune::Resolver& resolver, const char* method, const char* params) try {
+    return {{"result", resolver.call(method, ktune::read_params(params, nullptr))}};
+} catch (const ktune::InputError& error) {
+    return error_reply(error.what(), error.kind(), true);
+} catch (const ktune::Error& error) {
+    return error_reply(error.what(), error.kind(), false);
+} catch (const std::exception& error) {
+    return error_reply(error.what(), "failed", false);
 }
 
 Json named_params(const char* kernel, const char* problem) {
@@ -50,10 +78,29 @@ const char* ktune_version() {
     return KTUNE_VERSION;
 }
 
-ktune_client* ktune_open() try {
-    return new ktune_client{std::make_shared<ktune::Resolver>(ktune::options_from_environment())};
-} catch (const std::exception&) {
-    return nullptr;
+ktune_client* ktune_open() {
+    return open_client([] { return nullptr; });
+}
+
+ktune_client* ktune_open_bundle(const char* path) {
+    return open_client(
+        [&] { return std::make_shared<const ktune::SnapshotText>(path == nullptr ? "" : path); });
+}
+
+ktune_client* ktune_open_bundle_memory(const void* content, size_t size) {
+    return open_client([&] {
+        return std::make_shared<const ktune::SnapshotText>(
+            "the bundle in memory",
+            content == nullptr ? "" : std::string(static_cast<const char*>(content), size));
+    });
+}
+
+const char* ktune_client_error(const ktune_client* client) {
+    return client == nullptr ? "a null handle" : unless_empty(client->error);
+}
+
+int ktune_is_frozen(const ktune_client* client) {
+    return client != nullptr && client->resolver->options().snapshot ? 1 : 0;
 }
 
 void ktune_close(ktune_client* client) {
@@ -153,4 +200,15 @@ void ktune_each_kernel(ktune_client* client, const char* prefix,
     }
 } catch (const std::exception&) {
     return;
+}
+
+char* ktune_call(ktune_client* client, const char* method, const char* params) try {
+    if (client == nullptr || method == nullptr) return nullptr;
+    return strdup(ktune::to_json_text(local_reply(*client->resolver, method, params)).c_str());
+} catch (const std::exception&) {
+    return nullptr;
+}
+
+void ktune_reply_free(char* reply) {
+    std::free(reply);
 }

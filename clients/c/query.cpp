@@ -24,7 +24,8 @@ void ktune_query::ask_again() {
 
 const ktune_answer* ktune_query::keep(ktune_answer answer) {
     for (const auto* kept = kept_.load(); kept != nullptr; kept = kept->earlier) {
-        if (kept->answer.json == answer.json && kept->answer.error == answer.error) {
+        if (kept->answer.json == answer.json && kept->answer.error == answer.error &&
+            kept->answer.warning == answer.warning) {
             return &kept->answer;
         }
     }

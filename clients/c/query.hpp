@@ -8,6 +8,7 @@
 
 struct ktune_client {
     std::shared_ptr<ktune::Resolver> resolver;
+    std::string error;
 };
 
 /// A prepared look-up, with every Answer that it has given: a caller may still be reading any.

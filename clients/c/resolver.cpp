@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "tuner/base/error.hpp"
+
 namespace ktune {
 namespace {
 
@@ -24,9 +26,11 @@ std::string variable(const char* name) {
 
 }  // namespace
 
-ResolverOptions options_from_environment() {
-    ResolverOptions options{.homes = lookup_homes()};
-    if (const auto path = variable("KTUNE_SNAPSHOT"); !path.empty()) options.snapshot = path;
+ResolverOptions options_from_environment(std::shared_ptr<const SnapshotText> snapshot) {
+    ResolverOptions options{.homes = lookup_homes(), .snapshot = std::move(snapshot)};
+    if (const auto path = variable("KTUNE_SNAPSHOT"); !options.snapshot && !path.empty()) {
+        options.snapshot = std::make_shared<const SnapshotText>(path);
+    }
     if (const long ms = std::strtol(variable("KTUNE_TIMEOUT_MS").c_str(), nullptr, 10); ms > 0) {
         options.timeout = std::chrono::milliseconds(std::min(ms, 3'600'000L));
     }
@@ -39,14 +43,16 @@ Resolver::Session::Session(const ResolverOptions& options, const Session* parent
     : process(getpid()),
       inherited(parent),
       first_generation(parent == nullptr ? 1 : parent->generation() + 1) {
-    if (options.snapshot) return;
+    if (options.snapshot) {
+        frozen.emplace(options.snapshot);
+        return;
+    }
     for (const auto& home : options.homes) {
         links.push_back(std::make_unique<Link>(home, options.timeout));
     }
 }
 
 Resolver::Resolver(ResolverOptions options) : options_(std::move(options)) {
-    if (options_.snapshot) frozen_.emplace(*options_.snapshot);
     next_poll_ = coarse_time() + poll_period;
     session_ = new Session(options_, nullptr);
 }
@@ -80,9 +86,9 @@ Resolver::Resolved Resolver::resolve(const Json& params) {
     const auto& links = session_.load()->links;
     for (const auto& link : links) link->revive();
     Resolved best{.generation = generation()};
-    if (frozen_) {
-        best.answer = frozen_->find(params);
-        explain(params, *options_.snapshot, best.answer);
+    if (auto& frozen = session_.load()->frozen) {
+        best.answer = frozen->find(params);
+        explain(params, frozen->text().origin(), best.answer);
         return best;
     }
 
@@ -107,14 +113,28 @@ Resolver::Resolved Resolver::resolve(const Json& params) {
 }
 
 Names Resolver::kernels(const std::string& prefix) {
-    if (frozen_) return frozen_->kernels(prefix);
     const auto held = lock();
+    if (const auto& frozen = session_.load()->frozen) return frozen->kernels(prefix);
     Names names;
     for (const auto& link : session_.load()->links) {
         link->revive();
         names.merge(link->kernels(prefix));
     }
     return names;
+}
+
+Json Resolver::call(std::string_view method, const Json& params) {
+    const auto held = lock();
+    auto& frozen = session_.load()->frozen;
+    if (!frozen) return LocalRule({}).call(method, params);
+    try {
+        return frozen->rule().call(method, params);
+    } catch (const InputError& error) {
+        if (error.kind() != "unknown_kernel") throw;
+        const auto& text = frozen->text();
+        const auto why = text.fault().empty() ? error.what() : text.fault();
+        throw InputError(text.origin() + ": " + why, error.kind());
+    }
 }
 
 void Resolver::explain(const std::string& line) const {

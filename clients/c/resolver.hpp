@@ -14,13 +14,15 @@
 namespace ktune {
 
 struct ResolverOptions {
-    std::vector<Home> homes;                        ///< In the order that they are asked.
-    std::optional<std::filesystem::path> snapshot;  ///< Answers in place of the homes.
+    std::vector<Home> homes;                       ///< In the order that they are asked.
+    std::shared_ptr<const SnapshotText> snapshot;  ///< Answers in place of the homes.
     std::chrono::milliseconds timeout{100};
     bool debug = false;
 };
 
-[[nodiscard]] ResolverOptions options_from_environment();
+/// `snapshot` stands in for the one that the environment may name.
+[[nodiscard]] ResolverOptions options_from_environment(
+    std::shared_ptr<const SnapshotText> snapshot = {});
 
 /// Finds the best Answer among the homes. Threads may share it, and it survives a fork.
 class Resolver {
@@ -52,6 +54,9 @@ public:
     /// The names with that prefix in all the homes. Takes the lock itself.
     [[nodiscard]] Names kernels(const std::string& prefix);
 
+    /// `LocalRule::call` on the options' snapshot, if there is one. Takes the lock itself.
+    [[nodiscard]] Json call(std::string_view method, const Json& params);
+
     /// Writes a line on stderr, if the options ask for that.
     void explain(const std::string& line) const;
 
@@ -72,6 +77,7 @@ private:
         std::uint64_t first_generation;
         std::mutex mutex;
         std::vector<std::unique_ptr<Link>> links;
+        std::optional<Snapshot> frozen;
     };
 
     [[nodiscard]] Session& own_session();
@@ -79,7 +85,6 @@ private:
                  const ktune_answer& answer) const;
 
     ResolverOptions options_;
-    std::optional<Snapshot> frozen_;
     std::atomic<Session*> session_;
     std::atomic<std::chrono::nanoseconds> next_poll_;
 };

@@ -1,14 +1,11 @@
 #include "clients/c/snapshot.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cstring>
 
 #include "clients/c/question.hpp"
-#include "tuner/base/descriptor.hpp"
+#include "tuner/base/lines.hpp"
 #include "tuner/plan/device_match.hpp"
 
 namespace ktune {
@@ -30,7 +27,7 @@ Json with_numbers(Json problem) {
     for (const auto& entry : problem.items()) {
         auto& value = entry.value();
         if (entry.key() == "data" || !value.is_string()) continue;
-        if (const auto size = whole_number(word_json(plain_text(value)))) value = *size;
+        if (const auto size = whole_number(word_json(bare_text(value)))) value = *size;
     }
     return problem;
 }
@@ -47,7 +44,7 @@ bool spelled_alike(const Json& a, const Json& b) {
     };
     if (a.is_structured() || a.is_null()) return false;
     if (!a.is_string() && !b.is_string()) return number(a) == number(b);
-    return strcasecmp(plain_text(a).c_str(), plain_text(b).c_str()) == 0;
+    return strcasecmp(bare_text(a).c_str(), bare_text(b).c_str()) == 0;
 }
 
 bool same_problem(const Json& line, const Json& asked) {
@@ -56,7 +53,7 @@ bool same_problem(const Json& line, const Json& asked) {
         const auto given = asked.find(entry.key());
         if (given == asked.end()) {
             if (!has_element(line, "optional", entry.key())) return false;
-        } else if (*given == entry.value() || plain_text(*given) == plain_text(entry.value()) ||
+        } else if (*given == entry.value() || bare_text(*given) == bare_text(entry.value()) ||
                    (has_element(line, "any_spelling", entry.key()) &&
                     spelled_alike(*given, entry.value()))) {
             ++matched;
@@ -80,49 +77,8 @@ bool has_no_spec(const Json& line) {
 
 }  // namespace
 
-Snapshot::Snapshot(std::filesystem::path path) : path_(std::move(path)) {
-    try {
-        read();
-    } catch (const std::system_error& error) {
-        fault_ = error.code().message();
-        return;
-    }
-    std::string_view rest = text_;
-    const auto next_line = [&] {
-        const auto line = rest.substr(0, rest.find('\n'));
-        rest.remove_prefix(std::min(rest.size(), line.size() + 1));
-        return line;
-    };
-    auto header = Json::parse(next_line(), nullptr, false);
-    if (!header.contains("snapshot")) {
-        fault_ = "not a ktune snapshot";
-    } else if (header["snapshot"] != snapshot_version) {
-        fault_ = "written by a newer ktune; upgrade libktune";
-    } else {
-        devices_ = std::move(header["devices"]);
-        for (auto& row : header["cuda_devices"]) {
-            if (devices_.is_array()) devices_.push_back(std::move(row));
-        }
-        while (!rest.empty()) index(next_line());
-    }
-}
-
-// The file is copied, not mapped: one that is overwritten in place must neither change the Answers
-// nor raise SIGBUS.
-void Snapshot::read() {
-    const Descriptor file(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-    struct stat status {};
-    if (!file || fstat(file.get(), &status) != 0) {
-        throw std::system_error(errno, std::generic_category());
-    }
-    text_.resize(status.st_size);
-    for (std::size_t done = 0; done < text_.size();) {
-        const auto got = ::read(file.get(), &text_[done], text_.size() - done);
-        if (got > 0) done += got;
-        if (got == 0) text_.resize(done);
-        if (got < 0 && errno != EINTR) throw std::system_error(errno, std::generic_category());
-    }
-}
+Snapshot::Snapshot(std::shared_ptr<const SnapshotText> text)
+    : text_(std::move(text)), rule_(text_->facts()) {}
 
 void Snapshot::index(std::string_view line) {
     lines_.push_back(line);
@@ -163,7 +119,7 @@ std::optional<DeviceIdentity> Snapshot::device_meant(const std::vector<Json>& li
         language = language_of(identity_of(lines[0].at("device")));
     std::vector<DeviceIdentity> present;
     std::vector<std::string> boards;
-    for (const auto& row : devices_) {
+    for (const auto& row : text_->devices()) {
         const auto& here = present.emplace_back(identity_of(row));
         const bool is_default = language == Language::cuda ? language_of(here) == language
                                                            : row.value("default", false);
@@ -191,38 +147,53 @@ const Json* Snapshot::on_device(const std::vector<Json>& lines, const Json& aske
     return &*std::ranges::find_if(lines, has_no_spec);
 }
 
-ktune_answer Snapshot::find(const Json& params) const {
-    const auto miss = [&](const std::string& why) {
-        return no_answer("unavailable", path_.string() + ": " + why);
-    };
-    if (!fault_.empty()) return miss(fault_);
-    try {
-        const auto problem = with_numbers(params.value("problem", Json::object()));
-        const auto quoted_name = params.at(params.contains("spec") ? "spec" : "kernel").dump();
-        std::vector<Json> matches;
-        for (const auto text : candidates(problem)) {
-            if (after(text, quoted_name) == nullptr) continue;
-            auto line = Json::parse(text, nullptr, false);
-            if (line.is_object() && same_kernel(line, params) && same_problem(line, problem)) {
-                matches.push_back(std::move(line));
-            }
-        }
-        const auto* line = on_device(matches, params.value("device", Json()));
-        return line == nullptr ? miss("no exact match") : read_answer(line->at("answer"));
-    } catch (const InputError& error) {
-        return miss(error.what());
-    } catch (const Json::exception& error) {
-        return miss(error.what());
+ktune_answer Snapshot::miss(const std::string& why) const {
+    return no_answer("unavailable", text_->origin() + ": " + why);
+}
+
+ktune_answer Snapshot::find(const Json& params) try {
+    if (!text_->fault().empty()) return miss(text_->fault());
+    const auto ruled = rule_.get(params);
+    if (!ruled) return find_exact(params);
+    if (ruled->at("source") != "default") return read_answer(*ruled);
+    auto none = miss("nothing that it holds serves this Problem on this device");
+    none.warning = ruled->value("warning", "");
+    return none;
+} catch (const Error& error) {
+    return miss(error.what());
+} catch (const Json::exception& error) {
+    return miss(error.what());
+}
+
+ktune_answer Snapshot::find_exact(const Json& params) {
+    if (lines_.empty()) {
+        for (auto rest = text_->answers(); !rest.empty();) index(take_line(rest));
     }
+    const auto problem = with_numbers(params.value("problem", Json::object()));
+    const auto quoted_name = params.at(params.contains("spec") ? "spec" : "kernel").dump();
+    std::vector<Json> matches;
+    for (const auto text : candidates(problem)) {
+        if (after(text, quoted_name) == nullptr) continue;
+        auto line = Json::parse(text, nullptr, false);
+        if (line.is_object() && same_kernel(line, params) && same_problem(line, problem)) {
+            matches.push_back(std::move(line));
+        }
+    }
+    const auto* line = on_device(matches, params.value("device", Json()));
+    return line == nullptr ? miss("no exact match") : read_answer(line->at("answer"));
 }
 
 Names Snapshot::kernels(const std::string& prefix) const {
     Names names;
-    for (const auto text : lines_) {
+    for (auto& name : rule_.kernels()) {
+        if (name.starts_with(prefix)) names.insert(std::move(name));
+    }
+    for (auto rest = rule_.facts() == nullptr ? text_->answers() : ""; !rest.empty();) {
+        const auto text = take_line(rest);
         if (after(text, prefix) == nullptr) continue;
         const auto line = Json::parse(text, nullptr, false);
         if (!line.contains("kernel")) continue;
-        if (auto name = plain_text(line["kernel"]); name.starts_with(prefix)) {
+        if (auto name = bare_text(line["kernel"]); name.starts_with(prefix)) {
             names.insert(std::move(name));
         }
     }

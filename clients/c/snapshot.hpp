@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
+#include <memory>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <set>
@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "clients/c/answer.hpp"
+#include "clients/c/rule/rule.hpp"
+#include "clients/c/snapshot_text.hpp"
 
 namespace ktune {
 
@@ -17,18 +19,20 @@ struct DeviceIdentity;
 
 using Names = std::set<std::string>;
 
-/// A daemon's snapshot file as it was when read, which docs/protocol.md describes. Parsing every
-/// line would take a second for 100,000 of them, so lines are indexed by their sizes, and only
-/// those that may match are parsed.
+/// Answers from a snapshot or a bundle: by the daemon's rule where it has facts, and else its exact
+/// matches. Parsing every line of those would take a second for 100,000 of them, so lines are
+/// indexed by their sizes, and only those that may match are parsed. It has no lock.
 class Snapshot {
 public:
-    /// A file that cannot be used gives a Snapshot whose Answers say why.
-    explicit Snapshot(std::filesystem::path path);
-    Snapshot(const Snapshot&) = delete;
-    Snapshot& operator=(const Snapshot&) = delete;
+    /// A text with a fault gives Answers that say why.
+    explicit Snapshot(std::shared_ptr<const SnapshotText> text);
 
-    /// The exact match for the params of a `get`, or an `unavailable` error.
-    [[nodiscard]] ktune_answer find(const Json& params) const;
+    [[nodiscard]] const SnapshotText& text() const { return *text_; }
+    [[nodiscard]] LocalRule& rule() { return rule_; }
+
+    /// The Answer to the params of a `get`. In place of the default Config, and of any refusal, it
+    /// is an `unavailable` error.
+    [[nodiscard]] ktune_answer find(const Json& params);
 
     [[nodiscard]] Names kernels(const std::string& prefix) const;
 
@@ -38,17 +42,16 @@ private:
         std::size_t line;
     };
 
-    void read();
+    [[nodiscard]] ktune_answer miss(const std::string& why) const;
+    [[nodiscard]] ktune_answer find_exact(const Json& params);
     void index(std::string_view line);
     [[nodiscard]] std::vector<std::string_view> candidates(const Json& problem) const;
     [[nodiscard]] std::optional<DeviceIdentity> device_meant(const std::vector<Json>& lines,
                                                              const Json& asked) const;
     [[nodiscard]] const Json* on_device(const std::vector<Json>& lines, const Json& asked) const;
 
-    std::filesystem::path path_;
-    std::string fault_;
-    std::string text_;
-    Json devices_;
+    std::shared_ptr<const SnapshotText> text_;
+    LocalRule rule_;
     std::vector<std::string_view> lines_;
     std::vector<Size> sizes_;
     std::vector<std::string_view> unindexed_;  ///< Spaced otherwise than the daemon writes them.

@@ -1,5 +1,6 @@
 ktune_room(ktune_cli ktune_capture ktune_formats ktune_kernels ktune_protocol ktune_search
-           ktune_worker_client Boost::program_options Threads::Threads ${CMAKE_DL_LIBS})
+           ktune_worker_client ktune_client_objects ktune_facts
+           Boost::program_options Threads::Threads ${CMAKE_DL_LIBS})
 ktune_add_folders(ktune_cli capture cluster daemon local parsing report terminal
                   commands/answers commands/daemon commands/files commands/tuning)
 ktune_embed(ktune_cli manual_templates manual/ktune.1.in manual/ktune.bash.in)

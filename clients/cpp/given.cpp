@@ -39,7 +39,7 @@ void refuse_short_buffer(const Buffer& buffer, std::optional<std::size_t> given_
 }
 
 ProgramCache users_program_cache() {
-    return {user_home().cache / "programs", std::int64_t{1} << 30};
+    return application_cache(user_home().cache);
 }
 
 }  // namespace ktune

@@ -18,12 +18,26 @@ namespace {
 /// Only a daemon that has just answered a look-up is waited for so long.
 constexpr std::chrono::milliseconds register_timeout(500);
 
-Spec find_spec(const std::string& kernel) {
-    if (const auto* builtin = find_builtin(kernel)) return parse_spec(builtin->files);
+Json source_reply(ktune_client* client, const std::string& kernel) {
+    const std::unique_ptr<char, decltype(&ktune_reply_free)> reply(
+        ktune_call(client, "source", to_json_text({{"kernel", kernel}}).c_str()), ktune_reply_free);
+    if (!reply) throw std::bad_alloc();
+    return Json::parse(reply.get());
+}
+
+/// A bundle's version of a built-in goes first, since the bundle's Answers are for that one.
+Spec find_spec(const std::string& kernel, ktune_client* client) {
     const std::filesystem::path path = kernel;
     if (strcasecmp(path.extension().c_str(), ".toml") == 0) return load_spec(path);
+    const auto* builtin = find_builtin(kernel);
+    if (ktune_is_frozen(client) != 0) {
+        const auto reply = source_reply(client, kernel);
+        if (reply.contains("result")) return parse_spec(reply["result"]);
+        if (builtin == nullptr) throw InputError(reply.at("error").at("message"));
+    }
+    if (builtin != nullptr) return parse_spec(builtin->files);
     std::vector<std::string> names;
-    for (const auto& builtin : builtins()) names.push_back(builtin.name);
+    for (const auto& each : builtins()) names.push_back(each.name);
     throw InputError(fmt::format("\"{}\" is neither a built-in nor a .toml file{}", kernel,
                                  suggest(kernel, names)));
 }
@@ -49,7 +63,7 @@ void offer_spec(const Spec& spec) {
 TunedPlan::TunedPlan(Device device, Load load, const std::string& kernel,
                      const std::string& problem, ktune_client* client)
     : client_(client),
-      spec_(find_spec(kernel)),
+      spec_(find_spec(kernel, client)),
       is_builtin_(find_builtin(kernel) != nullptr),
       may_register_(!is_builtin_),
       load_(std::move(load)),
@@ -115,22 +129,23 @@ TunedPlan::Choice TunedPlan::adopt(const ktune_answer* answer, const Problem& pr
         load_(make_plan(spec_, problem, device_, config));
     };
     std::string error = ktune_error(answer) == nullptr ? "" : ktune_error(answer);
+    std::string warning = ktune_warning(answer) == nullptr ? "" : ktune_warning(answer);
     if (error.empty()) {
         try {
             auto config = Json::parse(ktune_json(answer)).at("config").get<Config>();
             if (is_builtin_) config = carried_config(domain, config).value_or(config);
             if (const auto why = objection(domain, config)) throw Error(*why);
             load(config);
-            const char* warning = ktune_warning(answer);
-            return {std::move(config), ktune_source(answer), "", warning == nullptr ? "" : warning};
+            return {std::move(config), ktune_source(answer), "", warning};
         } catch (const std::exception& failure) {
             error = fmt::format("the {} Config cannot be used: {}", ktune_source(answer),
                                 failure.what());
+            warning.clear();
         }
     }
     auto config = default_config(domain);
     load(config);
-    return {std::move(config), "default", error};
+    return {std::move(config), "default", error, warning};
 }
 
 }  // namespace ktune

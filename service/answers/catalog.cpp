@@ -39,8 +39,10 @@ Problem canonical_without_spec(const Problem& given) {
 
 }  // namespace
 
-KnownKernel::KnownKernel(KernelRecord record, const std::filesystem::path& data_folder)
-    : record_(std::move(record)) {
+KnownKernel::KnownKernel(KernelRecord record, const std::filesystem::path& data_folder,
+                         std::vector<std::string> data_sizes)
+    : record_(std::move(record)), data_sizes_(std::move(data_sizes)) {
+    if (data_folder.empty()) return;
     for (auto& [path, file] : record_.files.data) file.path = data_folder / file.hash;
 }
 

@@ -19,13 +19,16 @@ namespace ktune::service {
 /// One version of a kernel: a Spec, or the params alone of a Study or of another tuner's results.
 class KnownKernel {
 public:
-    /// A stored version. Its Spec is parsed at first use, with its data in `data_folder`.
-    KnownKernel(KernelRecord record, const std::filesystem::path& data_folder);
+    /// A stored version. Its Spec is parsed at first use, with its data in `data_folder`. Where
+    /// that is empty, the Spec can be looked up and planned, but not tuned.
+    KnownKernel(KernelRecord record, const std::filesystem::path& data_folder,
+                std::vector<std::string> data_sizes = {});
     /// `data_sizes` are a Builtin's.
     KnownKernel(Spec spec, KernelKind kind, std::vector<std::string> data_sizes = {});
 
     [[nodiscard]] const KernelRecord& record() const { return record_; }
     [[nodiscard]] const std::string& name() const { return record_.name; }
+    [[nodiscard]] const std::vector<std::string>& data_sizes() const { return data_sizes_; }
     [[nodiscard]] bool has_spec() const { return !record_.files.main.empty(); }
 
     [[nodiscard]] bool is_builtin() const { return record_.kind == KernelKind::builtin; }
@@ -133,6 +136,9 @@ public:
     /// The versions that may answer for the name of `named`, the newest first. That is `named`
     /// alone unless it is imported, and then the newest imported version of each hash.
     [[nodiscard]] std::vector<KernelPointer> answering(const KernelPointer& named) const;
+
+    /// The released built-ins, by NAME@RELEASE.
+    [[nodiscard]] const std::map<std::string, KernelPointer>& released() const { return released_; }
 
     /// Every version, by id.
     [[nodiscard]] const std::map<std::string, KernelPointer>& versions() const { return by_id_; }

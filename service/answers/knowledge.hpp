@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <utility>
 
 #include "service/answers/answers.hpp"
 #include "service/answers/catalog.hpp"
@@ -13,6 +14,13 @@ namespace ktune::service {
 /// has no daemon from a file. Reading it never waits.
 class Knowledge {
 public:
+    Knowledge() = default;
+    Knowledge(Catalog catalog, std::shared_ptr<Answers> answers,
+              std::shared_ptr<const DeviceList> devices)
+        : catalog_(std::make_shared<const Catalog>(std::move(catalog))),
+          answers_(std::move(answers)),
+          devices_(std::move(devices)) {}
+
     [[nodiscard]] std::shared_ptr<const Catalog> catalog() const { return catalog_; }
     [[nodiscard]] std::shared_ptr<const Answers> answers() const { return answers_.load(); }
     [[nodiscard]] std::shared_ptr<const DeviceList> devices() const { return devices_; }

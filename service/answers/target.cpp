@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "service/answers/named_version.hpp"
+#include "tuner/spec/explain/own_build.hpp"
 
 namespace ktune::service {
 void aim_at_identity(Target& target, DeviceIdentity identity) {
@@ -25,6 +26,15 @@ Config Target::amended(const Answer& answer, const Config& changes) const {
     for (const auto& [name, value] : changes) config[name] = value;
     if (const auto reason = objection(domain(), config)) throw InputError(*reason);
     return config;
+}
+
+Json Target::build(const Config& config) const {
+    const auto& spec = *kernel->spec();
+    const auto own = own_build(spec, problem, *limits(), config);
+    return {{"defines", own.defines},
+            {"options", own.options},
+            {"varying", own.varying},
+            {"obstacle", spec.warning}};
 }
 
 Json Target::metrics(const Config& config) const {

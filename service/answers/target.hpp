@@ -28,6 +28,9 @@ struct Target {
     /// The Answer's Config with `changes`. Throws InputError if that is outside the Space.
     [[nodiscard]] Config amended(const Answer& answer, const Config& changes) const;
 
+    /// The `build` of a `get`: what a build of the user's own needs for a Config. It takes a Spec.
+    [[nodiscard]] Json build(const Config& config) const;
+
     /// The Spec's `[metrics]` for a Config. Empty where there is no Spec, or they cannot be had.
     [[nodiscard]] Json metrics(const Config& config) const;
 };

@@ -5,7 +5,6 @@
 
 #include "service/methods/methods.hpp"
 #include "service/protocol/environment.hpp"
-#include "tuner/spec/explain/own_build.hpp"
 #include "tuner/spec/explain/sized_plan.hpp"
 
 namespace ktune::service {
@@ -41,14 +40,8 @@ void get_method(const Call& call) {
     const auto answer = look_up(call, target);
     if (!call.params.flag("build") || !target.kernel->has_spec())
         return call.reply.result_text(answer.text());
-    const auto& spec = *target.kernel->spec();
     auto result = answer.json();
-    const auto build =
-        own_build(spec, target.problem, *target.limits(), result.at("config").get<Config>());
-    result["build"] = {{"defines", build.defines},
-                       {"options", build.options},
-                       {"varying", build.varying},
-                       {"obstacle", spec.warning}};
+    result["build"] = target.build(result.at("config").get<Config>());
     call.reply.result(result);
 }
 

@@ -52,6 +52,7 @@ void resume_method(const Call& call);
 
 // sharing.cpp
 void export_method(const Call& call);
+void bundle_method(const Call& call);
 void import_method(const Call& call);
 
 // upkeep.cpp

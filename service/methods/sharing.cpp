@@ -9,6 +9,7 @@
 #include "service/answers/named_version.hpp"
 #include "service/answers/target.hpp"
 #include "service/methods/methods.hpp"
+#include "service/store/bundle.hpp"
 
 namespace ktune::service {
 namespace {
@@ -121,6 +122,34 @@ void export_method(const Call& call) {
     auto page = export_document(results);
     page["next"] = next;
     call.reply.result(page);
+}
+
+void bundle_method(const Call& call) {
+    auto& store = call.service.store;
+    const auto filter = read_filter(store, call.params);
+    const auto* asked = call.params.array("kernels");
+    std::map<std::string, KernelPointer> by_name;
+    for (const auto& entry : asked == nullptr ? Json::array() : *asked) {
+        if (!entry.is_object()) RequestFields::refuse("kernels", "a list of objects");
+        const auto kernel = read_kernel(store, RequestFields(entry));
+        if (by_name.emplace(kernel->name(), kernel).first->second != kernel) {
+            throw InputError("a bundle holds one version of \"" + kernel->name() +
+                             "\", and two are named");
+        }
+    }
+    std::vector<KernelPointer> kernels;
+    for (const auto& named : by_name) kernels.push_back(named.second);
+    if (by_name.empty()) {
+        std::ranges::copy_if(filter.versions, std::back_inserter(kernels), [&](const auto& kernel) {
+            bool answers = false;
+            each_answer_of_name(store, kernel, [&](const Target& target, const Answer&) {
+                answers |= filter.takes(target.identity);
+            });
+            return answers;
+        });
+    }
+    const auto bundle = make_bundle(store, kernels, filter.model);
+    call.reply.result({{"text", bundle.text}, {"answers", bundle.answers}});
 }
 
 void import_method(const Call& call) {

@@ -24,6 +24,11 @@ struct Home {
     }
 };
 
+/// The file with the facts of a snapshot.
+[[nodiscard]] inline std::filesystem::path facts_beside(std::filesystem::path snapshot) {
+    return snapshot += ".facts";
+}
+
 /// The home in one folder, as `KTUNE_HOME` gives it.
 [[nodiscard]] Home home_in(const std::filesystem::path& folder);
 

@@ -13,6 +13,7 @@ using Json = nlohmann::json;
 /// Raised only by a change that an older client could not live with.
 inline constexpr int protocol_version = 1;
 inline constexpr int snapshot_version = 1;
+inline constexpr int facts_version = 1;
 
 inline constexpr std::size_t max_request_bytes = 16 << 20;
 inline constexpr int max_request_depth = 32;

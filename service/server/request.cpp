@@ -38,6 +38,7 @@ constexpr std::array methods{
     Method{"upload", upload_method, changes_state},
     Method{"import", import_method, changes_state},
     Method{"export", export_method, uses_devices},
+    Method{"bundle", bundle_method, uses_devices},
     Method{"tune", tune_method, changes_state | uses_devices},
     Method{"retune", retune_method, changes_state | uses_devices},
     Method{"cancel", cancel_method, changes_state},

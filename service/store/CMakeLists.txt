@@ -1,1 +1,1 @@
-ktune_room(ktune_store ktune_answers ktune_db ktune_home ktune_kernels ktune_protocol)
+ktune_room(ktune_store ktune_facts ktune_db ktune_home ktune_kernels ktune_protocol)

@@ -79,44 +79,24 @@ struct LineMaker {
 };
 
 /// Gives `take` each Problem of a change, and its lines.
-void make_lines(const SnapshotFile::Change& change, const Answers& answers, const Catalog& catalog,
-                const DeviceList& devices,
+void make_lines(const SnapshotFile::Change& change, const Knowledge& known,
                 const std::function<void(const std::string&, const std::string&)>& take) {
+    const auto answers = known.answers();
+    const auto catalog = known.catalog();
+    const auto devices = known.devices();
     std::map<std::string, std::vector<KernelPointer>> by_hash;
-    for (const auto& [id, version] : catalog.versions()) {
+    for (const auto& [id, version] : catalog->versions()) {
         if (version->name() == change.kernel) by_hash[version->record().hash].push_back(version);
     }
-    const auto named = catalog.find_name(change.kernel);
+    const auto named = catalog->find_name(change.kernel);
     for (const auto& [hash, versions] : by_hash) {
         for (const auto& [identity, problems] :
-             answers.problems(*versions.front(), devices, true, change.problem)) {
-            const LineMaker maker{answers, catalog,  versions,
-                                  named,   identity, devices.limits(identity)};
+             answers->problems(*versions.front(), *devices, true, change.problem)) {
+            const LineMaker maker{*answers, *catalog, versions,
+                                  named,    identity, devices->limits(identity)};
             for (const auto* problem : problems) take(*problem, maker.lines(*problem));
         }
     }
-}
-
-/// CUDA's rows stand apart, since a released client would find a card's name twice in one list.
-Json snapshot_head(const DeviceList& devices) {
-    Json head{{"snapshot", snapshot_version}, {"devices", Json::array()}};
-    for (const auto& row : devices.rows()) {
-        const bool is_cuda = language_of(row.get<DeviceIdentity>()) == Language::cuda;
-        head[is_cuda ? "cuda_devices" : "devices"].push_back(row);
-    }
-    return head;
-}
-
-std::optional<struct stat> file_status(const std::filesystem::path& path) {
-    struct stat status {};
-    return stat(path.c_str(), &status) == 0 ? std::optional(status) : std::nullopt;
-}
-
-bool is_untouched(const std::filesystem::path& path, const struct stat& then) {
-    const auto now = file_status(path);
-    return now && now->st_ino == then.st_ino && now->st_size == then.st_size &&
-           now->st_mtim.tv_sec == then.st_mtim.tv_sec &&
-           now->st_mtim.tv_nsec == then.st_mtim.tv_nsec;
 }
 
 void copy_bytes(std::istream& from, std::size_t size_bytes, std::ostream& to) {
@@ -131,17 +111,36 @@ void copy_bytes(std::istream& from, std::size_t size_bytes, std::ostream& to) {
 
 }  // namespace
 
-void SnapshotFile::replace(const Answers& answers, const Catalog& catalog,
-                           const DeviceList& devices, Changes changes) {
+/// CUDA's rows stand apart, since a released client would find a card's name twice in one list.
+Json snapshot_head(const DeviceList& devices) {
+    Json head{{"snapshot", snapshot_version}, {"devices", Json::array()}};
+    for (const auto& row : devices.rows()) {
+        const bool is_cuda = language_of(row.get<DeviceIdentity>()) == Language::cuda;
+        head[is_cuda ? "cuda_devices" : "devices"].push_back(row);
+    }
+    return head;
+}
+
+std::string snapshot_lines(const Knowledge& known, const std::string& kernel) {
+    std::string text;
+    make_lines({kernel}, known, [&](const auto& /*problem*/, const auto& lines) { text += lines; });
+    return text;
+}
+
+void SnapshotFile::replace(const Knowledge& known, Changes changes,
+                           const std::function<Json()>& write_facts) {
     const auto before = std::exchange(status_, std::nullopt);
-    if (!changes || !before || !is_untouched(path_, *before)) {
+    if (!changes || !before || before != stamp_of(path_)) {
+        const auto catalog = known.catalog();
         changes.emplace();
-        for (const auto& named : catalog.latest()) changes->push_back({named.first});
+        for (const auto& named : catalog->latest()) changes->push_back({named.first});
         lines_.clear();
     }
+    auto first = snapshot_head(*known.devices());
+    first["facts"] = write_facts();
     const StagedFile staged(path_, StagedFile::Writers::one);
     std::ofstream file(staged.path(), std::ios::binary);
-    const auto head = to_line(snapshot_head(devices));
+    const auto head = to_line(first);
     file << head;
 
     // A change of a whole kernel sorts before those of its Problems, and makes them needless.
@@ -152,7 +151,7 @@ void SnapshotFile::replace(const Answers& answers, const Catalog& catalog,
         const auto kernel = hash(change.kernel);
         if (made.contains({kernel, std::nullopt})) continue;
         made.emplace(kernel, change.problem ? std::optional(hash(*change.problem)) : std::nullopt);
-        make_lines(change, answers, catalog, devices, [&](const auto& problem, const auto& line) {
+        make_lines(change, known, [&](const auto& problem, const auto& line) {
             file << line;
             lines.push_back({kernel, hash(problem), line.size()});
         });
@@ -176,7 +175,7 @@ void SnapshotFile::replace(const Answers& answers, const Catalog& catalog,
     file.close();
     if (!file) fail_write(path_);
     staged.commit();
-    status_ = file_status(path_);
+    status_ = stamp_of(path_);
     head_bytes_ = head.size();
     lines_ = std::move(lines);
 }

@@ -1,15 +1,21 @@
 #pragma once
 
-#include <sys/stat.h>
-
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "service/answers/answers.hpp"
+#include "service/answers/knowledge.hpp"
+#include "service/store/file_stamp.hpp"
 
 namespace ktune::service {
+
+/// A snapshot's first line.
+[[nodiscard]] Json snapshot_head(const DeviceList& devices);
+
+/// Its lines for one kernel.
+[[nodiscard]] std::string snapshot_lines(const Knowledge& known, const std::string& kernel);
 
 /// The file from which clients serve exact matches when no daemon answers. Its format is in
 /// docs/protocol.md. Making a line takes far longer than copying it, so a replacement takes the
@@ -32,8 +38,8 @@ public:
     /// Whether the last `replace` succeeded.
     [[nodiscard]] bool written() const { return status_.has_value(); }
 
-    void replace(const Answers& answers, const Catalog& catalog, const DeviceList& devices,
-                 Changes changes);
+    /// `write_facts` returns what names the facts that go with the new file.
+    void replace(const Knowledge& known, Changes changes, const std::function<Json()>& write_facts);
 
 private:
     struct Line {
@@ -43,7 +49,7 @@ private:
     };
 
     std::filesystem::path path_;
-    std::optional<struct stat> status_;  ///< Tells whether the file is still the one written.
+    std::optional<FileStamp> status_;
     std::size_t head_bytes_ = 0;
     std::vector<Line> lines_;
 };

@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <fstream>
+#include <nlohmann/json.hpp>
 
 #include "db/devices.hpp"
 #include "db/schema.hpp"
@@ -38,6 +39,7 @@ Store::Store(Home home, Log& log)
       boot_(boot_id()),
       generation_(home_, log),
       database_(open_home_database(home_)),
+      facts_(facts_beside(home_.snapshot())),
       snapshot_(home_.snapshot()) {
     try {
         Transaction transaction(database_);
@@ -88,6 +90,7 @@ void Store::load() {
             catalog->set_dormant(version);
     }
     key_dates_us_.clear();
+    facts_.outdate();
     auto list = std::make_shared<DeviceList>(*devices());
     list->stored = stored_devices(database_);
     auto answers = read_answers(*catalog, *list);
@@ -116,6 +119,7 @@ void Store::change_rows(const std::function<std::vector<ProblemRow>(Sqlite&)>& c
     std::vector<SnapshotFile::Change> changed;
     for (const auto row : rows) {
         each_stored_problem(database_, {.row = row}, [&](StoredProblem&& stored) {
+            facts_.changes().add_problem(stored);
             const auto kernel = stored.kernel;
             for (auto& problem :
                  put_results(*answers_.load(), *catalog(), *devices(), std::move(stored)))
@@ -150,6 +154,7 @@ void Store::add_kernel(const KernelPointer& kernel, bool takes_name) {
     auto next = std::make_shared<Catalog>(*catalog());
     next->add(kernel, takes_name);
     catalog_ = std::move(next);
+    facts_.changes().add_kernel(*kernel, takes_name);
     announce(std::vector{SnapshotFile::Change{record.name}});
 }
 
@@ -191,6 +196,7 @@ void Store::set_devices(std::vector<Device> present, std::string failure,
     } catch (const Error& error) {
         log_.warning(fmt::format("cannot store the devices: {}", error.what()));
     }
+    facts_.changes().add_devices(*list);
     // No winner has changed, so an old snapshot is better than none.
     if (!write_snapshot({})) snapshot_retry_.request();
     generation_.raise();
@@ -203,7 +209,13 @@ void Store::add_trial(const ResultKey& key, Trial trial) {
     Transaction transaction(database_);
     store_trial(database_, problem_row(database_, key), trial);
     transaction.commit();
-    const auto problems = answers_.load()->add_trial(key, summarize(trial));
+    const auto summary = summarize(trial);
+    facts_.changes().add_trial({.kernel = key.kernel,
+                                .hash = key.hash,
+                                .device = key.device,
+                                .problem = stored_text(key.problem)},
+                               summary);
+    const auto problems = answers_.load()->add_trial(key, summary);
     if (!problems) return;
     if (trial.status != Status::ok) recall_trials(key, trial.config);
     std::vector<SnapshotFile::Change> changed;
@@ -222,6 +234,7 @@ void Store::add_trial(const ResultKey& key, Trial trial) {
 void Store::recall_trials(const ResultKey& key, const Config& config) {
     for (const auto& found : trials_of_config(database_, key, config)) {
         each_stored_problem(database_, {.row = found.first}, [&](StoredProblem&& stored) {
+            for (const auto& trial : found.second) facts_.changes().add_trial(stored, trial);
             put_results(*answers_.load(), *catalog(), *devices(), std::move(stored), found.second);
         });
     }
@@ -243,6 +256,7 @@ ProblemRow Store::write_race(Sqlite& database, const ResultKey& key, Race race) 
 void Store::set_size_model(const StoredSizeModel& stored) {
     const std::scoped_lock lock(mutex_);
     store_size_model(database_, stored);
+    facts_.changes().add_model(stored);
     if (answers_.load()->put(stored)) announce(std::vector<SnapshotFile::Change>{});
 }
 
@@ -269,7 +283,9 @@ void Store::announce(const SnapshotFile::Changes& changes) {
 
 bool Store::write_snapshot(const SnapshotFile::Changes& changes) {
     try {
-        snapshot_.replace(*answers(), *catalog(), *devices(), changes);
+        snapshot_.replace(*this, changes, [&] {
+            return facts_.write([&](FactWriter& facts) { add_all_facts(facts); });
+        });
         if (std::exchange(snapshot_fails_, false)) log_.info("the snapshot is written again");
     } catch (const std::exception& error) {
         if (!std::exchange(snapshot_fails_, true)) {
@@ -277,6 +293,14 @@ bool Store::write_snapshot(const SnapshotFile::Changes& changes) {
         }
     }
     return !snapshot_fails_;
+}
+
+void Store::add_all_facts(FactWriter& facts) {
+    facts.add_devices(*devices());
+    for (const auto& named : builtins_.latest()) facts.add_builtin(*catalog(), named.first);
+    for (auto& record : stored_kernels(database_))
+        facts.add_kernel(KnownKernel(std::move(record), {}), true);
+    add_stored_results(facts, database_, [](const StoredProblem&) { return true; });
 }
 
 }  // namespace ktune::service

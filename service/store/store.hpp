@@ -15,13 +15,15 @@
 #include "service/home/retry.hpp"
 #include "service/protocol/location.hpp"
 #include "service/store/builtin_catalog.hpp"
+#include "service/store/facts_file.hpp"
 #include "service/store/generation_counter.hpp"
 #include "service/store/snapshot.hpp"
 
 namespace ktune::service {
 
 /// The database, and all that mirrors it: the Catalog, the Answers and the devices in memory, the
-/// snapshot and the generation counter. Reading the mirrors never waits; the rest takes turns.
+/// snapshot with its facts, and the generation counter. Reading the mirrors never waits; the rest
+/// takes turns.
 class Store : public Knowledge {
 public:
     Store(Home home, Log& log);
@@ -79,6 +81,7 @@ private:
     void announce(const SnapshotFile::Changes& changes = {});
     /// Returns whether it succeeded.
     bool write_snapshot(const SnapshotFile::Changes& changes);
+    void add_all_facts(FactWriter& facts);
 
     Home home_;
     Log& log_;
@@ -87,6 +90,7 @@ private:
     std::mutex mutex_;
     Sqlite database_;
     const Catalog builtins_ = builtin_catalog();
+    FactsFile facts_;
     SnapshotFile snapshot_;
     std::atomic<std::int64_t> last_date_us_ = 0;
     /// The newest date of the keys in use, by hash and Problem, which the database is slow to find.

@@ -7,10 +7,8 @@
 #include <vector>
 
 #include "service/worker/load.hpp"
-#include "tuner/base/text.hpp"
 #include "tuner/cuda/backend.hpp"
 #include "tuner/cuda/devices.hpp"
-#include "tuner/cuda/signature.hpp"
 #include "tuner/opencl/backend.hpp"
 #include "tuner/opencl/devices.hpp"
 #include "tuner/opencl/inspect.hpp"
@@ -67,18 +65,7 @@ Json inspect(const Json& request) try {
 
 Json compile_plan(const Json& request, const std::filesystem::path& cache) {
     const CudaCompiler compiler(request.at("device").get<Device>(), {cache / "programs"});
-    const auto plan = request.at("plan").get<Plan>();
-    auto built = Json::array();
-    for (std::size_t place = 0; place < plan.programs.size(); ++place) {
-        const auto cubin = compiler.build(plan.programs[place]);
-        for (const auto& launch : plan.launches) {
-            if (launch.program == place) require_signature(plan, launch, cubin.lowered);
-        }
-        Json lowered;
-        for (const auto& name : plan.programs[place].names) lowered[name] = cubin.lowered.at(name);
-        built.push_back({{"cubin", to_base64(cubin.image)}, {"lowered", lowered}});
-    }
-    return built;
+    return built_programs(compiler, request.at("plan").get<Plan>());
 }
 
 OpenDevice open_device(const Json& request, const std::filesystem::path& cache) {

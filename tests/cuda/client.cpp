@@ -1,5 +1,6 @@
 // Runs scale.toml through libktune-cuda, on the real driver or the fake, and prints what it sees as
-// lines of NAME: VALUE. It reads x from x.bin, and writes its results beside that.
+// lines of NAME: VALUE. It reads x from x.bin, and writes its results beside that. Given a bundle,
+// it takes the Spec and the Answers from there.
 
 #include <cuda.h>
 
@@ -59,7 +60,7 @@ void look_up(const char* name, int device) {
               << '\n';
 }
 
-void launch() {
+void launch(const char* bundle) {
     std::vector<float> values(n);
     std::ifstream("x.bin", std::ios::binary)
         .read(reinterpret_cast<char*>(values.data()), sizeof(float) * n);
@@ -67,7 +68,9 @@ void launch() {
     float* y = on_device(std::vector<float>(n));
     float* w = on_device({1, 2, 3, 4});
 
-    ktune::cuda::Kernel scale(stream, "scale.toml", {{"n", n}});
+    ktune::cuda::Kernel scale(
+        stream, bundle == nullptr ? "scale.toml" : "scale", {{"n", n}},
+        bundle == nullptr ? ktune::Client() : ktune::Client::from_bundle(bundle));
     std::cout << "source: " << scale.source() << "\nvpt: " << scale.config().at("vpt") << '\n';
     print_refusal("unset", [&] { scale({{"x", x}, {"w", w}}); });
     print_refusal("short", [&] { scale({{"y", y + 1}}); });
@@ -82,6 +85,7 @@ void launch() {
 
     // A graph holds a launch for a Problem of half the size, and so leaves the other half of y.
     scale.refresh({{"n", n / 2}});
+    if (bundle != nullptr) std::cout << "halved: " << scale.source() << '\n';
     CUgraph graph = nullptr;
     CUgraphExec instance = nullptr;
     require(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
@@ -94,7 +98,7 @@ void launch() {
 
 }  // namespace
 
-int main() try {
+int main(int count, char** words) try {
     CUcontext context = nullptr;
     require(cuInit(0));
     require(cuDevicePrimaryCtxRetain(&context, 0));
@@ -102,7 +106,7 @@ int main() try {
     require(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
     look_up("current device", KTUNE_DEFAULT_DEVICE);
     look_up("device 99", 99);
-    launch();
+    launch(count > 1 ? words[1] : nullptr);
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';
     return 1;

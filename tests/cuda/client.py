@@ -1,4 +1,4 @@
-"""Does with ktuned.cupy what client.cpp does. Its one word names whose arrays it takes."""
+"""Does with ktuned.cupy what client.cpp does. Its first word names whose arrays it takes."""
 
 import ctypes
 import json
@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 
-from ktuned import InputError
+from ktuned import Bundle, InputError
 from ktuned.cupy import Kernel
 
 N = 20_000
@@ -57,7 +57,8 @@ x = to_device(np.fromfile("x.bin", np.float32))
 y = to_device(np.zeros(N, np.float32))
 w = to_device(np.float32([1, 2, 3, 4]))
 
-scale = Kernel(None, "scale.toml", n=N)
+spec = Bundle(sys.argv[2])["scale"] if sys.argv[2:] else "scale.toml"
+scale = Kernel(None, spec, n=N)
 print("source:", scale.answer.source)
 print("config:", json.dumps(dict(scale.answer), sort_keys=True))
 for name, arguments in {
@@ -79,10 +80,12 @@ scale(w=w)
 to_host(y).tofile("second.bin")
 
 scale.refresh(n=N // 2)
+if sys.argv[2:]:
+    print("halved:", scale.answer.source)
 scale(alpha=-1)
 to_host(y).tofile("third.bin")
 
-unsized, part = Kernel(None, "scale.toml"), to_device(np.zeros(7, np.float32))
+unsized, part = Kernel(None, spec), to_device(np.zeros(7, np.float32))
 for alpha, length in enumerate((5, 7, 5), 1):
     unsized(x=x[:length], y=part[:length], w=w, alpha=alpha)
 want = np.where(np.arange(7) < 5, 3, 2) * np.resize([4, 3, 2, 1], 7) * to_host(x)[:7]

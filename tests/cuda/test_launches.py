@@ -1,11 +1,12 @@
 """Trials and clients on the fake driver."""
 
+import sys
 from pathlib import Path
 
 import pytest
 from command_line import built_for_tests
 from launch_cases import *  # noqa: F403
-from launch_cases import SCALE, copy_scale, run_client, run_python_client
+from launch_cases import HERE, SCALE, copy_scale, run_client, run_python_client
 
 
 def test_the_python_client_agrees_with_numpy(owner, tuned):
@@ -17,6 +18,14 @@ def test_both_clients_get_the_winner_from_the_snapshot(owner, tuned):
     told = run_client(owner, built_for_tests() / "cuda_client")
     assert told["current device"] == told["source"] == "tuned"
     run_python_client(owner, tuned, "fake")
+
+
+def test_both_clients_run_from_a_bundle_and_start_no_process(owner, tuned, new_user, fake_card):
+    owner.run("export", SCALE, "--format", "bundle", "-o", "app.ktune")
+    customer, built = new_user(**fake_card), built_for_tests()
+    for program in ([built / "cuda_client"], [sys.executable, "-B", HERE / "client.py", "fake"]):
+        told = run_client(customer, built / "alone", *program, "app.ktune")
+        assert (told["source"], told["halved"]) == ("tuned", "nearest")
 
 
 def test_short_kernels_are_timed_many_to_a_graph(tuned):

@@ -106,14 +106,14 @@ TEST_CASE("FetchContent offers the Kernels, and builds nothing of the daemon") {
     CHECK_FALSE(plans("CMakeFiles/launch.dir/launch.cpp.o", "OPENCL_VERSION"));
 }
 
-TEST_CASE("libktune exports only its own names, and needs only the C and C++ runtime") {
+TEST_CASE("libktune exports only its own names, and needs none of the daemon's libraries") {
     const auto library = build_folder() / "lib/libktune.so";
     std::istringstream names(output_of({"nm", "-D", "--defined-only", "-j", library}));
     int count = 0;
     for (std::string name; names >> name; ++count) CHECK(name.starts_with("ktune_"));
     CHECK(count > 0);
     const auto needed = output_of({"readelf", "-d", library});
-    for (const char* other : {"OpenCL", "boost", "fmt", "sqlite", "toml", "xxhash"}) {
+    for (const char* other : {"OpenCL", "boost", "sqlite", "systemd", "cuda", "nvrtc"}) {
         CHECK(needed.find(std::string("[lib") + other) == std::string::npos);
     }
 }

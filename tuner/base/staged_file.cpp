@@ -27,9 +27,9 @@ void StagedFile::commit_as(const std::filesystem::path& target) const {
     if (std::rename(path_.c_str(), target.c_str()) != 0) fail_write(target);
 }
 
-void replace_file(const std::filesystem::path& path,
-                  std::initializer_list<std::string_view> parts) {
-    const StagedFile staged(path);
+void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts,
+                  StagedFile::Writers writers) {
+    const StagedFile staged(path, writers);
     std::ofstream file(staged.path(), std::ios::binary);
     for (const auto part : parts) file << part;
     if (file) file.close();

@@ -30,7 +30,8 @@ private:
 };
 
 /// Makes `parts` the content of a file, whole or not at all.
-void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts);
+void replace_file(const std::filesystem::path& path, std::initializer_list<std::string_view> parts,
+                  StagedFile::Writers writers = StagedFile::Writers::many);
 
 /// Throws with the cause in `errno`: InputError if the path is at fault, and otherwise Error.
 [[noreturn]] void fail_write(const std::filesystem::path& path);

@@ -7,9 +7,11 @@
 #include <cctype>
 #include <filesystem>
 #include <iomanip>
+#include <nlohmann/json.hpp>
 #include <sstream>
 #include <utility>
 
+#include "tuner/base/text.hpp"
 #include "tuner/cuda/devices.hpp"
 #include "tuner/cuda/signature.hpp"
 #include "tuner/trial/backend.hpp"
@@ -211,6 +213,20 @@ Cubin CudaCompiler::build(const Program& program) const {
             cache_.store(key, failure_mark + std::string(error.what()));
         throw;
     }
+}
+
+nlohmann::json built_programs(const CudaCompiler& compiler, const Plan& plan) {
+    auto built = nlohmann::json::array();
+    for (std::size_t place = 0; place < plan.programs.size(); ++place) {
+        const auto cubin = compiler.build(plan.programs[place]);
+        for (const auto& launch : plan.launches) {
+            if (launch.program == place) require_signature(plan, launch, cubin.lowered);
+        }
+        nlohmann::json lowered;
+        for (const auto& name : plan.programs[place].names) lowered[name] = cubin.lowered.at(name);
+        built.push_back({{"cubin", to_base64(cubin.image)}, {"lowered", lowered}});
+    }
+    return built;
 }
 
 }  // namespace ktune

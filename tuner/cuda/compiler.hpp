@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
 
@@ -45,5 +46,9 @@ private:
     std::string arch_;
     ProgramCache cache_;
 };
+
+/// For each of the Plan's programs, its `cubin` in base64 and its `lowered` names, as a client that
+/// launches it by itself needs them. Throws BuildError.
+[[nodiscard]] nlohmann::json built_programs(const CudaCompiler& compiler, const Plan& plan);
 
 }  // namespace ktune

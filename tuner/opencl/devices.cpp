@@ -4,7 +4,6 @@
 
 #include <CL/opencl.hpp>
 #include <algorithm>
-#include <cctype>
 #include <iterator>
 #include <sstream>
 
@@ -14,16 +13,6 @@
 
 namespace ktune {
 namespace {
-
-/// One spelling for each vendor. PoCL gives the CPU's, such as `AuthenticAMD`.
-std::string make_of(std::string vendor) {
-    for (auto& letter : vendor) letter = std::tolower(static_cast<unsigned char>(letter));
-    if (vendor.starts_with("advanced micro")) return "amd";
-    for (const auto* make : {"nvidia", "amd", "intel", "apple", "qualcomm"}) {
-        if (vendor.find(make) != std::string::npos) return make;
-    }
-    return vendor.substr(0, vendor.find_first_of(" ,("));
-}
 
 std::string board_of(const cl::Device& device) {
     std::string board;
@@ -83,11 +72,7 @@ Device describe_device(cl_device_id id) {
         .compute_units = source.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(),
         .driver = without_padding(source.getInfo<CL_DRIVER_VERSION>())};
     device.type = device_type_word(source.getInfo<CL_DEVICE_TYPE>());
-    device.make = make_of(device.identity.vendor);
-    // Specs take 'nvidia' to mean its compiler and its order of groups, which Rusticl and PoCL
-    // lack.
-    if (device.make == "nvidia" && device.identity.platform != "NVIDIA CUDA")
-        device.make += "-other";
+    device.make = make_of(device.identity);
     device.max_work_group_size = source.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>();
     auto item_sizes = source.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
     item_sizes.resize(device.max_work_item_sizes.size(), 1);

@@ -10,7 +10,7 @@ namespace ktune {
 /// A `.npy` file: the hash of its content, and where this process finds it.
 struct DataFile {
     std::string hash;
-    std::filesystem::path path;
+    std::filesystem::path path;  ///< Empty in a bundle, since only a Trial reads the content.
 };
 
 /// The user's own data, by the name of the buffer that it fills. An output's expected values stand

@@ -55,6 +55,25 @@ struct Device {
     friend bool operator==(const Device&, const Device&) = default;
 };
 
+/// An OpenCL device's `make`: one spelling for each vendor. PoCL gives the CPU's, such as
+/// `AuthenticAMD`.
+[[nodiscard]] inline std::string make_of(const DeviceIdentity& identity) {
+    auto vendor = identity.vendor;
+    for (auto& letter : vendor) {
+        letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    }
+    if (vendor.starts_with("advanced micro")) return "amd";
+    // Specs take 'nvidia' to mean its compiler and its order of groups, which Rusticl and PoCL
+    // lack.
+    if (vendor.find("nvidia") != std::string::npos) {
+        return identity.platform == "NVIDIA CUDA" ? "nvidia" : "nvidia-other";
+    }
+    for (const auto* make : {"amd", "intel", "apple", "qualcomm"}) {
+        if (vendor.find(make) != std::string::npos) return make;
+    }
+    return vendor.substr(0, vendor.find_first_of(" ,("));
+}
+
 /// Mesa ends a name with a list, as in `AMD Radeon RX 6600 (radeonsi, navi23, LLVM 19.1.7,
 /// DRM 3.61, 6.12.9-amd64)`. This keeps those of its parts that describe the chip, in lower case.
 [[nodiscard]] inline std::string without_mesa_versions(const std::string& name) {

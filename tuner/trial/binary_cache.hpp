@@ -18,6 +18,11 @@ struct ProgramCache {
     void store(std::string_view key, std::string_view binary) const;
 };
 
+/// The one in a home's cache folder as an application uses it, with no daemon to trim it.
+[[nodiscard]] inline ProgramCache application_cache(const std::filesystem::path& folder) {
+    return {folder / "programs", std::int64_t{1} << 30};
+}
+
 /// Removes the least recently used files below `folder` until the rest fit. Returns whether it
 /// removed any.
 bool trim_cache(const std::filesystem::path& folder, std::int64_t max_bytes);

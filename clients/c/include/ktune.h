@@ -13,7 +13,7 @@
 //
 // ktune_open reads these variables:
 //   KTUNE_HOME, KTUNE_SOCKET  where the daemon is, if not in the usual places
-//   KTUNE_SNAPSHOT            a snapshot file to answer from, in place of any daemon
+//   KTUNE_SNAPSHOT            a snapshot or a bundle to answer from, in place of any daemon
 //   KTUNE_TIMEOUT_MS          how long a look-up waits for a daemon; 100 by default
 //   KTUNE_DEBUG=1             explains each new Answer on stderr
 #pragma once
@@ -43,6 +43,18 @@ const char* ktune_version(void);
 /// Connects only when first asked. Its queries stay valid after it is closed.
 ktune_client* ktune_open(void);
 void ktune_close(ktune_client* client);
+
+/// A client that answers from a file of `ktune export --format bundle` alone, and asks no daemon.
+/// The content is read or copied now.
+ktune_client* ktune_open_bundle(const char* path);
+ktune_client* ktune_open_bundle_memory(const void* content, size_t size);
+
+/// Why the client's bundle or KTUNE_SNAPSHOT cannot be used, or null. Its look-ups then leave each
+/// param to the caller.
+const char* ktune_client_error(const ktune_client* client);
+
+/// 1 if it answers from a bundle or KTUNE_SNAPSHOT, so that its Answers never change; else 0.
+int ktune_is_frozen(const ktune_client* client);
 
 /// `kernel` names a built-in, a registered Spec or a Study. `problem` is as on the command line
 /// ("n=2^20 dtype=float"), or null for the defaults. `device` is a row of `ktune devices`.
@@ -102,6 +114,11 @@ const char* ktune_error_kind(const ktune_answer* answer);
 /// Calls `visit` with each name that begins with `prefix` and that a look-up may know.
 void ktune_each_kernel(ktune_client* client, const char* prefix,
                        void (*visit)(const char* kernel, void* context), void* context);
+
+/// For clients that launch Plans: runs the method "source" or "plan" in this process, on a Spec of
+/// the client's bundle or on a file, and gives a reply as docs/protocol.md describes.
+char* ktune_call(ktune_client* client, const char* method, const char* params);
+void ktune_reply_free(char* reply);
 
 /// Opens a Study: a tuning whose Trials the caller runs and times. `params` is a JSON object as the
 /// protocol's `study.open` takes it, and a `device` that is not null replaces the one in it. A

@@ -208,6 +208,15 @@ class Client {
 public:
     Client() : client_(ktune_open(), ktune_close) {}
 
+    /// One that answers from a file of `ktune export --format bundle` alone. Throws
+    /// std::runtime_error if that cannot be used.
+    [[nodiscard]] static Client from_bundle(const std::string& path) {
+        return Client(ktune_open_bundle(path.c_str()));
+    }
+    [[nodiscard]] static Client from_bundle(const void* content, std::size_t size_bytes) {
+        return Client(ktune_open_bundle_memory(content, size_bytes));
+    }
+
     [[nodiscard]] Query prepare(const std::string& kernel, const Problem& problem = {},
                                 const Device& device = {}) const {
         const auto params = "{\"kernel\":" + detail::quote(kernel) +
@@ -234,6 +243,10 @@ public:
     [[nodiscard]] ktune_client* handle() const { return client_.get(); }
 
 private:
+    explicit Client(ktune_client* opened) : client_(opened, ktune_close) {
+        if (const char* error = ktune_client_error(opened)) throw std::runtime_error(error);
+    }
+
     std::shared_ptr<ktune_client> client_;
 };
 

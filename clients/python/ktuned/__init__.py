@@ -8,6 +8,7 @@
 """
 
 from ._answer import Answer
+from ._bundle import Bundle
 from ._errors import Error, InputError
 from ._lookup import Client, get
 from ._study import Study, Trial
@@ -19,6 +20,7 @@ from ._tuning.result import Result
 
 __all__ = [
     "Answer",
+    "Bundle",
     "Client",
     "Error",
     "InputError",

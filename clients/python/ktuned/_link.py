@@ -124,11 +124,14 @@ class Link:
             return None
         return status.st_ino, status.st_mtime_ns, status.st_size
 
+    def snapshot(self) -> Snapshot:
+        stamp, kept = self._snapshot_stamp(), self._snapshot
+        if kept is None or kept[0] != stamp:
+            kept = self._snapshot = stamp, Snapshot(self.home.snapshot)
+        return kept[1]
+
     def _ask_snapshot(self, params: Json) -> Answer:
-        stamp = self._snapshot_stamp()
-        if self._snapshot is None or self._snapshot[0] != stamp:
-            self._snapshot = stamp, Snapshot(self.home.snapshot)
-        answer = self._snapshot[1].find(params)
+        answer = self.snapshot().find(params)
         if answer.error:
-            return no_answer(Error(f"{self._trouble}; {answer.error}", "unavailable"))
+            return Answer(answer.json, Error(f"{self._trouble}; {answer.error}", "unavailable"))
         return answer

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 
 from ._answer import Answer
 from ._link import Link
@@ -40,11 +40,14 @@ class Client:
     _generation: list[Hashable]
 
     def __init__(self) -> None:
-        frozen = path_variable("KTUNE_SNAPSHOT")
+        path = path_variable("KTUNE_SNAPSHOT")
+        self._open(Snapshot(path) if path else None)
+
+    def _open(self, frozen: Snapshot | None) -> None:
         digits = re.match(r"\s*\+?0*([1-9][0-9]{0,9})", os.environ.get("KTUNE_TIMEOUT_MS", ""))
         self.homes = [] if frozen else lookup_homes()
         self.timeout_s = min(int(digits[1]) / 1000, 3600) if digits else 0.1
-        self._frozen = Snapshot(frozen) if frozen else None
+        self._frozen = frozen
         self._debug = os.environ.get("KTUNE_DEBUG", "") not in ("", "0")
         self._start_afresh()
 
@@ -83,6 +86,12 @@ class Client:
                 answer = self._kept[key] = self._resolve(params)
             return answer
 
+    def snapshots(self) -> Iterator[Snapshot]:
+        """What it answers from when no daemon does."""
+        if self._frozen:
+            yield self._frozen
+        yield from (link.snapshot() for link in self._links)
+
     def _start_afresh(self) -> None:
         """A child of fork may use neither its parent's sockets nor its lock."""
         self._lock = threading.Lock()
@@ -93,7 +102,7 @@ class Client:
 
     def _resolve(self, params: Json) -> Answer:
         if self._frozen:
-            return self._explained(params, self._frozen.find(params), "KTUNE_SNAPSHOT")
+            return self._explained(params, self._frozen.find(params), self._frozen.origin)
         # With two daemons, a miss is tuned by one alone, and only if the other has no hit.
         several = sum(link.connected for link in self._links) > 1
         found: list[Answer] = []

@@ -1,5 +1,7 @@
-"""Exact matches from a daemon's snapshot, by the rules of clients/c/snapshot.cpp."""
+"""Answers from a snapshot or a bundle: libktune's, or else the exact matches, which follow
+clients/c/snapshot.cpp."""
 
+import io
 import json
 import os
 import re
@@ -11,47 +13,69 @@ from typing import Any
 from ._answer import Answer, no_answer
 from ._devices import identity, is_one_model, named_devices
 from ._errors import Error
+from ._library import LibraryClient, find_library
 from ._values import Json, Value, word
 
 _VERSION = 1
+_MARGIN = b"\xef\xbb\xbf\r\n\0"  # A byte-order mark, line ends, and the zero of an embedded file.
 
 
 class Snapshot:
-    """The file as it was when this was made. A missing or broken one has no Answers."""
+    """A file as it was when this was made, or a bundle's content. A broken one has no Answers.
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    Attributes:
+        origin: how messages name it.
+        fault: why it cannot be used, with that name; or None.
+        library: libktune on it, if it has facts and there is a libktune.
+    """
+
+    def __init__(self, source: Path | bytes) -> None:
+        self.origin = "the bundle in memory" if isinstance(source, bytes) else str(source)
+        self.library: LibraryClient | None = None
         self._text = b""
         self._devices: list[Json] = []
         self._cuda_devices: list[Json] = []
         try:
-            self._fault = self._read()
+            fault = self._read(source)
         except OSError as error:
-            self._fault = error.strerror or str(error)
+            fault = error.strerror or str(error)
+        self.fault = self.library.error if self.library else fault and f"{self.origin}: {fault}"
 
     def find(self, params: Json) -> Answer:
-        why = self._fault or "no exact match"
+        if self.library:
+            return self.library.get(params)
+        why = "no exact match"
         try:
             if line := self._on_device(self._matches(params), params.get("device")):
                 return Answer(line["answer"])
         except (AttributeError, KeyError, TypeError, ValueError):
             why = "not a ktune snapshot"
-        return no_answer(Error(f"{self._path}: {why}", "unavailable"))
+        return no_answer(Error(self.fault or f"{self.origin}: {why}", "unavailable"))
 
-    def _read(self) -> str | None:
+    def _read(self, source: Path | bytes) -> str | None:
         # Opening a pipe would wait for its writer.
-        if not stat.S_ISREG(os.stat(self._path).st_mode):
+        if isinstance(source, Path) and not stat.S_ISREG(os.stat(source).st_mode):
             return "not a ktune snapshot"
-        header, _, text = self._path.read_bytes().partition(b"\n")
-        match parsed := _parse(header):
-            case {"snapshot": version, "devices": list(devices)} if version == _VERSION:
-                self._devices, self._text = devices, text
-                cuda_rows = parsed.get("cuda_devices")
-                self._cuda_devices = cuda_rows if isinstance(cuda_rows, list) else []
-                return None
-            case {"snapshot": _}:
+        with io.BytesIO(source) if isinstance(source, bytes) else source.open("rb") as file:
+            header = next(filter(None, (line.strip(_MARGIN) for line in file)), b"")
+            head = _parse(header)
+            is_bundle = "bundle" in head or header.startswith(b'{"bundle"')
+            if any(head.get(kind, _VERSION) != _VERSION for kind in ("snapshot", "bundle")):
                 return "written by a newer ktune; upgrade ktuned"
-        return "not a ktune snapshot"
+            if (is_bundle or "facts" in head) and (library := find_library()):
+                self.library = LibraryClient(library, source)
+                return None
+            text = file.read()
+        if is_bundle:
+            if not re.fullmatch(rb'end\t".+"', text.rstrip(_MARGIN).rpartition(b"\n")[2]):
+                return "the bundle is cut short; copy or export it again"
+            text = (b"\n" + text).partition(b"\nfacts")[0]
+        if "snapshot" not in head or not isinstance(head.get("devices"), list):
+            return "not a ktune snapshot"
+        self._devices, self._text = head["devices"], text
+        cuda_rows = head.get("cuda_devices")
+        self._cuda_devices = cuda_rows if isinstance(cuda_rows, list) else []
+        return None
 
     def _matches(self, params: Json) -> list[Json]:
         asked = {

@@ -12,10 +12,12 @@ from typing import Any
 
 import numpy as np
 
+from ._bundle import BundledKernel
 from ._daemon import KernelName
 from ._errors import Error, InputError
 from ._kernels.cuda_launcher import Context, CudaLauncher, Module, device_of
 from ._kernels.kernel import MOST_PROGRAMS, Bound, TunedKernel
+from ._kernels.planners import Target
 from ._kernels.plans import Offer, built_programs
 from ._kernels.recent import Recent
 from ._values import Json, Problem, plain_values
@@ -24,11 +26,11 @@ __all__ = ["Kernel"]
 
 
 class Kernel(TunedKernel[CudaLauncher]):
-    """A registered CUDA Spec or a Spec file, ready to launch on the current device.
+    """A registered CUDA Spec, a Spec file or a Bundle's, ready to launch on the current device.
 
     `stream` is CuPy's or PyTorch's, or a raw handle. With None, each launch goes to the current
-    stream of the library whose arrays it is given. Making a Kernel looks the Config up, has `ktune`
-    build its programs, and allocates its scratch buffers. With no daemon it runs the snapshot's
+    stream of the library whose arrays it is given. Making a Kernel looks the Config up, builds
+    its programs, and allocates its scratch buffers. With no daemon it runs the snapshot's
     Config or else the default. One thread may use it at a time.
 
     Sizes that are not given are taken from the arrays, as by `ktuned.opencl.Kernel`.
@@ -38,7 +40,12 @@ class Kernel(TunedKernel[CudaLauncher]):
     """
 
     def __init__(
-        self, stream: Any, kernel: KernelName, problem: Problem | None = None, /, **entries: object
+        self,
+        stream: Any,
+        kernel: KernelName | BundledKernel,
+        problem: Problem | None = None,
+        /,
+        **entries: object,
     ) -> None:
         self._given_stream = stream
         self._stream = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
@@ -47,7 +54,8 @@ class Kernel(TunedKernel[CudaLauncher]):
         self._context = Context(self._stream)
         self._modules: Recent[Module] = Recent(MOST_PROGRAMS)
         self._library = ""
-        super().__init__(kernel, self._context.identity(), plain_values(problem, entries))
+        device = Target(self._context.identity(), {"cuda_device": self._context.device})
+        super().__init__(kernel, device, plain_values(problem, entries))
 
     def __call__(self, /, **arguments: object) -> None:
         """Enqueues the Plan, and does not wait for it.
@@ -71,8 +79,7 @@ class Kernel(TunedKernel[CudaLauncher]):
     def _prepare(self, offer: Offer, problem: Json) -> CudaLauncher:
         @functools.cache
         def built() -> dict[str, Json]:
-            programs = built_programs(self._kernel, problem, self._device, offer.answer)
-            return {_key_of(program): program for program in programs}
+            return {_key_of(program): program for program in built_programs(offer)}
 
         def load(program: Json) -> Module:
             key = _key_of(program)

@@ -10,20 +10,21 @@ from typing import Any
 import pyopencl as cl
 from pyopencl.array import Array
 
+from ._bundle import BundledKernel
 from ._daemon import KernelName
 from ._errors import InputError
 from ._kernels.images import image_sides
 from ._kernels.kernel import MOST_PROGRAMS, Bound, TunedKernel
-from ._kernels.opencl_launcher import Launcher
+from ._kernels.opencl_launcher import Launcher, target_of
 from ._kernels.plans import Offer
 from ._kernels.recent import Recent
-from ._values import Json, Problem, opencl_identity, plain_values
+from ._values import Json, Problem, plain_values
 
 __all__ = ["Kernel"]
 
 
 class Kernel(TunedKernel[Launcher]):
-    """A built-in, a registered Spec or a Spec file, ready to launch on one queue.
+    """A built-in, a registered Spec, a Spec file or a Bundle's, ready to launch on one queue.
 
     Making it looks the Config up, builds its programs and allocates its scratch buffers. With no
     daemon it needs the `ktune` program, and runs the snapshot's Config or else the default. One
@@ -39,14 +40,14 @@ class Kernel(TunedKernel[Launcher]):
     def __init__(
         self,
         queue: cl.CommandQueue,
-        kernel: KernelName,
+        kernel: KernelName | BundledKernel,
         problem: Problem | None = None,
         /,
         **entries: object,
     ) -> None:
         self._queue = queue
         self._programs: Recent[cl.Program] = Recent(MOST_PROGRAMS)
-        super().__init__(kernel, opencl_identity(queue.device), plain_values(problem, entries))
+        super().__init__(kernel, target_of(queue.device), plain_values(problem, entries))
 
     def __call__(
         self, /, *, wait_for: Sequence[cl.Event] | None = None, **arguments: object

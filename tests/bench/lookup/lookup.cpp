@@ -214,6 +214,13 @@ void measure_snapshot(Stocked& stocked) {
     const Client client;
     report("no daemon: each further first look-up",
            median_us(1000, [&] { stocked.ask(client, stocked.any_size(), "tuned"); }), "us");
+    const auto ask_nearest = [&](const Client& asked) {
+        stocked.ask(asked, stocked.any_size() + "000", "nearest");
+    };
+    report("no daemon: reading the snapshot and one `nearest`",
+           median_us(3, [&] { ask_nearest({}); }) / 1000, "ms");
+    report("no daemon: each further `nearest`", median_us(1000, [&] { ask_nearest(client); }),
+           "us");
 }
 
 void measure_all(int answers, int trials_each) {

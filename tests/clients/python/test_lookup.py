@@ -43,7 +43,7 @@ def test_a_refusal_gives_the_defaults_and_the_daemons_reason(daemon):
     assert 'did you mean "reduce"' in str(answer.error)
 
 
-def test_the_daemon_and_its_snapshot_agree_on_each_of_the_shared_cases(daemon):
+def test_the_daemon_and_its_snapshot_agree_on_each_of_the_shared_cases(daemon, without_ktune):
     cases = json.loads((Path(__file__).parents[1] / "lookup_cases.json").read_text())
     for method, params in cases["requests"]:
         daemon.call(method, **params)
@@ -59,6 +59,7 @@ def test_the_daemon_and_its_snapshot_agree_on_each_of_the_shared_cases(daemon):
     expected = [tpb for tpb, _ in cases["lookups"]]
     assert served() == expected
     daemon.stop()
+    without_ktune()
     assert served() == expected
 
 
@@ -82,11 +83,14 @@ def test_a_repeated_look_up_asks_nothing_yet_sees_a_new_daemon_and_a_retune(home
     assert look() == (128, "tuned")
 
 
-def test_the_snapshot_serves_exact_matches_only(daemon, crown):
+def test_with_no_libktune_the_snapshot_serves_exact_matches_only(daemon, crown, without_ktune):
     crown(64, any_size=True)
     crown(128, {"n": 10240})
     assert look(1000) == (64, "nearest")
     daemon.stop()
+    assert look(1000) == (64, "nearest")
+    without_ktune()
+    os.utime(daemon.snapshot, (1, 1))
     for n in (1024, "2^10", "2**10", 1024.0, "1_024", "1.024e3"):
         assert look(n) == (64, "tuned")
     assert look(device="bench") == (64, "tuned")
@@ -95,10 +99,11 @@ def test_the_snapshot_serves_exact_matches_only(daemon, crown):
     assert ktuned.get("made_up") == {}
 
 
-def test_the_snapshot_knows_devices_and_a_problems_defaults(daemon):
+def test_the_snapshot_knows_devices_and_a_problems_defaults(daemon, without_ktune):
     row = daemon.call("devices")["devices"][0]
     daemon.call("pin", kernel="axpy", problem={"n": 99}, device=0, config={"tpb": 64})
     daemon.stop()
+    without_ktune()
     for device in (0, row["name"][1:].upper(), row):
         assert ktuned.get("axpy", n=99, device=device)["tpb"] == 64
     assert ktuned.get("axpy", n=99, dtype="double", device=0) == {}
@@ -110,10 +115,11 @@ def test_a_stopped_daemon_is_replaced_by_its_snapshot_until_it_replies(daemon, c
     monkeypatch.setenv("KTUNE_TIMEOUT_MS", "500")
     with daemon.frozen():
         assert look() == (64, "tuned")
-        assert {look(n) for n in range(1, 1000)} == {(1, "default")}
+        assert {look(n) for n in range(1, 1000)} == {(64, "nearest")}
         assert "is it stopped?" in str(ktuned.get("made_up").error)
     assert sum(daemon.call("status")["lookups"].values()) == 1
     assert look(999) == (64, "nearest")
+    assert daemon.call("status")["lookups"]["nearest"] == 1
 
 
 def test_look_ups_outlive_a_killed_daemon_and_find_the_next(daemon, crown):
@@ -121,9 +127,10 @@ def test_look_ups_outlive_a_killed_daemon_and_find_the_next(daemon, crown):
     assert look(5) == (64, "nearest")
     os.kill(daemon.call("hello")["pid"], signal.SIGKILL)
     daemon.wait_until_gone()
-    assert (look(), look(6)) == ((64, "tuned"), (1, "default"))
+    assert (look(), look(6)) == ((64, "tuned"), (64, "nearest"))
     daemon.start()
     assert look(6) == (64, "nearest")
+    assert daemon.call("status")["lookups"]["nearest"] == 1
 
 
 @pytest.mark.parametrize(

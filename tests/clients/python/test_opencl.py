@@ -6,6 +6,7 @@ import pyopencl.array as cl_array
 import pytest
 
 import ktuned
+from ktuned._kernels.opencl_launcher import target_of
 from ktuned._kernels.types import Type
 from ktuned.opencl import Kernel
 
@@ -125,6 +126,22 @@ def test_with_no_daemon_it_runs_the_snapshots_config_unless_the_source_is_edited
     (scale_spec.parent / "parts/scaled.h").write_text("#define SCALED(x) (3 * (x))\n")
     check(Kernel(queue, scale_spec, n=N), arrays, factor=3, added=0)
     assert not daemon.socket.exists()
+
+
+def test_libktune_is_told_the_limits_that_the_worker_reads(daemon, queue):
+    row = daemon.call("devices")["devices"][0]
+    told = target_of(queue.device).described["device"]
+    assert row.keys() - told.keys() <= {
+        "index",
+        "default",
+        "make",
+        "board",
+        "padded_name",
+        "pci_address",
+    }
+    # PoCL takes these from the memory that is free.
+    del told["global_mem_size"], told["max_alloc_size"]
+    assert told.items() <= row.items()
 
 
 def test_with_no_daemon_and_no_ktune_the_error_says_both(queue, without_ktune):

@@ -12,6 +12,8 @@ import pytest
 from connection import Connection
 from ways import run_study, write_ways
 
+import ktuned
+
 STEPS = 22
 TUNED_SIZES = [40, 400, 3000]
 ASKED_SIZES = [*TUNED_SIZES, 5, 41, 399, 1601, 2000, 50_000]
@@ -136,11 +138,18 @@ class History:
             "ways"
         ] == self.named
         exact = []
+        facts = ktuned.Bundle(self.user.home / "snapshot.jsonl")
         for kernel in ("ways", "study"):
             results = self.call("export", kernel=kernel)["results"]
             for n in ASKED_SIZES:
                 answer = self.call("get", kernel=kernel, problem={"n": n})
                 assert self.call("show", kernel=kernel, problem={"n": n})["answer"] == answer
+                without_daemon = facts.get(kernel, n=n)
+                assert without_daemon.warning == answer.get("warning")
+                if answer["source"] == "default":
+                    assert without_daemon == {}
+                else:
+                    assert without_daemon.json == answer
                 if answer["config"]:
                     self.check_evidence(answer, results)
                 if answer["source"] in ("pinned", "tuned", "stale"):

@@ -17,8 +17,10 @@ std::optional<FixedData> read_fixed_data(FileSet& files, const Field* field) {
     return at_place(field->place, [&] {
         const auto key = file_key("", field->text());
         auto file = files.data(key);
-        auto stream = open_regular_file(file.path);
-        static_cast<void>(read_npy_header(stream, key));
+        if (!file.path.empty()) {
+            auto stream = open_regular_file(file.path);
+            static_cast<void>(read_npy_header(stream, key));
+        }
         return FixedData{key, field->place, std::move(file)};
     });
 }

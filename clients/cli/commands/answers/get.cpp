@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "clients/cli/daemon/request.hpp"
+#include "clients/cli/local/frozen.hpp"
 #include "clients/cli/parsing/command.hpp"
 #include "clients/cli/terminal/build_line.hpp"
 #include "clients/cli/terminal/outcome.hpp"
@@ -49,9 +50,11 @@ Json run_get(const Arguments& arguments) {
     if (arguments.has("format") && arguments.has("json")) {
         throw InputError("--format and --json each choose the output; give one of them");
     }
+    const bool with_build = arguments.text("format") == "defines";
+    if (auto answer = frozen_answer(arguments, with_build)) return *answer;
     auto daemon = Daemon::start();
     auto params = request_params(daemon, arguments);
-    if (arguments.text("format") == "defines") params["build"] = true;
+    if (with_build) params["build"] = true;
     if (auto answer = system_answer(daemon, params)) return *answer;
     return daemon.call("get", params);
 }
@@ -120,7 +123,8 @@ Command get_command() {
         .details =
             "The Answer's source is pinned, tuned, stale (measured under another driver "
             "version), nearest (measured at the closest sizes) or default. What your daemon "
-            "does not know is asked of the system's.",
+            "does not know is asked of the system's. With KTUNE_SNAPSHOT, that snapshot or bundle "
+            "alone answers, and no daemon is started.",
         .options = {device_option(),
                     {.name = "format",
                      .value = "FORMAT",

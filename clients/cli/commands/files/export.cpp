@@ -138,8 +138,46 @@ std::string formatted(Daemon& daemon, const Json& filter, const Results& results
     return kernel_tuner_text(results, set, size_names(spec ? &*spec : nullptr, set.problem));
 }
 
+Json export_bundle(const Arguments& arguments) {
+    const auto file = arguments.text("output");
+    if (file && file->ends_with(".gz")) {
+        throw InputError("libktune cannot read a gzipped bundle; name it as in -o app.ktune");
+    }
+    auto daemon = Daemon::start();
+    auto params = device_params(arguments);
+    for (const auto& kernel : arguments.words) {
+        if (is_spec_path(kernel)) {
+            params["kernels"].push_back(
+                {{"spec", register_spec(daemon, load_spec(kernel), Naming::leave)}});
+        } else if (kernel.find('=') == std::string::npos) {
+            params["kernels"].push_back({{"kernel", kernel}});
+        } else {
+            throw InputError(
+                fmt::format("a bundle holds all Problems of its kernels; leave out {}", kernel));
+        }
+    }
+    auto bundle = daemon.call("bundle", params);
+    const auto& answers = bundle.at("answers");
+    if (answers.empty())
+        throw InputError("there is no Answer to export; `ktune list` shows what is tuned");
+    for (const auto& kernel : answers.items()) {
+        if (kernel.value() != 0) continue;
+        tell(fmt::format("warning: {} has no Answer, so it will run its default Config",
+                         printable(kernel.key())));
+    }
+    const auto& text = bundle.at("text").get_ref<const std::string&>();
+    if (file && file != "-") {
+        write_result_file(*file, text);
+        return {{"file", *file}, {"format", "bundle"}, {"answers", answers}};
+    }
+    if (arguments.has("json")) return bundle;
+    fmt::print("{}", text);
+    return nullptr;
+}
+
 Json run_export(const Arguments& arguments) {
     const auto format = arguments.text("format").value_or("ktune");
+    if (format == "bundle") return export_bundle(arguments);
     const auto file = arguments.text("output");
     auto daemon = Daemon::start();
     auto filter = filter_params(daemon, arguments);
@@ -160,6 +198,13 @@ Json run_export(const Arguments& arguments) {
 }
 
 void print_export(const Json& result, const Arguments& /*arguments*/) {
+    if (result.contains("answers")) {
+        std::size_t answers = 0;
+        for (const auto& count : result["answers"]) answers += count.get<std::size_t>();
+        return tell(fmt::format("Wrote {}, with {} of {}.", result.at("file").get<std::string>(),
+                                count_text(answers, "Answer"),
+                                count_text(result["answers"].size(), "kernel")));
+    }
     tell(fmt::format("Wrote {}, from {} of {}.", result.at("file").get<std::string>(),
                      count_text(result.at("trials"), "Trial"),
                      count_text(result.at("results"), "Problem")));
@@ -179,7 +224,8 @@ Command export_command() {
             "Answers, for `ktune import`. kernel-tuner (a cache file) and t4 hold one kernel, "
             "Problem and device. csv has a row for each Trial. header is a C header with the "
             "Answers and a nearest-size look-up. boost-compute is Boost.Compute's offline "
-            "parameter cache.",
+            "parameter cache. bundle is one file with the Specs and Answers of any number of "
+            "KERNELs, from which a program runs them with no daemon.",
         .options = {{.name = "output",
                      .value = "FILE",
                      .help = "write to FILE, gzipped if it ends in .gz (default: standard output)",
@@ -187,10 +233,12 @@ Command export_command() {
                     {.name = "format",
                      .value = "FORMAT",
                      .help = "what to write (default: ktune)",
-                     .choices = {"ktune", "kernel-tuner", "t4", "csv", "header", "boost-compute"}},
+                     .choices = {"ktune", "kernel-tuner", "t4", "csv", "header", "boost-compute",
+                                 "bundle"}},
                     device_filter_option()},
         .examples = {"ktune export -o results.json.gz",
-                     "ktune export reduce --format header -o tuned.h"},
+                     "ktune export reduce --format header -o tuned.h",
+                     "ktune export blur.toml reduce --format bundle -o app.ktune"},
         .run = run_export,
         .print = print_export};
 }

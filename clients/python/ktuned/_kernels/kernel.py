@@ -8,10 +8,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from .._answer import Answer
+from .._bundle import BundledKernel
 from .._daemon import KernelName
 from .._errors import Error, InputError
-from .._lookup import shared_client
+from .._lookup import Client, shared_client
 from .._values import Json, Problem, plain_values
+from .planners import Target
 from .plans import Offer, offers
 from .recent import Recent
 from .sizes import Extent, check, has_open_sizes, settle
@@ -42,10 +44,14 @@ class TunedKernel(abc.ABC, Generic[_Launcher]):
     answer: Answer
     _launcher: _Launcher
 
-    def __init__(self, kernel: KernelName, device: Json, problem: Json) -> None:
-        self._kernel = kernel
+    def __init__(self, kernel: KernelName | BundledKernel, device: Target, problem: Json) -> None:
+        self._client: Client
+        self._kernel: KernelName
+        if isinstance(kernel, BundledKernel):
+            self._client, self._kernel = kernel
+        else:
+            self._client, self._kernel = shared_client(), kernel
         self._device = device
-        self._client = shared_client()
         self._plans: Recent[_Kept[_Launcher]] = Recent(_MOST_PLANS)
         # The Problem to run, by the given one and the extents of the arguments.
         self._problems: Recent[Json] = Recent(16 * _MOST_PLANS)

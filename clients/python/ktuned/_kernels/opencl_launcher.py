@@ -9,9 +9,10 @@ import numpy as np
 import pyopencl as cl
 
 from .._errors import Error
-from .._values import Json
+from .._values import Json, opencl_identity
 from .images import image_format
 from .kernel import Bound
+from .planners import Target
 from .types import PlanLauncher, constant_bytes
 
 _Sides = tuple[int, ...] | None
@@ -133,3 +134,27 @@ class Launcher(PlanLauncher):
                     kernel.set_arg(place, constant_bytes(argument))
         group, offset = (tuple(launch.get(key) or ()) or None for key in ("local", "offset"))
         return kernel, tuple(launch["global"]), group, offset
+
+
+def target_of(device: cl.Device) -> Target:
+    """With the limits that tuner/opencl/devices.cpp reads."""
+    kinds = {cl.device_type.GPU: "gpu", cl.device_type.CPU: "cpu"}
+    sides = [0, 0]
+    if device.image_support:
+        sides[0] = min(device.image2d_max_width, device.image2d_max_height)
+        sides[1] = min(
+            device.image3d_max_width, device.image3d_max_height, device.image3d_max_depth
+        )
+    identity = opencl_identity(device)
+    limits = {
+        "type": next((word for bit, word in kinds.items() if device.type & bit), "accelerator"),
+        "max_work_group_size": device.max_work_group_size,
+        "max_work_item_sizes": [*device.max_work_item_sizes, 1, 1][:3],
+        "local_mem_size": device.local_mem_size,
+        "global_mem_size": device.global_mem_size,
+        "max_alloc_size": device.max_mem_alloc_size,
+        "fp64": device.double_fp_config != 0,
+        "extensions": device.extensions.split(),
+        "max_image_sides": sides,
+    }
+    return Target(identity, {"device": identity | limits})

@@ -3,7 +3,7 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
     return()
 endif()
 
-ktune_test(client_threads ${CMAKE_DL_LIBS})
+ktune_test(client_threads ktune_client_rule ${CMAKE_DL_LIBS})
 get_target_property(client_sources ktune_client_objects SOURCES)
 target_sources(test_client_threads PRIVATE ${client_sources})
 target_include_directories(test_client_threads PRIVATE ${PROJECT_SOURCE_DIR}/clients/c/include)

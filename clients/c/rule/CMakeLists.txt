@@ -1,0 +1,8 @@
+if(TARGET ktune_facts)
+    add_library(ktune_client_rule STATIC local_plan.cpp rule.cpp)
+    target_link_libraries(ktune_client_rule PRIVATE ktune_facts ktune_cuda)
+else()
+    add_library(ktune_client_rule STATIC absent.cpp)
+endif()
+target_link_libraries(ktune_client_rule PUBLIC ktune_protocol)
+ktune_configure(ktune_client_rule)

@@ -1,0 +1,1 @@
+ktune_room(ktune_facts ktune_answers)

@@ -149,6 +149,33 @@ def test_arrays_for_a_name_or_a_file_are_kept_under_a_label_of_their_own(scale_s
     assert total.json["checked_against"] == "file"
 
 
+def test_a_range_gives_a_table_of_the_problems_that_were_tuned(capsys):
+    spec = TWICE | {"buffers": BUFFERS, "params": {"slip": [0]}, "any_size": True}
+    tuned = ktuned.tune(spec, n="2^4..2^9", budget=4)
+    sizes = [answer.json["problem"]["n"] for answer in tuned]
+    assert len(sizes) > 1
+    assert sizes == sorted(sizes) == [row["n"] for row in tuned.table]
+    assert sizes[0] >= 16 and sizes[-1] <= 512
+    assert [ktuned.get("twice", n=n).time_us for n in sizes] == [it.time_us for it in tuned]
+    assert f" new Trials, {len(sizes)} Problems\n" in capsys.readouterr().err
+    heading, columns, *lines = repr(tuned).splitlines()
+    assert heading.startswith("twice n=16..512 on ")
+    assert columns.split() == ["n", "default_us", "tuned_us", "gain", "slip"]
+    assert [int(line.split()[0]) for line in lines[: len(sizes)]] == sizes
+    assert tuned._repr_html_().count("<tr>") == 1 + len(sizes)
+    assert len(ElementTree.fromstring(tuned.plot().svg).findall("{*}circle")) == 2 * len(sizes)
+
+    assert ktuned.tune("twice", n=range(16, 513), budget=1).json["problem"] == {"n": "16..512"}
+    for options, reason in [
+        ({"n": range(16, 513, 16)}, "must hold every size from its least to its most"),
+        ({"n": range(9, 9)}, "must hold every size"),
+        ({"n": "1..100", "inputs": {"x": X}}, "cannot be tuned over a range"),
+        ({"n": "1..100", "budget": "5m"}, "give budget_s"),
+    ]:
+        with pytest.raises(ktuned.InputError, match=reason):
+            ktuned.tune(spec, **options)
+
+
 def test_a_fault_of_a_dict_is_named_by_its_keys(daemon):
     launch = TWICE["launch"][0]
     for keys, options, reason in [

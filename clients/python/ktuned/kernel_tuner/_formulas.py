@@ -23,6 +23,10 @@ _Tree = str | tuple[str, tuple[tuple[tuple[str, ...], "_Tree"], ...]]
 _MOST_CALLS = 2_000_000
 # Two such parts and a test fit the 4,096 characters of an expression.
 _LONGEST_PART = 1500
+# With its parts written out, this stays under the 20,000 nodes of an expression. Each
+# constraint is tested for every Config, so they should be few.
+_LONGEST_CONSTRAINT = 40_000
+_MOST_PARTS = 256
 _FAILURE = "1 // 0"
 
 _SHARED_NODES = (
@@ -67,6 +71,7 @@ class Formulas:
 
     def __init__(self, params: Params) -> None:
         self.lets: Json = {}
+        self._names: dict[str, str] = {}
         self._params = params
 
     def value(self, option: str, given: object) -> str:
@@ -148,19 +153,28 @@ class Formulas:
     def _shortened(self, text: str) -> str:
         if len(text) <= _LONGEST_PART:
             return text
-        name = f"ktune_part_{len(self.lets)}"
-        self.lets[name] = text
-        return name
+        if text not in self._names:
+            if len(self.lets) == _MOST_PARTS:
+                raise InputError(
+                    "the functions of the params have too many cases to be written out; "
+                    "give restrictions as strings, or as a function for each condition",
+                    "limit",
+                )
+            self._names[text] = f"ktune_part_{len(self.lets)}"
+            self.lets[self._names[text]] = text
+        return self._names[text]
 
     def _split(self, tree: _Tree, unless: str) -> Iterator[str]:
-        """A long tree becomes a constraint for each of its branches."""
-        text = self._text(tree, str)
-        if isinstance(tree, str) or len(text) <= 2 * _LONGEST_PART:
+        """A long tree becomes constraints for each half of its branches."""
+        if isinstance(tree, str) or len(self._text(tree, str)) <= _LONGEST_CONSTRAINT:
+            text = self._shortened(self._text(tree, self._shortened))
             yield from [] if text == "True" else [unless + text]
             return
         name, groups = tree
-        for values, subtree in groups:
-            yield from self._split(subtree, f"{unless}not {_test(name, [*values])} or ")
+        for half in groups[: len(groups) // 2], groups[len(groups) // 2 :]:
+            test = _test(name, [value for values, _ in half for value in values])
+            subtree = half[0][1] if len(half) == 1 else (name, half)
+            yield from self._split(subtree, f"{unless}not {test} or ")
 
 
 class _Unbound(BaseException):

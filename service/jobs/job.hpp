@@ -34,6 +34,8 @@ struct JobOrder {
     std::optional<double> build_timeout_s;
     Shard shard;
     std::vector<Config> entrants;
+    /// The client's own results. They go with the client, so a restart does not keep them.
+    std::vector<Trial> known;
     bool fresh = false;  ///< Trials from before the Job do not count.
     bool background = false;
 };

@@ -146,6 +146,7 @@ TuningRequest JobRun::request(std::int64_t started_us) {
         past.stored, [&](const Trial& trial) { return trial.date_us >= started_us; });
     job_.carry_on(past.stored, own, default_config_);
 
+    request.known = order.known;
     // A Job that only races, and names no entrants, runs the newest race again.
     request.entrants =
         order.budget_trials == 0 && order.entrants.empty() ? past.leaders : order.entrants;

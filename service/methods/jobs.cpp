@@ -51,6 +51,22 @@ std::vector<Config> read_entrants(const RequestFields& params) {
     return entrants->get<std::vector<Config>>();
 }
 
+std::vector<Trial> read_known(const RequestFields& params) {
+    const auto* entries = params.array("known");
+    if (entries == nullptr) return {};
+    std::vector<Trial> known;
+    known.reserve(entries->size());
+    for (const auto& entry : *entries) {
+        if (!entry.is_object()) RequestFields::refuse("known", "a list of objects");
+        const RequestFields fields(entry);
+        const auto time_us = fields.positive("time_us");
+        known.push_back({.config = fields.values("config"),
+                         .status = time_us ? Status::ok : Status::launch_failed,
+                         .time_us = time_us.value_or(0)});
+    }
+    return known;
+}
+
 JobOrder read_job_order(const Target& target, const RequestFields& params, bool fresh) {
     auto order = plain_order(target);
     const auto search = read_search(params);
@@ -62,6 +78,7 @@ JobOrder read_job_order(const Target& target, const RequestFields& params, bool 
     order.build_timeout_s = read_time_limit(params, "build_timeout_s");
     order.shard = read_shard(params);
     order.entrants = read_entrants(params);
+    order.known = read_known(params);
     order.fresh = fresh;
     return order;
 }
@@ -86,6 +103,7 @@ JobOrder range_order(const Call& call, const KernelPointer& kernel, SizeRange ra
     auto order = read_job_order(target, params, false);
     if (order.shard.count > 1 || !order.entrants.empty())
         throw InputError("a range is tuned by one daemon, so it takes no shard and no entrants");
+    if (!order.known.empty()) throw InputError("`known` is for one Problem, and not for a range");
     if (!order.budget_s && !order.budget_trials) order.budget_s = default_range_budget_s;
     order.range = std::move(range);
     return order;

@@ -67,6 +67,11 @@ std::vector<Config> choose_entrants(const Tuning& tuning) {
         const auto known = tuning.trials.find(config);
         if (known != tuning.trials.end() && known->second.status != Status::ok) return;
         if (!tuning.space.contains(config)) return;
+        // What only the client has tried has never been checked here.
+        const auto& foreign = tuning.request.known;
+        if (known == tuning.trials.end() &&
+            std::ranges::find(foreign, config, &Trial::config) != foreign.end())
+            return;
         if (std::ranges::find(configs, config) == configs.end()) configs.push_back(config);
     };
     enter(tuning.space.default_config());

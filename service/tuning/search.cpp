@@ -52,7 +52,7 @@ private:
 SearchOptions search_options(const Tuning& tuning) {
     auto options = tuning.request.search;
     if (const auto budget = tuning.request.budget_trials) {
-        options.budget = std::ssize(tuning.trials) + *budget;
+        options.budget = std::ssize(tuning.trials) + std::ssize(tuning.request.known) + *budget;
     }
     return options;
 }
@@ -96,9 +96,14 @@ Search::Search(Tuning& tuning, DisturbanceWatch& watch)
           tuning.space, search_options(tuning),
           {.trials = request_.budget_trials, .time_s = request_.budget_s, .in_batches = on_cpu_},
           pool_) {
-    const auto stored = static_cast<std::int64_t>(tuning.trials.size());
+    auto stored = std::ssize(tuning.trials);
     for (const auto& trial : request_.stored) {
         if (tuning.trials.contains(trial.config)) lookahead_.tell(trial);
+    }
+    for (const auto& trial : request_.known) {
+        if (tuning.trials.contains(trial.config) || !tuning.space.contains(trial.config)) continue;
+        lookahead_.tell(trial);
+        ++stored;
     }
     for (const auto& [config, trial] : tuning.trials) note_time(trial);
 

@@ -36,6 +36,7 @@ struct TuningRequest {
     SearchOptions search;  ///< The Tuner works out its `budget`.
     Shard shard;
     std::vector<Trial> stored;     ///< Count as results, and are not tried again.
+    std::vector<Trial> known;      ///< Guide the search and are not tried, but cannot win.
     std::optional<Config> served;  ///< The winner so far, which joins the race.
     /// Those of these that have a correct Trial join the race, however slow that was.
     std::vector<Config> entrants;

@@ -217,10 +217,29 @@ def test_each_carries_on_from_the_others_cache_file(daemon):
     assert len(daemon.call("jobs")["jobs"]) == jobs
     assert len(json.loads(Path("scale.json").read_text())["cache"]) == 5
 
+    # The default is wrong, and only the file has tried it.
+    entries = {"4": {"block_size_x": 4, "time": 1e-9}}
+    Path("other.json").write_text(json.dumps({"cache": entries}))
+    daemon.call("forget", kernel="kt.scale")
+    assert tune(ours, {"block_size_x": [4, 8]}, cache="other")[1]["best_config"]["time"] == 1e-9
+    assert [row["block_size_x"] for row in ktuned.trials("kt.scale")] == [8]
+    assert ktuned.get("kt.scale")["block_size_x"] == 8
+
     kept = Path("scale.json").read_bytes()
     with pytest.raises(ValueError, match="scale.json has the tune_params_keys"):
         tune(ours, params | {"more": [1]}, cache="scale")
     assert Path("scale.json").read_bytes() == kept
+
+
+def test_a_restriction_that_needs_several_constraints_allows_just_its_configs(daemon):
+    def allowed(p):
+        return hash((p["a"], p["b"], p["c"])) % 2 == 0
+
+    params = {"block_size_x": [8], "a": range(3), "b": range(50), "c": range(100, 250)}
+    options = {"strategy": "random_sample", "strategy_options": {"max_fevals": 1}}
+    tune(ours, params, restrictions=allowed, **options)
+    space = [dict(zip(params, it, strict=True)) for it in itertools.product(*params.values())]
+    assert daemon.call("jobs")["jobs"][-1]["space_size"] == sum(map(allowed, space))
 
 
 def test_functions_that_no_formula_fits_give_just_their_space_and_their_grid(daemon):

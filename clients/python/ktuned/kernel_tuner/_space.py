@@ -49,23 +49,10 @@ class Space:
             if fits(config) and self._allows(config):
                 yield point
 
-    def constraints(self, formulas: Formulas, cached: Iterable[Point]) -> list[str]:
-        """Those of a Spec whose Space is this one, less what is `cached`."""
-        beginnings = {point[:length] for point in cached for length in range(1, len(point) + 1)}
-
-        def is_new(config: Mapping[str, Any]) -> bool:
-            point: Point = ()
-            for name, places in self._places.items():
-                point += (places[plain(name, config[name])],)
-                if point not in beginnings:
-                    return True
-            return False
-
-        own = [formulas.constraints("restrictions", each) for each in self._restrictions]
-        return [
-            *itertools.chain(*own),
-            *(formulas.constraints("cache", is_new) if beginnings else []),
-        ]
+    def constraints(self, formulas: Formulas) -> list[str]:
+        """Those of a Spec whose Space is this one."""
+        own = (formulas.constraints("restrictions", each) for each in self._restrictions)
+        return [*itertools.chain(*own)]
 
     def _allows(self, config: Json) -> bool:
         try:

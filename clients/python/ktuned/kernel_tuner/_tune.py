@@ -10,7 +10,7 @@ from .._errors import Error, InputError
 from .._progress import print_notes
 from .._tuning.jobs import run_job
 from .._tuning.spec_dict import WrittenSpec
-from .._values import Json, given
+from .._values import Json, given, plain_values
 from ._checks import add_checks
 from ._formulas import as_function
 from ._launch import Launch, Options, refuse, without_places
@@ -183,7 +183,7 @@ class _Tuning:
 
     def _measure(self, search: Search, most: int | None, progress: bool) -> dict[Point, Json]:
         launch = self._launch
-        launch.spec["constraints"] = self._space.constraints(launch.formulas, self._cached)
+        launch.spec["constraints"] = self._space.constraints(launch.formulas)
         target = WrittenSpec(launch.spec).register(self._channel)
         target |= given(problem=launch.problem, device=self._row["index"])
         known: dict[Point, Json] = {}
@@ -191,6 +191,7 @@ class _Tuning:
             known = self._known(target)
             if most is None or most > len(known) or not known:
                 order = search.order(None if most is None else most - len(known))
+                order["known"] = [self._as_known(*entry) for entry in self._cached.items()]
                 # The script gets the Trials' times, which the race's would contradict.
                 self.job = run_job(
                     self._channel, "tune", target | order, progress, with_winner=False
@@ -201,6 +202,11 @@ class _Tuning:
             if error.kind != "no_winner":
                 raise
         return self._known(target)
+
+    def _as_known(self, point: Point, result: Json) -> Json:
+        time_ms = None if "__error__" in result else result["time"]
+        config = plain_values(self._space.config(point))
+        return given(config=config, time_us=1e3 * time_ms if time_ms else None)
 
     def _known(self, target: Json) -> dict[Point, Json]:
         known = dict(self._cached)

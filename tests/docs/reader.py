@@ -13,13 +13,16 @@ VARYING = [
     (r"[\d.,]+ (?:[µum]?s|GB/s)\b", "TIME"),
     (r"\b(tpb|vpt)=\d+", r"\1"),
     (r"\b\d+\.\d\dx?|\bbest\b", "RATIO"),
+    (r"\d+ Answers|pid \d+", "NUMBER"),
     (r"\s+", " "),
     (r"(n=\d+ TIME TIME RATIO tpb vpt ?)+", "TUNED SIZES"),
 ]
 # What a fragment of C or C++ takes for granted.
 SURROUNDINGS = """#define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
-#include <%s>
+%s
+struct run { int right; double time_us; };
+struct run my_gemm(int tpb, int vpt);
 void program(cl_device_id device, cl_command_queue queue, cl_mem x, cl_mem c, cl_mem y, int n) {
 %s}
 """
@@ -62,10 +65,11 @@ def run(session: str, environment: dict[str, str]) -> None:
 
 def compile_fragment(language: str, text: str, environment: dict[str, str]) -> None:
     header, compiler = {
-        "c": ("ktune.h", "cc -std=c99"),
-        "cpp": ("ktune_kernel.hpp", "c++ -std=c++17"),
+        "c": ("#include <ktune.h>", "cc -std=c99"),
+        "cpp": ("#include <ktune_kernel.hpp>", "c++ -std=c++17"),
     }[language]
-    Path(f"fragment.{language}").write_text(SURROUNDINGS % (header, text))
+    includes, _, statements = text.partition("\n\n") if text[0] == "#" else ("", "", text)
+    Path(f"fragment.{language}").write_text(SURROUNDINGS % (includes or header, statements))
     flags = "-fsyntax-only -Werror $(pkg-config --cflags ktune-kernel)"
     run(f"$ {compiler} {flags} fragment.{language}\n", environment)
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 import tomllib
 from command_line import User, built_for_tests
-from pages import DOCS, ROOT
-from reader import follow
+from pages import DOCS, ROOT, blocks
+from reader import compile_fragment, follow
 
 
 @pytest.fixture(scope="module")
@@ -49,3 +49,12 @@ def test_the_tutorial_leads_to_the_files_of_its_example(
         assert Path(name).read_text() == (example / name).read_text()
     drafted, kept = (tomllib.loads((at / "poly.toml").read_text()) for at in (Path(), example))
     assert drafted == kept
+
+
+@pytest.mark.parametrize("language", ["c", "cpp"])
+def test_the_snippets_for_clients_compile(language: str, installed: dict[str, str]) -> None:
+    """But for Boost.Compute's, which is slow to compile. clients/examples has it whole."""
+    snippets = [text for text in blocks(DOCS / "clients.md", language) if "boost" not in text]
+    assert snippets
+    for text in snippets:
+        compile_fragment(language, text, installed)

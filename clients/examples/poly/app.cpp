@@ -13,7 +13,7 @@ int main() {
     const cl::Buffer c(queue, coefficients.begin(), coefficients.end(), true);
     const cl::Buffer y(CL_MEM_WRITE_ONLY, n * sizeof(float));
 
-    ktune::Kernel poly(queue, "poly.toml", {{"n", n}});
+    ktune::Kernel poly(queue, "poly", {{"n", n}}, ktune::Client::from_bundle("poly.ktune"));
     poly({{"x", x}, {"c", c}, {"y", y}});
 
     float last = 0;

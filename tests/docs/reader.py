@@ -14,6 +14,7 @@ VARYING = [
     (r"\b(tpb|vpt)=\d+", r"\1"),
     (r"\b\d+\.\d\dx?|\bbest\b", "RATIO"),
     (r"\d+ Answers|pid \d+", "NUMBER"),
+    (r"\.\.\d+, the sizes", "LARGEST"),
     (r"\s+", " "),
     (r"(n=\d+ TIME TIME RATIO tpb vpt ?)+", "TUNED SIZES"),
 ]

@@ -35,6 +35,13 @@ def test_each_link_leads_to_a_file_and_a_heading(page: Path) -> None:
     assert [link for link in links(page) if not leads_somewhere(page, link)] == []
 
 
+def test_each_path_that_a_page_names_exists() -> None:
+    pattern = r"`((?:tuner|kernels|db|service|clients|tests|\.ci)/[a-z0-9_/.-]*)[` ]"
+    paths = {path for page in PAGES for path in re.findall(pattern, prose(page))}
+    assert len(paths) > 20
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
 def test_the_index_lists_every_page() -> None:
     listed = {link.partition("#")[0] for link in links(DOCS / "README.md")}
     assert {page.name for page in DOCS.glob("*.md")} - listed == {"README.md"}

@@ -75,11 +75,11 @@ Json SnapshotText::take_apart() {
     const auto whole = without_margins(content_);
     auto rest = whole;
     auto head = Json::parse(take_line(rest), nullptr, false);
-    const bool is_bundle = head.contains("bundle") || whole.starts_with(R"({"bundle")");
+    is_bundle_ = head.contains("bundle") || whole.starts_with(R"({"bundle")");
     if (head.contains("snapshot") && (head["snapshot"] != snapshot_version ||
                                       head.value("bundle", Json(facts_version)) != facts_version)) {
         fault_ = "written by a newer ktune; upgrade libktune";
-    } else if (const char* fault = is_bundle ? bundle_fault(whole) : nullptr) {
+    } else if (const char* fault = is_bundle_ ? bundle_fault(whole) : nullptr) {
         fault_ = fault;
     } else if (!head.contains("snapshot")) {
         fault_ = "not a ktune snapshot";
@@ -90,7 +90,7 @@ Json SnapshotText::take_apart() {
         for (auto& row : head[list]) devices_.push_back(std::move(row));
     }
     answers_ = rest;
-    if (is_bundle) {
+    if (is_bundle_) {
         const auto start = std::min(whole.find("\nfacts"), whole.size());
         facts_ = whole.substr(start);
         answers_.remove_suffix(std::min(answers_.size(), facts_.size()));

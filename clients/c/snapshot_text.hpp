@@ -23,6 +23,8 @@ public:
     [[nodiscard]] const std::string& origin() const { return origin_; }
     [[nodiscard]] const std::string& fault() const { return fault_; }
 
+    [[nodiscard]] bool is_bundle() const { return is_bundle_; }
+
     /// The rows of `devices`, with CUDA's.
     [[nodiscard]] const Json& devices() const { return devices_; }
 
@@ -39,6 +41,7 @@ private:
 
     std::string origin_;
     std::string fault_;
+    bool is_bundle_ = false;
     std::string content_;
     std::string facts_content_;
     Json devices_ = Json::array();

@@ -76,4 +76,11 @@ std::optional<Json> frozen_answer(const Arguments& arguments, bool with_build) {
     return answer;
 }
 
+Spec find_spec_to_plan(const std::string& kernel) {
+    if (auto spec = local_spec(kernel)) return *spec;
+    auto options = options_from_environment();
+    if (!options.snapshot || !options.snapshot->is_bundle()) return find_spec(kernel);
+    return parse_spec(Resolver(std::move(options)).call("source", {{"kernel", kernel}}));
+}
+
 }  // namespace ktune::cli

@@ -69,8 +69,29 @@ def test_a_spec_needs_none_of_its_data_files(user, bundle):
 
 def test_it_holds_only_the_kernels_that_are_named(user, bundle):
     assert "axpy" not in bundle.read_text()
-    out, err = user.run("get", "wayz", variables={"KTUNE_SNAPSHOT": bundle}, status=2)
+    err = user.run("get", "wayz", variables={"KTUNE_SNAPSHOT": bundle}, status=2)[1]
     assert f'{bundle}: unknown kernel "wayz"; did you mean "ways"?' in err
+
+
+@pytest.mark.parametrize("language", PROGRAMS)
+def test_a_kernel_names_the_bundle_that_lacks_its_spec(user, bundle, language):
+    Path("cut.ktune").write_bytes(bundle.read_bytes()[:-100])
+    done = run_program(user, language, "run", given="7", KTUNE_SNAPSHOT="cut.ktune")
+    assert done.returncode == 1 and f"cut.ktune: {CUT}" in done.stderr
+    assert not (user.home / "ktuned.log").exists()
+
+
+def test_plan_takes_a_spec_from_the_bundle(user, bundle):
+    planned = user.json("plan", "with_data", variables={"KTUNE_SNAPSHOT": bundle})
+    assert "table" in [buffer["name"] for buffer in planned["plan"]["buffers"]]
+    assert not (user.home / "ktuned.log").exists()
+
+
+@pytest.mark.parametrize("language", PROGRAMS)
+def test_another_model_of_device_runs_the_default(user, bundle, language):
+    other = {"POCL_DEVICES": "basic", "PYOPENCL_NO_CACHE": "1"}
+    done = run_program(user, language, "run", "path", bundle, given="400", **other)
+    assert done.stdout.split() == ["default", "0", str(400 * 399)], done.stderr
 
 
 def test_export_says_what_it_cannot_bundle(user):

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "clients/cli/daemon/request.hpp"
+#include "clients/cli/local/frozen.hpp"
 #include "clients/cli/local/worker.hpp"
 #include "clients/cli/parsing/command.hpp"
 #include "clients/cli/terminal/build_line.hpp"
@@ -21,7 +22,7 @@ namespace ktune::cli {
 namespace {
 
 Json run_plan(const Arguments& arguments) {
-    const auto spec = find_spec(arguments.words.front());
+    const auto spec = find_spec_to_plan(arguments.words.front());
     const auto problem = canonical_problem(spec, read_problem(arguments), read_inputs(arguments));
     if (arguments.has("cubin") && (spec.language != Language::cuda || !arguments.has("json")))
         throw InputError("--cubin takes a CUDA Spec, and goes with --json");

@@ -48,7 +48,8 @@ def library_planners(
         return plan
 
     if is_spec_path(kernel):
-        if library := find_library():
+        # JSON cannot hold a name that is not UTF-8.
+        if os.fspath(kernel).isprintable() and (library := find_library()):
             yield planner(LibraryClient(library, b""), {"path": os.fspath(kernel)})
         return
     for snapshot in client.snapshots():

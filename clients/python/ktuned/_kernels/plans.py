@@ -25,7 +25,7 @@ class Offer(NamedTuple):
 
 def offers(client: Client, kernel: KernelName, problem: Json, device: Target) -> Iterator[Offer]:
     """Plans in order of preference, the default Config's last. Raises Error if there is none."""
-    trouble = Error("KTUNE_SNAPSHOT is set, so no daemon is asked", "unavailable")
+    trouble = Error("with a bundle or KTUNE_SNAPSHOT no daemon is asked", "unavailable")
     offered = None
     by_program = program_planner(kernel, problem, device)
     for index, home in enumerate(client.homes):

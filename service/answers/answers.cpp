@@ -189,8 +189,7 @@ std::vector<Config> Answers::likely_winners(const KnownKernel& kernel,
     for (const auto* results : rule.alike()) {
         const auto* learned = results->learned(choices, kernel);
         if (learned == nullptr) continue;
-        for (const auto& one : learned->ranking.rank(problem)) {
-            if (configs.size() == count) return configs;
+        for (const auto& one : learned->ranking.rank(problem, count - configs.size())) {
             const auto& config = learned->ranking.model().candidates[one.candidate].config;
             if (kernel.allows(problem, limits, config)) configs.push_back(config);
         }

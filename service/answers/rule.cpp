@@ -257,9 +257,7 @@ std::optional<std::size_t> AnswerRule::closest_pass(const DeviceResults& results
 }
 
 bool AnswerRule::find_learned(const DeviceResults& results, const LearnedSizes& learned) {
-    auto ranked = learned.ranking.rank(problem_);
-    ranked.resize(std::min(ranked.size(), most_refused_candidates));
-    for (const auto& one : ranked) {
+    for (const auto& one : learned.ranking.rank(problem_, most_refused_candidates)) {
         const auto& config = learned.configs[one.candidate];
         const auto place = closest_pass(results, learned, one.candidate);
         if (!place || !is_allowed(config)) continue;

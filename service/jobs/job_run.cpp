@@ -155,6 +155,7 @@ TuningRequest JobRun::request(std::int64_t started_us) {
     request.checks_other_sizes = request.bounded || !order.range;
     if (past.leaders.empty() && !order.range)
         past.leaders = leaders_of_other_sizes(context_.store, target_);
+    past.leaders.insert(past.leaders.begin(), order.entrants.begin(), order.entrants.end());
     std::ranges::move(past.doubted, std::back_inserter(past.leaders));
     request.search = {.strategy = order.strategy,
                       .seed = order.seed,

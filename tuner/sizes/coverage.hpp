@@ -14,11 +14,6 @@ namespace ktune {
 /// of a tile that is cut short.
 class Coverage {
 public:
-    void add(const Spec& spec, const Problem& passed);
-
-    [[nodiscard]] bool covers(const Problem& problem) const;
-
-private:
     struct Size {
         std::string name;
         std::int64_t least = 0;
@@ -26,6 +21,13 @@ private:
         std::int64_t step = 0;  ///< The greatest common divisor of the passes.
     };
 
+    void add(const Spec& spec, const Problem& passed);
+
+    [[nodiscard]] bool covers(const Problem& problem) const;
+
+    [[nodiscard]] const std::vector<Size>& sizes() const { return sizes_; }
+
+private:
     std::vector<Size> sizes_;
     std::size_t passes_ = 0;
 };

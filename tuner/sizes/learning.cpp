@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
 #include <set>
 #include <utility>
 
+#include "tuner/sizes/shortlist.hpp"
 #include "tuner/sizes/size_place.hpp"
 
 namespace ktune {
@@ -12,35 +15,46 @@ namespace {
 
 constexpr std::size_t least_compared_configs = 3;
 
-/// The pool has this many of each Problem's fastest Configs.
-constexpr std::size_t pooled_places = 6;
+/// Candidates are judged at the timed Problems, and at this many between them for each.
+constexpr std::size_t probes_per_problem = 8;
+constexpr std::size_t most_probes = 300;
 
-/// Weighing this many takes a look-up about 30 microseconds.
-constexpr std::size_t most_candidates = 96;
+/// One leader in this many comes from all the Configs, and not from the model's candidates.
+constexpr std::size_t leaders_per_outsider = 5;
 
 constexpr std::size_t varied_leaders = 6;
 constexpr std::size_t most_varied_values = 16;
 
-SizeModel pool_model(const TimeFit& fit, const std::vector<TimedProblem>& timed) {
+/// The law cannot tell smaller gains, as a log, from none.
+constexpr double least_prospect_gain = 0.05;
+
+SizeModel model_of_all(const TimeFit& fit, const std::vector<TimedProblem>& timed) {
     SizeModel model{.law = fit.law(), .problem_factors = fit.problem_factors()};
-    std::set<Config> pooled;
+    std::map<Config, std::map<std::size_t, double>> times;
     for (const auto& at : timed) {
+        for (const auto& [config, time_us] : at.times_us)
+            times[config][model.problems.size()] = time_us;
         model.problems.push_back(at.problem);
-        std::multimap<double, const Config*> by_time;
-        for (const auto& [config, time_us] : at.times_us) by_time.emplace(time_us, &config);
-        std::size_t place = 0;
-        for (auto fast = by_time.begin(); fast != by_time.end() && place++ < pooled_places; ++fast)
-            pooled.insert(*fast->second);
     }
-    for (const auto& config : pooled) {
-        auto& candidate =
-            model.candidates.emplace_back(SizeModel::Candidate{config, fit.weights(config)});
-        for (std::size_t place = 0; place < timed.size(); ++place) {
-            const auto time = timed[place].times_us.find(config);
-            if (time != timed[place].times_us.end()) candidate.times_us[place] = time->second;
-        }
-    }
+    for (auto& [config, times_us] : times)
+        model.candidates.push_back({config, fit.weights(config), std::move(times_us)});
     return model;
+}
+
+std::vector<Problem> probes_around(const Spec& spec, const std::vector<Problem>& timed) {
+    auto probes =
+        problems_between(spec, timed, std::min(probes_per_problem * timed.size(), most_probes));
+    probes.insert(probes.end(), timed.begin(), timed.end());
+    return probes;
+}
+
+template <class Order>
+std::vector<Config> first_configs(const std::multimap<double, Config, Order>& ordered,
+                                  std::size_t count) {
+    std::vector<Config> configs;
+    for (auto next = ordered.begin(); next != ordered.end() && configs.size() < count; ++next)
+        configs.push_back(next->second);
+    return configs;
 }
 
 }  // namespace
@@ -51,7 +65,9 @@ SizeLearning::SizeLearning(std::shared_ptr<const Spec> spec, const Device& devic
       device_(device),
       timed_(std::move(timed)),
       fit_(*spec_, device_, timed_),
-      pool_(pool_model(fit_, timed_), spec_, device_) {}
+      all_(model_of_all(fit_, timed_), spec_, device_),
+      probes_(probes_around(*spec_, all_.model().problems)),
+      shortlist_(shortlisted(all_, probes_), spec_, device_) {}
 
 bool SizeLearning::is_telling() const {
     const auto is_compared = [](const TimedProblem& at) {
@@ -61,85 +77,100 @@ bool SizeLearning::is_telling() const {
            static_cast<std::ptrdiff_t>(least_learned_problems);
 }
 
-SizeModel SizeLearning::model() const {
-    auto model = pool_.model();
-    if (model.candidates.size() <= most_candidates) return model;
-
-    // By candidate and Problem, the best time over its own.
-    std::vector<std::vector<double>> speeds(model.candidates.size(),
-                                            std::vector<double>(timed_.size()));
-    for (std::size_t place = 0; place < timed_.size(); ++place) {
-        const auto ranked = pool_.rank(timed_[place].problem);
-        for (const auto& one : ranked)
-            speeds[one.candidate][place] = ranked[0].time_us / one.time_us;
-    }
-    // A Problem is worth the speeds of its best candidate and, for less, of its second best, which
-    // keeps those that serve well between the Problems.
-    constexpr double second_worth = 0.5;
-    std::vector<std::pair<double, double>> reached(timed_.size());
-    const auto raised = [](std::pair<double, double> best, double speed) {
-        return std::pair(std::max(best.first, speed),
-                         std::max(best.second, std::min(best.first, speed)));
-    };
-    const auto gain = [&](const std::vector<double>& own) {
-        double sum = 0;
-        for (std::size_t place = 0; place < own.size(); ++place) {
-            const auto after = raised(reached[place], own[place]);
-            sum += after.first - reached[place].first +
-                   second_worth * (after.second - reached[place].second);
+std::vector<Config> SizeLearning::leaders(const Problem& problem, std::size_t count) const {
+    std::set<Config> seen;
+    std::multimap<double, Config> by_time;
+    const auto add = [&](const SizeRanking& ranking, std::size_t wanted) {
+        for (const auto& one : ranking.rank(problem, 2 * count)) {
+            const auto& config = ranking.model().candidates[one.candidate].config;
+            if (by_time.size() < wanted && seen.insert(config).second &&
+                in_domain(*spec_, problem, device_, config))
+                by_time.emplace(one.time_us, config);
         }
-        return sum;
     };
-    std::vector<SizeModel::Candidate> chosen;
-    while (chosen.size() < most_candidates) {
-        const auto best = std::ranges::max_element(speeds, {}, gain);
-        if (gain(*best) <= 0) break;
-        chosen.push_back(std::move(model.candidates[best - speeds.begin()]));
-        for (std::size_t place = 0; place < reached.size(); ++place)
-            reached[place] = raised(reached[place], std::exchange((*best)[place], 0));
-    }
-    model.candidates = std::move(chosen);
-    return model;
+    add(shortlist_, count - count / leaders_per_outsider);
+    add(all_, count);
+    return first_configs(by_time, count);
 }
 
-std::vector<Config> SizeLearning::leaders(const Problem& problem, std::size_t count) const {
-    std::vector<Config> configs;
-    for (const auto& one : pool_.rank(problem)) {
-        if (configs.size() == count) break;
-        const auto& config = pool_.model().candidates[one.candidate].config;
-        if (in_domain(*spec_, problem, device_, config)) configs.push_back(config);
+std::optional<SizeLearning::Variation> SizeLearning::as_variation(Config config) const {
+    auto formula = FootprintFormula::of(*spec_, timed_.front().problem, device_, config);
+    if (!formula) return std::nullopt;
+    auto weights = fit_.weights(config);
+    return Variation{std::move(config), std::move(*formula), std::move(weights)};
+}
+
+std::vector<SizeLearning::Variation> SizeLearning::untried_variations(const Config& leader) const {
+    std::vector<Variation> found;
+    for (const auto& param : spec_->params) {
+        const std::size_t stride = 1 + (param.values.size() - 1) / most_varied_values;
+        for (std::size_t place = 0; place < param.values.size(); place += stride) {
+            auto config = leader;
+            config[param.name] = param.values[place];
+            if (std::ranges::binary_search(all_.model().candidates, config, {},
+                                           &SizeModel::Candidate::config))
+                continue;
+            if (auto variation = as_variation(std::move(config)))
+                found.push_back(std::move(*variation));
+        }
     }
-    return configs;
+    return found;
+}
+
+std::optional<double> SizeLearning::law_us(const Variation& variation, const SizeSlots& sizes,
+                                           double work) const {
+    Footprint footprint;
+    if (!variation.formula.allows(sizes) || !variation.formula.work_out(sizes, footprint))
+        return std::nullopt;
+    std::vector<Term> terms;
+    list_terms(footprint, device_.identity.compute_units, terms);
+    return law().time_us(variation.weights, footprint, terms, work);
 }
 
 std::vector<Config> SizeLearning::variations(const Problem& problem, std::size_t count) const {
-    std::set<Config> seen;
-    for (const auto& candidate : pool_.model().candidates) seen.insert(candidate.config);
     const SizeSlots sizes(*spec_, problem);
     const double work = law().work(size_logs(spec_.get(), problem));
-    Footprint footprint;
-    std::vector<Term> terms;
+    std::set<Config> seen;
     std::multimap<double, Config> by_time;
     for (const auto& leader : leaders(problem, varied_leaders)) {
-        for (const auto& param : spec_->params) {
-            const std::size_t stride = 1 + (param.values.size() - 1) / most_varied_values;
-            for (std::size_t place = 0; place < param.values.size(); place += stride) {
-                auto config = leader;
-                config[param.name] = param.values[place];
-                if (!seen.insert(config).second || !in_domain(*spec_, problem, device_, config))
-                    continue;
-                const auto formula = FootprintFormula::of(*spec_, problem, device_, config);
-                if (!formula || !formula->work_out(sizes, footprint)) continue;
-                list_terms(footprint, device_.identity.compute_units, terms);
-                by_time.emplace(law().time_us(fit_.weights(config), footprint, terms, work),
-                                config);
-            }
+        for (const auto& variation : untried_variations(leader)) {
+            const auto time_us = law_us(variation, sizes, work);
+            if (time_us && seen.insert(variation.config).second &&
+                in_domain(*spec_, problem, device_, variation.config))
+                by_time.emplace(*time_us, variation.config);
         }
     }
-    std::vector<Config> configs;
-    for (auto next = by_time.begin(); next != by_time.end() && configs.size() < count; ++next)
-        configs.push_back(std::move(next->second));
-    return configs;
+    return first_configs(by_time, count);
+}
+
+std::vector<Config> SizeLearning::prospects() const {
+    std::map<std::size_t, std::vector<const Problem*>> led;
+    for (const auto& probe : probes_) {
+        for (const auto& one : shortlist_.rank(probe, 1)) led[one.candidate].push_back(&probe);
+    }
+    std::map<Config, double> gains;
+    for (const auto& [candidate, probes] : led) {
+        const auto leader = as_variation(model().candidates[candidate].config);
+        if (!leader) continue;
+        const auto untried = untried_variations(leader->config);
+        for (const auto* probe : probes) {
+            const SizeSlots sizes(*spec_, *probe);
+            const double work = law().work(size_logs(spec_.get(), *probe));
+            const double leader_us = law_us(*leader, sizes, work).value_or(0);
+            const Variation* best = nullptr;
+            double best_us = leader_us * std::exp(-least_prospect_gain);
+            for (const auto& variation : untried) {
+                const double time_us = law_us(variation, sizes, work).value_or(best_us);
+                if (time_us >= best_us) continue;
+                best = &variation;
+                best_us = time_us;
+            }
+            if (best != nullptr) gains[best->config] += std::log(leader_us / best_us);
+        }
+    }
+    std::multimap<double, Config, std::greater<>> by_gain;
+    for (const auto& [config, gain] : gains) by_gain.emplace(gain, config);
+    return first_configs(by_gain, by_gain.size());
 }
 
 }  // namespace ktune

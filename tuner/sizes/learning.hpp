@@ -26,22 +26,39 @@ public:
     /// Whether there are enough Problems and Trials for the model to beat the closest winner.
     [[nodiscard]] bool is_telling() const;
 
-    /// Its candidates are the few Configs that a look-up has time to weigh: those that together
-    /// come closest to the best at the most Problems.
-    [[nodiscard]] SizeModel model() const;
+    [[nodiscard]] const SizeModel& model() const { return shortlist_.model(); }
 
-    /// Of all Configs that were fast anywhere, those likely to be fastest at `problem`, in order.
+    /// The Configs that are likely to be fastest at `problem`, in order. Most are of the model's
+    /// candidates, which differ more from each other than the very fastest do.
     [[nodiscard]] std::vector<Config> leaders(const Problem& problem, std::size_t count) const;
 
-    /// The most promising Configs that differ from a leader there in one param, and are no leaders.
+    /// The most promising untried Configs that differ in one param from a leader there.
     [[nodiscard]] std::vector<Config> variations(const Problem& problem, std::size_t count) const;
 
+    /// Untried Configs that should beat all tried ones at some sizes between the Problems, those
+    /// with the most to gain first. Only a Trial, at any Problem, lets them be served there.
+    [[nodiscard]] std::vector<Config> prospects() const;
+
 private:
+    struct Variation {
+        Config config;
+        FootprintFormula formula;
+        std::vector<double> weights;
+    };
+
+    [[nodiscard]] std::optional<Variation> as_variation(Config config) const;
+    [[nodiscard]] std::vector<Variation> untried_variations(const Config& leader) const;
+    /// By the law alone. Nothing where the constraints forbid it.
+    [[nodiscard]] std::optional<double> law_us(const Variation& variation, const SizeSlots& sizes,
+                                               double work) const;
+
     std::shared_ptr<const Spec> spec_;
     Device device_;
     std::vector<TimedProblem> timed_;
     TimeFit fit_;
-    SizeRanking pool_;
+    SizeRanking all_;  ///< Its candidates are in the order of their Configs.
+    std::vector<Problem> probes_;
+    SizeRanking shortlist_;
 };
 
 }  // namespace ktune

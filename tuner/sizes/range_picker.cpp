@@ -1,7 +1,6 @@
 #include "tuner/sizes/range_picker.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <map>
 #include <utility>
@@ -111,7 +110,6 @@ Values RangePicker::draw() {
 /// Programs ask for round sizes and for odd ones, and a kernel may treat them apart. An odd one
 /// gives way to the least round that the constraints allow.
 std::optional<Problem> RangePicker::allowed_near(const Values& drawn, bool round) const {
-    constexpr std::int64_t round_steps = 4;  // Between one power of two and the next.
     std::optional<Problem> tried;
     for (std::int64_t least_step = 1; least_step <= roundest_range_step; least_step *= 2) {
         auto problem = drawn;
@@ -119,8 +117,7 @@ std::optional<Problem> RangePicker::allowed_near(const Values& drawn, bool round
             const auto size = drawn.at(name).integer();
             const auto most = range_.most.at(name).integer();
             if (least_step == 1 && (size == least.integer() || size == most)) continue;
-            const auto top = static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(size));
-            const auto step = std::max(least_step, round ? top / round_steps : 1);
+            const auto step = std::max(least_step, round ? round_step(size) : 1);
             auto moved = (round ? size / step : size / step | 1) * step;
             if (moved > most) moved -= step;
             if (moved < least.integer()) moved += step;

@@ -17,7 +17,7 @@ constexpr double even_distance = 2;
 constexpr double farthest_distance = 12;
 
 /// The log of the factor by which a Config with no Trial nearby is taken to be slower.
-constexpr double doubt = 0.15;
+constexpr double doubt = 0.25;
 
 }  // namespace
 
@@ -47,7 +47,8 @@ SizeRanking::SizeRanking(SizeModel model, std::shared_ptr<const Spec> spec, cons
     }
 }
 
-std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem) const {
+std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem,
+                                                   std::size_t count) const {
     const auto logs = size_logs(spec_.get(), problem);
     struct Nearby {
         double error = 0;
@@ -80,8 +81,11 @@ std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem) const
             std::exp(error / weight + doubt / std::sqrt(weight));
         if (std::isfinite(time_us)) ranked.push_back({i, time_us});
     }
-    std::ranges::sort(ranked, {},
-                      [](const Ranked& one) { return std::pair(one.time_us, one.candidate); });
+    const auto end = ranked.begin() + static_cast<std::ptrdiff_t>(std::min(count, ranked.size()));
+    std::partial_sort(ranked.begin(), end, ranked.end(), [](const Ranked& a, const Ranked& b) {
+        return std::pair(a.time_us, a.candidate) < std::pair(b.time_us, b.candidate);
+    });
+    ranked.erase(end, ranked.end());
     return ranked;
 }
 

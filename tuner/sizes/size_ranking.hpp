@@ -23,8 +23,8 @@ public:
 
     [[nodiscard]] const SizeModel& model() const { return model_; }
 
-    /// The candidates that the constraints allow, the fastest first.
-    [[nodiscard]] std::vector<Ranked> rank(const Problem& problem) const;
+    /// The fastest `count` of the candidates that the constraints allow, in order.
+    [[nodiscard]] std::vector<Ranked> rank(const Problem& problem, std::size_t count) const;
 
     /// The places of the Problems that the candidate has passed at, the closest first.
     [[nodiscard]] std::vector<std::size_t> passes(std::size_t candidate,

@@ -12,7 +12,7 @@ namespace {
 /// How far from 0 the log of each kind of factor is expected to be.
 constexpr double common_spread = 3;
 constexpr double value_spread = 0.3;
-constexpr double config_spread = 0.2;
+constexpr double config_spread = 0.12;
 constexpr double switch_spread = 0.3;
 constexpr double problem_spread = 0.15;
 constexpr double power_spread = 0.1;

@@ -15,14 +15,20 @@ namespace ktune::service {
 namespace {
 
 /// A new Problem is timed with this many of the others' leaders, this many variations of the best
-/// of those, and this many Configs of the strategy's choice.
-constexpr std::size_t visit_leaders = 56;
+/// of those, this many Configs that other sizes may need, and this many of the strategy's choice.
+constexpr std::size_t visit_leaders = 40;
 constexpr std::size_t visit_variations = 14;
+constexpr std::size_t visit_prospects = 14;
 constexpr std::int64_t visit_own_trials = 16;
 
 /// The first Problems have no leaders to start from, so they get this many times the budget.
 constexpr std::size_t opening_visits = 2;
 constexpr double opening_ratio = 2.5;
+
+/// Where Trials are slow, fewer Problems are tuned: each gets the time for this many. The first,
+/// whose pace is not known, gets this share of the budget.
+constexpr double least_visit_trials = 24;
+constexpr double first_visit_share = 0.15;
 
 /// A Problem is visited again if it lacks Trials of the Configs that are expected in these places.
 constexpr std::size_t return_leaders = 24;
@@ -37,7 +43,7 @@ constexpr double counted_runs = 50;
 constexpr double dearest_share = 0.02;
 
 /// Learning may take this share of the time.
-constexpr double learning_share = 0.08;
+constexpr double learning_share = 0.15;
 
 /// A fault at this many Problems, and at all so far, is not one of the sizes.
 constexpr std::size_t most_opening_failures = 3;
@@ -80,7 +86,19 @@ std::optional<RangeRun::Visit> RangeRun::new_visit() {
         place = std::min(place + 2, visit.first.size());
         visit.first.insert(visit.first.begin() + place, std::move(config));
     }
+    add_prospects(visit);
     return visit;
+}
+
+void RangeRun::add_prospects(Visit& visit) {
+    const auto& spec = *target_.kernel->spec();
+    const auto most = visit.first.size() + visit_prospects;
+    for (const auto& config : prospects_) {
+        if (visit.first.size() == most) break;
+        if (in_domain(spec, visit.problem, *target_.limits(), config) &&
+            prospected_.insert(config).second)
+            visit.first.push_back(config);
+    }
 }
 
 std::optional<RangeRun::Visit> RangeRun::return_visit() {
@@ -119,8 +137,12 @@ JobOrder RangeRun::order_of(const Visit& visit) const {
         trials = std::min({trials, own, *all - job_.trials_made()});
     }
     order.budget_trials = trials;
-    if (const auto all_s = whole.budget_s)
-        order.budget_s = std::min(job_.elapsed_s() + share * *all_s, *all_s);
+    if (const auto all_s = whole.budget_s) {
+        const auto made = static_cast<double>(job_.trials_made());
+        const double least_s =
+            made > 0 ? least_visit_trials * job_.elapsed_s() / made : first_visit_share * *all_s;
+        order.budget_s = std::min(job_.elapsed_s() + std::max(share * *all_s, least_s), *all_s);
+    }
     return order;
 }
 
@@ -167,6 +189,7 @@ void RangeRun::make(const Visit& visit, Tuner& tuner) {
 void RangeRun::learn() {
     const double begun_s = job_.elapsed_s();
     learning_ = learn_sizes(context_.store, target_);
+    prospects_ = learning_ ? learning_->prospects() : std::vector<Config>{};
     learn_from_s_ = begun_s + (job_.elapsed_s() - begun_s) / learning_share;
 }
 

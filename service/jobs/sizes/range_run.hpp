@@ -36,6 +36,7 @@ private:
     [[nodiscard]] std::optional<Visit> new_visit();
     [[nodiscard]] std::optional<Visit> return_visit();
     [[nodiscard]] JobOrder order_of(const Visit& visit) const;
+    void add_prospects(Visit& visit);
     void make(const Visit& visit, Tuner& tuner);
     void learn();
     [[nodiscard]] Json result(const std::string& stopped) const;
@@ -47,6 +48,8 @@ private:
     std::stop_source stop_;
     RangePicker picker_;
     std::optional<SizeLearning> learning_;
+    std::vector<Config> prospects_;
+    std::set<Config> prospected_;
     double learn_from_s_ = 0;
     std::map<Problem, std::set<Config>> offered_;
     std::set<Problem> tuned_;

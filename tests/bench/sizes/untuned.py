@@ -84,8 +84,7 @@ def first_lookup_us(kernel, problems):
 
 def race(daemon, sizes, served, trials):
     """The times of the Config that was served, the default and the winner, side by side."""
-    tuned = daemon.call("tune", sizes, budget=trials)
-    daemon.call("tune", sizes, budget=0, entrants=[tuned["config"], served])
+    tuned = daemon.call("tune", sizes, budget=trials, entrants=[served])
     entries = daemon.call("show", sizes)["race"]["entries"]
     times = {text_of(entry["config"]): entry["time_us"] for entry in entries}
     return times[text_of(served)], times[text_of(tuned["default_config"])], min(times.values())

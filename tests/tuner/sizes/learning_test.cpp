@@ -76,7 +76,7 @@ TEST_CASE("a stored model finds the best tile at shapes unlike any that was tune
         double best_us = INFINITY;
         for (const auto& time : asked.times_us) best_us = std::min(best_us, time.second);
         const auto& first =
-            ranking.model().candidates.at(ranking.rank(asked.problem).at(0).candidate);
+            ranking.model().candidates.at(ranking.rank(asked.problem, 1).at(0).candidate);
         CHECK_MESSAGE(best_us / asked.times_us.at(first.config) > 0.85, to_text(asked.problem));
     }
 }

@@ -1,0 +1,70 @@
+#include "tuner/sizes/shortlist.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ktune {
+namespace {
+
+/// Weighing this many takes a look-up about 25 microseconds.
+constexpr std::size_t most_candidates = 128;
+
+/// Candidates further behind at a Problem add nothing there.
+constexpr std::size_t most_contenders = 200;
+constexpr double least_contending_speed = 0.6;
+
+/// A Problem is worth the speed of its best candidate and, for less, that of its second best, which
+/// stands in where the best may not be served.
+constexpr double second_worth = 0.3;
+
+struct Contender {
+    std::size_t problem = 0;
+    double speed = 0;  ///< The best time there over its own.
+};
+
+struct BestTwo {
+    double first = 0;
+    double second = 0;
+
+    [[nodiscard]] BestTwo with(double speed) const {
+        return {std::max(first, speed), std::max(second, std::min(first, speed))};
+    }
+    [[nodiscard]] double worth() const { return first + second_worth * second; }
+};
+
+}  // namespace
+
+SizeModel shortlisted(const SizeRanking& all, const std::vector<Problem>& problems) {
+    const auto& whole = all.model();
+    if (whole.candidates.size() <= most_candidates) return whole;
+
+    std::vector<std::vector<Contender>> contends(whole.candidates.size());
+    for (std::size_t problem = 0; problem < problems.size(); ++problem) {
+        const auto ranked = all.rank(problems[problem], most_contenders);
+        for (const auto& one : ranked) {
+            const double speed = ranked[0].time_us / one.time_us;
+            if (speed >= least_contending_speed)
+                contends[one.candidate].push_back({problem, speed});
+        }
+    }
+    std::vector<BestTwo> reached(problems.size());
+    const auto gain = [&](const std::vector<Contender>& own) {
+        double sum = 0;
+        for (const auto& at : own)
+            sum += reached[at.problem].with(at.speed).worth() - reached[at.problem].worth();
+        return sum;
+    };
+    SizeModel model{whole.law, whole.problems, whole.problem_factors, {}};
+    std::vector<double> gains(contends.size());
+    while (model.candidates.size() < most_candidates) {
+        std::ranges::transform(contends, gains.begin(), gain);
+        const auto best = std::ranges::max_element(gains) - gains.begin();
+        if (gains[best] <= 0) break;
+        model.candidates.push_back(whole.candidates[best]);
+        for (const auto& at : std::exchange(contends[best], {}))
+            reached[at.problem] = reached[at.problem].with(at.speed);
+    }
+    return model;
+}
+
+}  // namespace ktune

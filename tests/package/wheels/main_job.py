@@ -1,5 +1,6 @@
-"""What a new user does after one `pip install`: tunes a kernel, and looks the winner up."""
+"""What a new user does after one `pip install`: tunes a kernel, looks the winner up, and ships it."""
 
+import subprocess
 import sys
 from pathlib import Path
 
@@ -44,3 +45,8 @@ winner = ktuned.tune("twice.toml", n=1000, progress=False)
 served = ktuned.get("twice", n=1000)
 print(winner["tpb"], served.source, served["tpb"])
 assert (winner["tpb"], served.source, served["tpb"]) == (8, "tuned", 8)
+
+# Only the wheel's libktune can work out a `nearest`.
+export = [Path(sys.prefix, "bin/ktune"), "export", "twice", "--format", "bundle"]
+shipped = ktuned.Bundle(subprocess.check_output(export)).get("twice", n=77_777)
+assert (shipped.source, shipped["tpb"]) == ("nearest", 8), shipped

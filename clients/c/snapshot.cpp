@@ -143,8 +143,7 @@ const Json* Snapshot::on_device(const std::vector<Json>& lines, const Json& aske
     for (const auto& line : lines) {
         if (identity_of(line.at("device")) == device) return &line;
     }
-    if (!asked.is_null() || std::ranges::count_if(lines, has_no_spec) != 1) return nullptr;
-    return &*std::ranges::find_if(lines, has_no_spec);
+    return nullptr;
 }
 
 ktune_answer Snapshot::miss(const std::string& why) const {
@@ -153,8 +152,15 @@ ktune_answer Snapshot::miss(const std::string& why) const {
 
 ktune_answer Snapshot::find(const Json& params) try {
     if (!text_->fault().empty()) return miss(text_->fault());
+    const auto device = params.value("device", Json());
+    // A line is far quicker to find than a large kernel's facts are to read. Only the facts know
+    // all the devices that a part of a name may mean.
+    if (!device.is_string()) {
+        const auto lines = matches(params);
+        if (const auto* line = on_device(lines, device)) return read_answer(line->at("answer"));
+    }
     const auto ruled = rule_.get(params);
-    if (!ruled) return find_exact(params);
+    if (!ruled) return find_without_facts(matches(params), device);
     if (ruled->at("source") != "default") return read_answer(*ruled);
     auto none = miss("nothing that it holds serves this Problem on this device");
     none.warning = ruled->value("warning", "");
@@ -165,21 +171,29 @@ ktune_answer Snapshot::find(const Json& params) try {
     return miss(error.what());
 }
 
-ktune_answer Snapshot::find_exact(const Json& params) {
+std::vector<Json> Snapshot::matches(const Json& params) {
     if (lines_.empty()) {
         for (auto rest = text_->answers(); !rest.empty();) index(take_line(rest));
     }
     const auto problem = with_numbers(params.value("problem", Json::object()));
     const auto quoted_name = params.at(params.contains("spec") ? "spec" : "kernel").dump();
-    std::vector<Json> matches;
+    std::vector<Json> found;
     for (const auto text : candidates(problem)) {
         if (after(text, quoted_name) == nullptr) continue;
         auto line = Json::parse(text, nullptr, false);
         if (line.is_object() && same_kernel(line, params) && same_problem(line, problem)) {
-            matches.push_back(std::move(line));
+            found.push_back(std::move(line));
         }
     }
-    const auto* line = on_device(matches, params.value("device", Json()));
+    return found;
+}
+
+ktune_answer Snapshot::find_without_facts(const std::vector<Json>& lines,
+                                          const Json& device) const {
+    const auto* line = on_device(lines, device);
+    if (line == nullptr && device.is_null() && std::ranges::count_if(lines, has_no_spec) == 1) {
+        line = &*std::ranges::find_if(lines, has_no_spec);
+    }
     return line == nullptr ? miss("no exact match") : read_answer(line->at("answer"));
 }
 

@@ -19,9 +19,9 @@ struct DeviceIdentity;
 
 using Names = std::set<std::string>;
 
-/// Answers from a snapshot or a bundle: by the daemon's rule where it has facts, and else its exact
-/// matches. Parsing every line of those would take a second for 100,000 of them, so lines are
-/// indexed by their sizes, and only those that may match are parsed. It has no lock.
+/// Answers from a snapshot or a bundle: its exact matches, and all else by the daemon's rule where
+/// it has facts. Parsing every line would take a second for 100,000 of them, so lines are indexed
+/// by their sizes, and only those that may match are parsed. It has no lock.
 class Snapshot {
 public:
     /// A text with a fault gives Answers that say why.
@@ -43,7 +43,10 @@ private:
     };
 
     [[nodiscard]] ktune_answer miss(const std::string& why) const;
-    [[nodiscard]] ktune_answer find_exact(const Json& params);
+    /// The lines of that kernel and Problem, on any device.
+    [[nodiscard]] std::vector<Json> matches(const Json& params);
+    [[nodiscard]] ktune_answer find_without_facts(const std::vector<Json>& lines,
+                                                  const Json& device) const;
     void index(std::string_view line);
     [[nodiscard]] std::vector<std::string_view> candidates(const Json& problem) const;
     [[nodiscard]] std::optional<DeviceIdentity> device_meant(const std::vector<Json>& lines,

@@ -25,7 +25,8 @@ constexpr std::chrono::seconds study_patience(30);
 /// The first daemon that answers in time and lets this user change its state.
 ktune::Channel trusting_daemon(const ktune::ResolverOptions& options) {
     if (options.snapshot) {
-        throw std::runtime_error("a Study needs a daemon, but the client has a bundle or KTUNE_SNAPSHOT");
+        throw std::runtime_error(
+            "a Study needs a daemon, but the client has a bundle or KTUNE_SNAPSHOT");
     }
     std::string causes;
     for (const auto& home : options.homes) {

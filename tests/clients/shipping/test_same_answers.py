@@ -94,7 +94,7 @@ def test_the_command_gets_the_same(past):
     assert not (user.home / "ktuned.sock").exists()
 
 
-def test_the_cases_need_each_type_of_record(past):
+def test_the_facts_alone_give_the_same_and_the_cases_need_each_type_of_record(past):
     user, questions, replies = past
     head = json.loads((user.home / "snapshot.jsonl").read_text().splitlines()[0])
     records = (user.home / "snapshot.jsonl.facts").read_text().splitlines(keepends=True)

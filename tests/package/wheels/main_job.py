@@ -1,4 +1,4 @@
-"""What a new user does after one `pip install`: tunes a kernel, looks the winner up, and ships it."""
+"""What a new user does after one `pip install`: tunes a kernel, looks it up and ships it."""
 
 import subprocess
 import sys

@@ -116,7 +116,7 @@ def test_a_stopped_daemon_is_replaced_by_its_snapshot_until_it_replies(daemon, c
     with daemon.frozen():
         assert look() == (64, "tuned")
         assert {look(n) for n in range(1, 1000)} == {(64, "nearest")}
-        assert "is it stopped?" in str(ktuned.get("made_up").error)
+        assert "is it stopped?" in str(ktuned.get("unheard_of").error)
     assert sum(daemon.call("status")["lookups"].values()) == 1
     assert look(999) == (64, "nearest")
     assert daemon.call("status")["lookups"]["nearest"] == 1

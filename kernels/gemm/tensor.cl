@@ -204,9 +204,8 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm_by_mma(
         UNROLL for (uint step = 0; step < slice; step += 8) {
             if (ahead) now = next;
             if (!ahead) read_operands(&now, staged + current, step);
-            // The rest of this slice is in registers, so its buffer is free for another. Behind a
-            // branch, the fetch stays ahead of the products; NVIDIA's compiler would put it after most.
-            if (step + 8 == slice && left > 1) {
+            // The rest of this slice is in registers, so its buffer is free for another.
+            if (step + 8 == slice) {
                 AWAIT_ALL_BUT(buffers - 2);
                 barrier(CLK_LOCAL_MEM_FENCE);
                 if (left > buffers) fetch(staged + current, &from, n, 0);

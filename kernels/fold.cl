@@ -137,13 +137,17 @@ void fold_group(dtype value, global dtype* out, local dtype* values) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (item < 32) {
         dtype column = values[item];
+#pragma unroll 8
         for (uint k = item + 32; k < items; k += 32) column = combine(column, values[k]);
         values[item] = column;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     if (item == 0) {
         dtype total = values[0];
-        for (uint k = 1; k < min(items, 32U); ++k) total = combine(total, values[k]);
+#pragma unroll
+        for (uint k = 1; k < 32; ++k) {
+            if (k < items) total = combine(total, values[k]);
+        }
         *out = total;
     }
 }

@@ -19,7 +19,7 @@ constexpr double bound_share = 0.1;
 /// Sizes within a factor of 1.2 of known ones are not worth a tuning.
 constexpr double least_distance = 0.25;
 
-/// A surprise of this much, as a log, makes its surroundings twice as worth a visit.
+/// A surprise of this much, as a log, makes its surroundings three times as worth a visit.
 constexpr double notable_surprise = 0.15;
 
 /// A cost is not foreseen for a Problem with more than this many times the work of a known one.
@@ -142,7 +142,7 @@ double RangePicker::unsureness(const std::vector<double>& logs) const {
         surprise += weight * std::min(known.surprise, 3 * notable_surprise);
         weights += weight;
     }
-    return known_.empty() ? 1 : least * (1 + surprise / weights / notable_surprise);
+    return known_.empty() ? 1 : least * (0.5 + surprise / weights / notable_surprise);
 }
 
 std::optional<double> RangePicker::size_bytes(const Problem& problem) const {

@@ -6,8 +6,8 @@
 namespace ktune {
 namespace {
 
-/// Weighing this many takes a look-up about 25 microseconds.
-constexpr std::size_t most_candidates = 128;
+/// Weighing this many takes a look-up about 30 microseconds.
+constexpr std::size_t most_candidates = 96;
 
 /// Candidates further behind at a Problem add nothing there.
 constexpr std::size_t most_contenders = 200;

@@ -25,11 +25,16 @@ SizeRanking::SizeRanking(SizeModel model, std::shared_ptr<const Spec> spec, cons
     : model_(std::move(model)),
       spec_(std::move(spec)),
       compute_units_(device.identity.compute_units),
-      errors_(model_.problems.size()) {
+      deviations_(model_.problems.size()) {
     std::vector<SizeSlots> sizes;
     for (const auto& problem : model_.problems) {
         logs_.push_back(size_logs(spec_.get(), problem));
         sizes.emplace_back(*spec_, problem);
+    }
+    double shortest_us = INFINITY;
+    for (const auto& candidate : model_.candidates) {
+        for (const auto& pass : candidate.times_us)
+            shortest_us = std::min(shortest_us, pass.second);
     }
     Footprint footprint;
     std::vector<Term> terms;
@@ -41,8 +46,9 @@ SizeRanking::SizeRanking(SizeModel model, std::shared_ptr<const Spec> spec, cons
             list_terms(footprint, compute_units_, terms);
             const double law_us = model_.law.time_us(candidate.weights, footprint, terms,
                                                      model_.law.work(logs_[place]));
-            errors_[place].emplace_back(formulas_.size() - 1,
-                                        std::log(time_us / law_us / model_.problem_factors[place]));
+            deviations_[place].push_back(
+                {formulas_.size() - 1, std::log(time_us / law_us / model_.problem_factors[place]),
+                 reliability(time_us, shortest_us)});
         }
     }
 }
@@ -59,9 +65,9 @@ std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem,
         const double distance = size_distance(logs, logs_[place]);
         if (distance > farthest_distance) continue;
         const double closeness = even_distance / (distance + 0.01);
-        for (const auto& [candidate, error] : errors_[place]) {
-            nearby[candidate].error += closeness * closeness * error;
-            nearby[candidate].weight += closeness * closeness;
+        for (const auto& [candidate, error, weight] : deviations_[place]) {
+            nearby[candidate].error += closeness * closeness * weight * error;
+            nearby[candidate].weight += closeness * closeness * weight;
         }
     }
 

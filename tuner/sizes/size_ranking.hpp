@@ -31,13 +31,19 @@ public:
                                                   const Problem& problem) const;
 
 private:
+    /// How far the law was off for one Trial.
+    struct Deviation {
+        std::size_t candidate = 0;
+        double error = 0;  ///< The log of its time over the law's.
+        double weight = 1;
+    };
+
     SizeModel model_;
     std::shared_ptr<const Spec> spec_;
     double compute_units_;
     std::vector<std::vector<double>> logs_;
     std::vector<std::optional<FootprintFormula>> formulas_;
-    /// By Problem, for each candidate with a Trial there: the log of its time over the law's.
-    std::vector<std::vector<std::pair<std::size_t, double>>> errors_;
+    std::vector<std::vector<Deviation>> deviations_;  ///< By Problem.
 };
 
 }  // namespace ktune

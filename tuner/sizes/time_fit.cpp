@@ -189,17 +189,24 @@ void Fitting::add_slopes() {
     }
 }
 
+double best_time_us(const TimedProblem& at) {
+    double best_us = INFINITY;
+    for (const auto& [config, time_us] : at.times_us) best_us = std::min(best_us, time_us);
+    return best_us;
+}
+
 /// Adds a row for each Trial whose Footprint can be worked out. Returns the place of each Config.
 std::map<Config, std::size_t> add_rows(Fitting& fitting, const Spec& spec, const Device& device,
                                        const std::vector<TimedProblem>& timed) {
     std::map<Config, std::size_t> places;
     std::vector<std::optional<FootprintFormula>> formulas;
     Footprint footprint;
+    double shortest_us = INFINITY;
+    for (const auto& at : timed) shortest_us = std::min(shortest_us, best_time_us(at));
     for (std::size_t problem = 0; problem < timed.size(); ++problem) {
         const auto& at = timed[problem];
         const SizeSlots sizes(spec, at.problem);
-        double best_us = INFINITY;
-        for (const auto& [config, time_us] : at.times_us) best_us = std::min(best_us, time_us);
+        const double best_us = best_time_us(at);
         for (const auto& [config, time_us] : at.times_us) {
             const auto [place, added] = places.try_emplace(config, places.size());
             if (added) {
@@ -209,7 +216,8 @@ std::map<Config, std::size_t> add_rows(Fitting& fitting, const Spec& spec, const
             const auto& formula = formulas[place->second];
             if (!formula || !formula->work_out(sizes, footprint)) continue;
             // It matters little how slow a slow Config is.
-            FitRow row{problem, std::log(time_us), std::sqrt(best_us / time_us)};
+            FitRow row{problem, std::log(time_us),
+                       std::sqrt(best_us / time_us * reliability(time_us, shortest_us))};
             list_terms(footprint, device.identity.compute_units, row.terms);
             for (std::size_t i = 0; i < footprint.switches.size(); ++i) {
                 if (footprint.switches[i]) row.switches.push_back(i);

@@ -25,6 +25,12 @@ void list_terms(const Footprint& footprint, double compute_units, std::vector<Te
     }
 }
 
+double reliability(double time_us, double shortest_us) {
+    constexpr double slowest_launch_us = 6;
+    const double launch_share = 2 * std::min(shortest_us, slowest_launch_us) / time_us;
+    return 1 / (1 + launch_share * launch_share);
+}
+
 double TimeLaw::work(std::span<const double> logs) const {
     double sum = 0;
     for (std::size_t i = 0; i < std::min({logs.size(), powers.size(), centre.size()}); ++i)

@@ -31,6 +31,10 @@ struct Term {
 /// Replaces `terms`.
 void list_terms(const Footprint& footprint, double compute_units, std::vector<Term>& terms);
 
+/// From 0 to 1, how far a time shows its Config's speed. One close to the shortest of all mostly
+/// shows how fast the host launches, which varies by half from one Trial to the next.
+[[nodiscard]] double reliability(double time_us, double shortest_us);
+
 /// What all the Configs of a kernel share.
 struct TimeLaw {
     std::vector<double> powers;  ///< Of each size, in the work.

@@ -16,14 +16,17 @@ namespace {
 
 /// A new Problem is timed with this many of the others' leaders, this many variations of the best
 /// of those, this many Configs that other sizes may need, and this many of the strategy's choice.
-constexpr std::size_t visit_leaders = 40;
-constexpr std::size_t visit_variations = 14;
-constexpr std::size_t visit_prospects = 14;
-constexpr std::int64_t visit_own_trials = 16;
+constexpr std::size_t visit_leaders = 34;
+constexpr std::size_t visit_variations = 12;
+constexpr std::size_t visit_prospects = 12;
+constexpr std::int64_t visit_own_trials = 26;
+
+/// With a budget of Trials, a Problem gets at least this many.
+constexpr std::int64_t least_own_trials = 8;
 
 /// The first Problems have no leaders to start from, so they get this many times the budget.
 constexpr std::size_t opening_visits = 2;
-constexpr double opening_ratio = 2.5;
+constexpr double opening_ratio = 2;
 
 /// Where Trials are slow, fewer Problems are tuned: each gets the time for this many. The first,
 /// whose pace is not known, gets this share of the budget.
@@ -133,7 +136,7 @@ JobOrder RangeRun::order_of(const Visit& visit) const {
     auto trials = std::ssize(visit.first);
     if (!visit.is_return) trials += std::llround(ratio * ratio * visit_own_trials);
     if (const auto all = whole.budget_trials) {
-        const auto own = std::max<std::int64_t>(std::llround(share * *all), visit_own_trials / 2);
+        const auto own = std::max<std::int64_t>(std::llround(share * *all), least_own_trials);
         trials = std::min({trials, own, *all - job_.trials_made()});
     }
     order.budget_trials = trials;
@@ -183,7 +186,7 @@ void RangeRun::make(const Visit& visit, Tuner& tuner) {
     picker_.note_tuned(
         visit.problem,
         outcome->at("spent").at("preparing_s").get<double>() + counted_runs * time_us / 1e6,
-        time_us > 0 ? std::log(expected_us / time_us) : 0);
+        time_us > 0 ? std::log(expected_us / time_us) * reliability(time_us, time_us) : 0);
 }
 
 void RangeRun::learn() {

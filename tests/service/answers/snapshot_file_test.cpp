@@ -18,6 +18,8 @@ std::multiset<std::string> snapshot_entries(const TestHome& home) {
     std::multiset<std::string> entries;
     while (std::getline(file, text)) {
         const auto line = Json::parse(text);
+        // A built-in that has changed since a release has its pins for that version too.
+        if (line["kernel"] == "reduce" && line["latest"] == false) continue;
         entries.insert(line["problem"]["n"].dump() + ":" + line["answer"]["config"]["tpb"].dump() +
                        (line["latest"] ? "" : "!"));
     }

@@ -199,7 +199,7 @@ TEST_CASE("gemm's default needs no search, and keeps a device busy whatever the 
         auto device = modest_device(round % 2 == 0 ? "gpu" : "cpu", units);
         if (round % 3 == 0) {
             device.extensions = {"sm_90"};
-            device.local_mem_size = 48 << 10;
+            device.local_mem_size = device.type == "gpu" ? 48 << 10 : 1 << 20;
         }
         const std::int64_t m = side();
         const std::int64_t n = side();

@@ -83,7 +83,8 @@ CONFINED = {
 }
 
 # Another project builds these through FetchContent, and need not have Boost.
-WITHOUT_BOOST = ALLOWED["clients/cpp"] | ALLOWED["clients/cuda"] | ALLOWED["service/answers"]
+LIBRARIES = {"clients/c/rule", "clients/cpp", "clients/cuda"}
+WITHOUT_BOOST = LIBRARIES.union(*(ALLOWED[room] for room in LIBRARIES))
 
 # Libraries that a built file must not need.
 UNLINKED = {

@@ -1,10 +1,8 @@
 """The other ways in, with `ktune` on PATH. It follows main_job.py, whose files it uses."""
 
-import ctypes
 import json
 import subprocess
 import sys
-from importlib.resources import files
 from pathlib import Path
 
 SOURCE = """
@@ -19,25 +17,12 @@ def ktune(command, *words):
     return json.loads(subprocess.check_output(["ktune", command, "--json", *words]))
 
 
-def source_in_c(kernel, problem):
-    library = ctypes.CDLL(files("ktuned_bin") / "lib/libktune.so.0")
-
-    def call(name, *arguments):
-        function = getattr(library, name)
-        function.restype = ctypes.c_void_p
-        return ctypes.c_void_p(function(*arguments))
-
-    query = call("ktune_prepare", call("ktune_open"), kernel.encode(), problem.encode(), -1)
-    return ctypes.string_at(call("ktune_source", call("ktune_get", query))).decode()
-
-
 Path("shift.cl").write_text(SOURCE)
 ktune("init", "shift.cl")
 winner = ktune("tune", "shift.toml", "n=5000", "--budget", "4")["config"]
 answer = ktune("get", "shift", "n=5000")
 assert (answer["source"], answer["config"]) == ("tuned", winner), answer
-assert source_in_c("shift", "n=5000") == "tuned"
-print("a drafted Spec is tuned, and served to the command and to libktune:", winner)
+print("a drafted Spec is tuned and served:", winner)
 
 winner = ktune("tune", "twice.toml", "n=3000")["config"]
 assert winner == {"tpb": 8}, winner

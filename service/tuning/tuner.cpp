@@ -7,6 +7,15 @@
 namespace ktune {
 namespace {
 
+std::optional<Space> space_unless_stopped(const TuningRequest& request, const Device& device,
+                                          const std::stop_token& stop) try {
+    return Space(make_domain(*request.spec, request.problem, device), request.shard, [&] {
+        if (stop.stop_requested()) throw Stopped{};
+    });
+} catch (const Stopped&) {
+    return std::nullopt;
+}
+
 TuningResult run_steps(tuning::Tuning& tuning) {
     for (const auto& trial : tuning.request.stored) {
         if (tuning.space.contains(trial.config)) tuning.trials[trial.config] = trial;
@@ -72,7 +81,8 @@ std::optional<TuningResult> Tuner::tune(const TuningRequest& request, TuningList
     auto& state = *state_;
     const auto start = tuning::Clock::now();
     require_fit(*request.spec, request.problem, state.device);
-    Space space(make_domain(*request.spec, request.problem, state.device), request.shard);
+    auto space = space_unless_stopped(request, state.device, stop);
+    if (!space) return std::nullopt;
 
     if (std::exchange(state.background, request.background) != request.background) {
         state.end_workers();
@@ -86,7 +96,7 @@ std::optional<TuningResult> Tuner::tune(const TuningRequest& request, TuningList
                           .stop = stop,
                           .worker = worker,
                           .builders = *state.builders,
-                          .space = std::move(space)};
+                          .space = std::move(*space)};
     try {
         return run_steps(tuning);
     } catch (const Stopped&) {

@@ -11,6 +11,7 @@ namespace {
 constexpr std::int64_t listing_effort = 21'000'000;
 constexpr double most_listed = 12e6;
 constexpr std::size_t anchor_count = 256;
+constexpr std::int64_t nodes_between_checkpoints = 1024;
 
 bool reads(const Rule& rule, std::size_t param) {
     return std::ranges::find(rule.params, param) != rule.params.end();
@@ -43,7 +44,7 @@ bool Cluster::Level::allows(const Point& point) const {
 }
 
 Cluster::Cluster(const Domain& domain, std::vector<Rule> rules, std::vector<std::size_t> params,
-                 const Point& allowed) {
+                 const Point& allowed, const Checkpoint& checkpoint) {
     while (!params.empty()) {
         const auto param = next_to_bind(domain, rules, params);
         std::erase(params, param);
@@ -58,11 +59,11 @@ Cluster::Cluster(const Domain& domain, std::vector<Rule> rules, std::vector<std:
     }
 
     Point point = allowed;
-    const Estimate guess = estimate(point);
+    const Estimate guess = estimate(point, checkpoint);
     std::int64_t effort = listing_effort;
     std::size_t changed = 0;
     if (guess.nodes <= listing_effort && guess.size <= most_listed &&
-        list(0, changed, point, effort)) {
+        list(0, changed, point, effort, checkpoint)) {
         size_ = static_cast<double>(levels_.back().nodes.size());
         return;
     }
@@ -74,6 +75,7 @@ Cluster::Cluster(const Domain& domain, std::vector<Rule> rules, std::vector<std:
     Point walker = allowed;
     std::set<Point> anchors{allowed};
     for (std::size_t i = 0; i < anchor_count; ++i) {
+        checkpoint();
         double nodes = 0;
         wander(random, walker, 32 * levels_.size());
         anchors.insert(descend(random, point, nodes) > 0 ? point : walker);
@@ -117,7 +119,7 @@ double Cluster::descend(Random& random, Point& point, double& nodes) const {
     return weight;
 }
 
-Cluster::Estimate Cluster::estimate(Point point) const {
+Cluster::Estimate Cluster::estimate(Point point, const Checkpoint& checkpoint) const {
     double combinations = 1;
     for (const Level& level : levels_) combinations *= level.values;
     constexpr int descents = 2000;
@@ -126,6 +128,7 @@ Cluster::Estimate Cluster::estimate(Point point) const {
     Random random(0);
     Estimate sum;
     for (int i = 0; i < descents; ++i) {
+        checkpoint();
         const double weight = descend(random, point, sum.nodes);
         sum.size += weight;
         sum.hits += weight > 0 ? 1 : 0;
@@ -135,9 +138,11 @@ Cluster::Estimate Cluster::estimate(Point point) const {
 
 /// Lists the leaves below `depth`, or returns false once `effort` is spent. `changed` is the first
 /// level whose value differs from the last leaf's.
-bool Cluster::list(std::size_t depth, std::size_t& changed, Point& point, std::int64_t& effort) {
+bool Cluster::list(std::size_t depth, std::size_t& changed, Point& point, std::int64_t& effort,
+                   const Checkpoint& checkpoint) {
     const Level& level = levels_[depth];
     if ((effort -= level.values) < 0) return false;
+    if (effort % nodes_between_checkpoints < level.values) checkpoint();
     for (std::uint32_t value = 0; value < level.values; ++value) {
         point[level.param] = value;
         changed = std::min(changed, depth);
@@ -145,7 +150,7 @@ bool Cluster::list(std::size_t depth, std::size_t& changed, Point& point, std::i
         if (depth + 1 == levels_.size()) {
             append(changed, point);
             changed = depth;
-        } else if (!list(depth + 1, changed, point, effort)) {
+        } else if (!list(depth + 1, changed, point, effort, checkpoint)) {
             return false;
         }
     }
@@ -215,7 +220,8 @@ void Cluster::unrank(std::uint64_t rank, Point& point) const {
     }
 }
 
-std::vector<Cluster> make_clusters(const Domain& domain, const Point& allowed) {
+std::vector<Cluster> make_clusters(const Domain& domain, const Point& allowed,
+                                   const Checkpoint& checkpoint) {
     std::vector<std::size_t> labels(domain.params.size());
     std::iota(labels.begin(), labels.end(), 0);
     for (const Rule& rule : domain.rules) {
@@ -236,7 +242,7 @@ std::vector<Cluster> make_clusters(const Domain& domain, const Point& allowed) {
         for (const Rule& rule : domain.rules) {
             if (!rule.params.empty() && labels[rule.params.front()] == label) rules.push_back(rule);
         }
-        clusters.emplace_back(domain, std::move(rules), std::move(params), allowed);
+        clusters.emplace_back(domain, std::move(rules), std::move(params), allowed, checkpoint);
     }
     return clusters;
 }

@@ -18,7 +18,7 @@ class Cluster {
 public:
     /// `allowed` is a Point that the rules allow.
     Cluster(const Domain& domain, std::vector<Rule> rules, std::vector<std::size_t> params,
-            const Point& allowed);
+            const Point& allowed, const Checkpoint& checkpoint);
 
     /// All of the Domain's params, with just these combinations.
     Cluster(const Domain& domain, std::vector<Point> points);
@@ -52,8 +52,9 @@ private:
     };
 
     double descend(Random& random, Point& point, double& nodes) const;
-    [[nodiscard]] Estimate estimate(Point point) const;
-    bool list(std::size_t depth, std::size_t& changed, Point& point, std::int64_t& effort);
+    [[nodiscard]] Estimate estimate(Point point, const Checkpoint& checkpoint) const;
+    bool list(std::size_t depth, std::size_t& changed, Point& point, std::int64_t& effort,
+              const Checkpoint& checkpoint);
     void append(std::size_t changed, const Point& point);
     void wander(Random& random, Point& point, std::size_t steps) const;
 
@@ -64,6 +65,7 @@ private:
 };
 
 /// Splits the Domain's params into Clusters. `allowed` is a Point that the rules allow.
-[[nodiscard]] std::vector<Cluster> make_clusters(const Domain& domain, const Point& allowed);
+[[nodiscard]] std::vector<Cluster> make_clusters(const Domain& domain, const Point& allowed,
+                                                 const Checkpoint& checkpoint);
 
 }  // namespace ktune

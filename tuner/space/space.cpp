@@ -66,15 +66,15 @@ std::vector<Param> params_of_candidates(const std::vector<Config>& candidates) {
 
 }  // namespace
 
-Space::Space(Domain domain, Shard shard) {
+Space::Space(Domain domain, Shard shard, const Checkpoint& checkpoint) {
     if (shard.index >= shard.count) {
         throw InputError(fmt::format("there is no shard {} (counting from 0) among {}", shard.index,
                                      shard.count));
     }
     Content content{.domain = std::move(domain), .shard = shard};
-    content.default_config = ktune::default_config(content.domain);
-    content.clusters =
-        make_clusters(content.domain, to_point(content.domain, content.default_config).value());
+    content.default_config = ktune::default_config(content.domain, checkpoint);
+    content.clusters = make_clusters(
+        content.domain, to_point(content.domain, content.default_config).value(), checkpoint);
     content.count();
     content_ = std::make_shared<const Content>(std::move(content));
 }

@@ -22,7 +22,7 @@ class Space {
 public:
     /// Throws InputError (`empty_space`), naming the rule, when the Domain allows nothing. A Shard
     /// may be empty.
-    explicit Space(Domain domain, Shard shard = {});
+    explicit Space(Domain domain, Shard shard = {}, const Checkpoint& checkpoint = no_hurry);
 
     /// Just these Configs, which all have the same params. The first is the default.
     explicit Space(const std::vector<Config>& candidates);

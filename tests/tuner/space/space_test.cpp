@@ -55,6 +55,17 @@ TEST_CASE("a Space of 10^12 with rules on few params each is counted exactly") {
     CHECK(space.size() == 45 * 10 * 1e8);
 }
 
+TEST_CASE("the listing of a Space can be given up part of the way") {
+    auto domain = lettered(5, 10, {});
+    int tests = 0;
+    domain.rules.push_back({"any", {0, 1, 2, 3, 4}, [&](auto /*point*/) { return ++tests > 0; }});
+    const auto give_up_later = [&] {
+        if (tests > 5000) throw Error("stopped");
+    };
+    CHECK_THROWS_WITH(Space(domain, {}, give_up_later), "stopped");
+    CHECK(tests < 10'000);
+}
+
 TEST_CASE("a Space of 10^12 under one rule is sampled, and its size estimated") {
     // The sums are symmetric about 66, which about 4 % of them equal.
     const Space space(lettered(12, 10, {"a+b+c+d+e+f+g+h+i+j+k+l < 66"}));

@@ -163,7 +163,7 @@ void SizeChecker::check_structure() {
 }
 
 SizeChecks SizeChecker::run() {
-    if (sizes_.amounts().empty()) return result_;
+    if (sizes_.amounts().empty() || !tuning_.request.checks_other_sizes) return result_;
     tuning_.enter("checking sizes");
     check_amounts();
     if (!result_.exact_only) check_structure();

@@ -33,8 +33,6 @@ TuningResult run_steps(tuning::Tuning& tuning) {
     } else if (tuning.request.shard.count > 1) {
         // The race of all the shards' leaders checks other sizes.
         result.race.exact_only = true;
-    } else if (!tuning.request.checks_other_sizes) {
-        result.race.exact_only = tuning.worker.fixed_data();
     } else if (auto checks = check_other_sizes(tuning, result.race.winner()); checks.exact_only) {
         result.race.exact_only = true;
         result.failure = std::move(checks.failure);

@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import pytest
 from ways import served, write_ways
@@ -42,6 +43,16 @@ def test_a_config_that_is_wrong_at_some_sizes_of_a_range_is_served_at_no_untuned
     answers = [served(user, "ways", f"n={n}") for n in (123, 1234, 2999, 3001, 12345)]
     assert [answer for answer in answers if answer[1] == 2] == []
     assert ("nearest", 1) in answers
+
+
+def test_a_range_is_bounded_again_once_its_spec_drops_any_size(user):
+    spec = Path(write_ways())
+    bounded = spec.read_text()
+    spec.write_text("any_size = true\n" + bounded)
+    user.run("tune", spec, "n=100..1000", "--budget", 9)
+    assert served(user, spec, "n=1e7") == ("nearest", 2)
+    spec.write_text(bounded)
+    assert served(user, spec, "n=1e7") == ("default", 0)
 
 
 def test_plain_tunings_teach_what_serves_the_gaps_between_them(user):

@@ -106,6 +106,15 @@ TEST_CASE("passes cover the sizes between them that are as round as they are") {
     CHECK_FALSE(covers(128, 6));
 }
 
+TEST_CASE("passes at squares cover only squares") {
+    const auto spec = tiled_spec();
+    Coverage coverage;
+    for (const std::int64_t side : {11, 300, 5000}) coverage.add(*spec, {{"w", side}, {"h", side}});
+    CHECK(coverage.covers({{"w", 777}, {"h", 777}}));
+    CHECK_FALSE(coverage.covers({{"w", 777}, {"h", 778}}));
+    CHECK_FALSE(coverage.covers({{"w", 5000}, {"h", 11}}));
+}
+
 TEST_CASE("a range's Problems keep to the constraints, the memory and the time") {
     RangePicker picker(tiled_spec(R"(["w % 16 == 0"])"), wide_gpu(), {},
                        {{{"w", 1}, {"h", 1}}, {{"w", 1 << 20}, {"h", 1 << 20}}}, 1, 1.0);

@@ -132,7 +132,8 @@ void print_range_result(const Json& result) {
                     sizes.empty() ? "" : " in " + printable(sizes),
                     count_text(result.at("new_trials"), "new Trial"),
                     duration_text(result.at("elapsed_s"))));
-    say("A size between them gets the checked Config that is likely to be fastest there.");
+    if (answers.size() > 1)
+        say("A size between them gets the checked Config that is likely to be fastest there.");
     say(result.at("stopped") == "budget" ? "The budget is spent; `tune` again carries on."
                                          : "More Problems are unlikely to pay.");
     print_notes(result, "");

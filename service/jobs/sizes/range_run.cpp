@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "db/trials.hpp"
+#include "service/answers/log_sizes.hpp"
 #include "service/jobs/job_run.hpp"
 #include "tuner/base/text.hpp"
 
@@ -91,6 +92,12 @@ std::optional<RangeRun::Visit> RangeRun::new_visit() {
     }
     add_prospects(visit);
     return visit;
+}
+
+/// Larger Problems are reached from those whose cost is known, and that of earlier Jobs' is not.
+std::optional<RangeRun::Visit> RangeRun::costing_visit() {
+    if (!picker_.left_out() || !largest_earlier_) return std::nullopt;
+    return Visit{std::exchange(largest_earlier_, std::nullopt).value()};
 }
 
 void RangeRun::add_prospects(Visit& visit) {
@@ -199,11 +206,16 @@ void RangeRun::learn() {
 std::optional<Json> RangeRun::run(Tuner& tuner) {
     learn();
     if (learning_) {
+        const auto level = [&](const Problem& problem) {
+            return LogSizes(*target_.kernel, problem).level();
+        };
         for (const auto& at : learning_->timed()) {
             if (!picker_.holds(at.problem)) continue;
             // Its cost is not stored, but it was borne once.
             picker_.note_tuned(at.problem, INFINITY, 0);
             tuned_.insert(at.problem);
+            if (!largest_earlier_ || level(at.problem) > level(*largest_earlier_))
+                largest_earlier_ = at.problem;
         }
     }
     std::string stopped = "budget";
@@ -213,6 +225,7 @@ std::optional<Json> RangeRun::run(Tuner& tuner) {
             share_spent() > returns_from_share || visits_ % return_period == return_period - 1;
         auto visit = returns ? return_visit() : std::nullopt;
         if (!visit) visit = new_visit();
+        if (!visit) visit = costing_visit();
         if (!visit) visit = return_visit();
         if (!visit && is_learned) {
             stopped = "converged";

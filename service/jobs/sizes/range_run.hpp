@@ -34,6 +34,7 @@ private:
 
     [[nodiscard]] double share_spent() const;
     [[nodiscard]] std::optional<Visit> new_visit();
+    [[nodiscard]] std::optional<Visit> costing_visit();
     [[nodiscard]] std::optional<Visit> return_visit();
     [[nodiscard]] JobOrder order_of(const Visit& visit) const;
     void add_prospects(Visit& visit);
@@ -53,6 +54,7 @@ private:
     double learn_from_s_ = 0;
     std::map<Problem, std::set<Config>> offered_;
     std::set<Problem> tuned_;
+    std::optional<Problem> largest_earlier_;  ///< Of those that were tuned before this stretch.
     std::size_t visits_ = 0;
     std::vector<std::string> failures_;
     std::set<std::string> notes_;

@@ -45,6 +45,13 @@ def test_a_config_that_is_wrong_at_some_sizes_of_a_range_is_served_at_no_untuned
     assert ("nearest", 1) in answers
 
 
+def test_a_range_goes_on_upward_from_what_an_earlier_job_tuned(user):
+    spec = write_ways()
+    user.run("tune", spec, "n=100")
+    result = user.json("tune", spec, "n=100..400", "--budget", 6)
+    assert result["new_trials"] == 6 and result["tuned_range"]["most"]["n"] > 100
+
+
 def test_a_range_is_bounded_again_once_its_spec_drops_any_size(user):
     spec = Path(write_ways())
     bounded = spec.read_text()

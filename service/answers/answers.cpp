@@ -199,15 +199,16 @@ std::vector<Config> Answers::likely_winners(const KnownKernel& kernel,
 
 bool Answers::judge_stands(const KnownKernel& kernel, const DeviceIdentity& identity,
                            const Device* limits, const Problem& problem,
-                           const Config& judge) const {
-    if (judge.empty()) return true;
+                           const std::optional<Config>& judge) const {
+    if (judge && judge->empty()) return true;
     const std::scoped_lock lock(mutex_);
     const auto rule = rule_for(kernel, identity, limits, problem);
     return std::ranges::any_of(rule.alike(), [&](const DeviceResults* results) {
         const auto* entry =
             results->is_own(identity) ? results->find(rule.answer.problem) : nullptr;
-        return entry != nullptr &&
-               rule.verdicts().judge_stands(*results, *entry, stored_text(judge));
+        if (entry == nullptr) return false;
+        return judge ? rule.verdicts().judge_stands(*results, *entry, stored_text(*judge))
+                     : rule.verdicts().unnamed_judge_stands(*results, *entry);
     });
 }
 

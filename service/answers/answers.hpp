@@ -58,10 +58,11 @@ public:
                                                      const Device* limits, const Problem& problem,
                                                      std::size_t count) const;
 
-    /// Whether a Trial stored for this device and Problem, which `judge` judged, still counts.
+    /// Whether a Trial stored for this device and Problem, which `judge` judged, still counts. With
+    /// none, it is one that release 0.1.0 checked against its default.
     [[nodiscard]] bool judge_stands(const KnownKernel& kernel, const DeviceIdentity& identity,
                                     const Device* limits, const Problem& problem,
-                                    const Config& judge) const;
+                                    const std::optional<Config>& judge) const;
 
     /// The stored text of each Problem of a kernel, or of the `only` one, which lasts as long as
     /// this object. A device that is here stands under today's driver, and with `old_drivers` under

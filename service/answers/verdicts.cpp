@@ -58,15 +58,18 @@ bool Verdicts::judge_stands(const DeviceResults& results, const ProblemEntry& en
     return present == judge || (agreed != nullptr && *agreed == judge);
 }
 
+bool Verdicts::unnamed_judge_stands(const DeviceResults& results, const ProblemEntry& entry) const {
+    if (!kernel_.has_spec()) return true;
+    const auto* failure = failure_at(results, entry, default_at(results, entry));
+    return failure == nullptr || failure->status != Status::wrong;
+}
+
 bool Verdicts::race_stands(const DeviceResults& results, const ProblemEntry& entry) const {
     const auto& winner = entry.second.winner;
     if (!winner) return false;
-    if (winner->checks > 0 || winner->checked_against != "default" || !kernel_.has_spec()) {
-        return judge_stands(results, entry, winner->judge);
-    }
-    // Release 0.1.0 did not name the judge. It was another if today's default disagreed with it.
-    const auto* failure = failure_at(results, entry, default_at(results, entry));
-    return failure == nullptr || failure->status != Status::wrong;
+    const bool is_unnamed = winner->checks == 0 && winner->checked_against == "default";
+    return is_unnamed ? unnamed_judge_stands(results, entry)
+                      : judge_stands(results, entry, winner->judge);
 }
 
 const Failure* Verdicts::failure_at(const DeviceResults& results, const ProblemEntry& entry,

@@ -22,6 +22,11 @@ public:
     [[nodiscard]] bool judge_stands(const DeviceResults& results, const ProblemEntry& entry,
                                     const std::string& judge) const;
 
+    /// The same for what release 0.1.0 checked against its default, which it did not name. That
+    /// was another Config if today's default disagreed with it.
+    [[nodiscard]] bool unnamed_judge_stands(const DeviceResults& results,
+                                            const ProblemEntry& entry) const;
+
     /// Whether the entry has a race, and what that rested on still holds.
     [[nodiscard]] bool race_stands(const DeviceResults& results, const ProblemEntry& entry) const;
 

@@ -72,11 +72,14 @@ JobRun::~JobRun() {
     }
 }
 
-void JobRun::drop_doubtful(Past& past) const {
+Past JobRun::usable_past(std::int64_t started_us, bool default_was_judge) const {
+    auto past = read_past(context_.store, target_, order_.fresh ? started_us : 0);
     const auto answers = context_.store.answers();
-    std::map<Config, bool> judges;
+    std::map<std::optional<Config>, bool> judges;
     std::erase_if(past.stored, [&](const Trial& trial) {
-        const auto [judge, added] = judges.try_emplace(trial.basis.judge);
+        const bool is_unnamed = default_was_judge && trial.basis.checks == 0;
+        const auto [judge, added] =
+            judges.try_emplace(is_unnamed ? std::nullopt : std::optional(trial.basis.judge));
         if (added) {
             judge->second = answers->judge_stands(*target_.kernel, target_.identity,
                                                   target_.limits(), target_.problem, judge->first);
@@ -90,19 +93,6 @@ void JobRun::drop_doubtful(Past& past) const {
         if (outdated && is_harmful(trial.status)) past.doubted.push_back(trial.config);
         return outdated;
     });
-}
-
-Past JobRun::usable_past(std::int64_t started_us, bool default_was_judge) const {
-    auto past = read_past(context_.store, target_, order_.fresh ? started_us : 0);
-    const auto disagrees = [&](const Trial& trial) {
-        return trial.config == default_config_ && trial.status == Status::wrong &&
-               trial.basis.checks == 0;
-    };
-    // Release 0.1.0 did not name the judge. It was another if today's default disagreed with it.
-    if (default_was_judge && std::ranges::any_of(past.stored, disagrees)) {
-        return read_past(context_.store, target_, started_us);
-    }
-    drop_doubtful(past);
     return past;
 }
 

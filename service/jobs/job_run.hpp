@@ -34,7 +34,6 @@ public:
 private:
     [[nodiscard]] TuningRequest request(std::int64_t started_us);
     [[nodiscard]] Past usable_past(std::int64_t started_us, bool default_was_judge) const;
-    void drop_doubtful(Past& past) const;
     [[nodiscard]] Basis basis(const Config& default_config) const;
     void store(TuningResult& tuned);
     [[nodiscard]] Json result(const TuningResult& tuned);

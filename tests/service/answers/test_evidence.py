@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 from pathlib import Path
 
+import pytest
 from connection import Connection
 from ways import served, write_ways
 
@@ -90,17 +91,20 @@ def test_a_default_that_fails_at_an_awkward_size_gives_way_there(user):
     assert served(user, "ways", "n=399") == ("nearest", 1)
 
 
-def test_verdicts_fall_with_the_default_that_made_them(user):
+@pytest.mark.parametrize("is_old", [False, True])
+def test_verdicts_fall_with_the_default_that_made_them(user, is_old):
     def spec(ways):
         return write_ways(wrong="w == 0", slowness="w", ways=ways, reference=False)
 
     for n in (400, 6000):
         user.run("tune", spec([0, 1]), f"n={n}")
+    if is_old:
+        as_release_stored_it(user)
     mended = user.json("get", spec([1, 0]), "n=6000")
     assert (mended["source"], mended["config"], "warning" in mended) == (
         "default",
         {"way": 1},
-        False,
+        is_old,  # With no judge named, either default may be the one that is wrong.
     )
     result = user.json("tune", spec([1, 0]))
     assert (result["config"], result["exact_only"], result["counts"]["wrong"]) == (

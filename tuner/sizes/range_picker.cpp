@@ -57,7 +57,8 @@ std::optional<Problem> RangePicker::with_sizes(const Values& sizes) const {
     auto problem = given_;
     for (const auto& bound : range_.least) problem[bound.first] = sizes.at(bound.first);
     try {
-        return canonical_problem(*spec_, problem);
+        // A default that follows a size may come out as a value that nobody could give.
+        return canonical_problem(*spec_, canonical_problem(*spec_, problem));
     } catch (const InputError&) {
         return std::nullopt;
     }

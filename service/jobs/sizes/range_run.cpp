@@ -57,6 +57,13 @@ double wanted_problems(const SizeRange& range) {
     return 12 * std::pow(static_cast<double>(range.least.size()), 1.5);
 }
 
+/// The user has not chosen the Problem, so the message names it.
+[[noreturn]] void fail_at(const Problem& problem, const Error& error) {
+    const auto message = fmt::format("at {}: {}", to_text(problem), error.what());
+    if (dynamic_cast<const InputError*>(&error) != nullptr) throw InputError(message, error.kind());
+    throw Error(message, error.kind());
+}
+
 }  // namespace
 
 RangeRun::RangeRun(Context& context, const IdleWatch& idle_watch, Job& job, Target target,
@@ -170,10 +177,11 @@ void RangeRun::make(const Visit& visit, Tuner& tuner) {
     } catch (const Error& error) {
         const bool of_size = error.kind() == "too_large" || error.kind() == "empty_space";
         const bool of_kernel = error.kind() == "no_winner" || error.kind() == "reference_failed";
-        if (!of_size && !of_kernel) throw;
+        if (!of_size && !of_kernel) fail_at(visit.problem, error);
         failures_.push_back(
             fmt::format("At {}, {}", to_text(visit.problem), first_line(error.what())));
-        if (tuned_.empty() && failures_.size() == most_opening_failures) throw;
+        if (tuned_.empty() && failures_.size() == most_opening_failures)
+            fail_at(visit.problem, error);
         offered_[visit.problem].insert(visit.first.begin(), visit.first.end());
         picker_.note_known(visit.problem);
     }

@@ -52,6 +52,17 @@ def test_a_range_goes_on_upward_from_what_an_earlier_job_tuned(user):
     assert result["new_trials"] == 6 and result["tuned_range"]["most"]["n"] > 100
 
 
+def test_a_range_leaves_out_sizes_at_which_a_default_is_none_that_can_be_given(user):
+    spec = write_ways(more='problem.eighth = "n // 8"')
+    result = user.json("tune", spec, "n=1..9", "--budget", 9)
+    assert {answer["problem"]["eighth"] for answer in result["answers"]} == {1}
+
+
+def test_a_range_that_fails_names_the_problem(user):
+    spec = write_ways(wrong="1")
+    assert re.search(r"ktune: at n=\d+: ", user.run("tune", spec, RANGE, status=1)[1])
+
+
 def test_a_range_is_bounded_again_once_its_spec_drops_any_size(user):
     spec = Path(write_ways())
     bounded = spec.read_text()

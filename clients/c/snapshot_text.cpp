@@ -102,10 +102,7 @@ void SnapshotText::read_facts(const std::filesystem::path& path, const Json& mar
     if (mark.at("version") != facts_version) return;
     const std::size_t size_bytes = mark.at("bytes");
     facts_content_ = start_of_file(facts_beside(path), size_bytes);
-    if (facts_content_.size() == size_bytes &&
-        facts_content_.starts_with("facts\t" + mark.at("id").dump())) {
-        facts_ = facts_content_;
-    }
+    if (has_hash(facts_content_, mark.at("hash").get<std::string>())) facts_ = facts_content_;
 } catch (const std::exception&) {
     // A snapshot that was copied alone serves its exact matches.
 }

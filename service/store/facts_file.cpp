@@ -1,10 +1,7 @@
 #include "service/store/facts_file.hpp"
 
-#include <fmt/core.h>
-
 #include <fstream>
 #include <nlohmann/json.hpp>
-#include <random>
 #include <utility>
 
 #include "db/problems.hpp"
@@ -39,18 +36,19 @@ Json FactsFile::write(const std::function<void(FactWriter&)>& add_all) {
         std::ofstream file(path_, std::ios::binary | std::ios::app);
         (file << added).flush();
         if (!file) fail_write(path_);
+        hash_.add(added);
     } else {
-        std::random_device random;
-        id_ = fmt::format("{:08x}{:08x}", random(), random());
         changes_ = {};
         add_all(changes_);
         const auto all = changes_.take();
-        replace_file(path_, {"facts\t", json_string(id_), "\n", all}, StagedFile::Writers::one);
+        replace_file(path_, {all}, StagedFile::Writers::one);
+        hash_ = {};
+        hash_.add(all);
         most_bytes_ = 2 * std::ssize(all);
     }
     stamp_ = stamp_of(path_);
     if (!stamp_) fail_write(path_);
-    return {{"version", facts_version}, {"id", id_}, {"bytes", stamp_->size_bytes}};
+    return {{"version", facts_version}, {"hash", hash_.text()}, {"bytes", stamp_->size_bytes}};
 }
 
 }  // namespace ktune::service

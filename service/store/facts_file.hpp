@@ -7,6 +7,7 @@
 #include "db/sqlite.hpp"
 #include "service/facts/records.hpp"
 #include "service/store/file_stamp.hpp"
+#include "tuner/base/hash.hpp"
 
 namespace ktune::service {
 
@@ -16,7 +17,7 @@ void add_stored_results(FactWriter& facts, Sqlite& database,
 
 /// The file beside the snapshot from which clients work out Answers when no daemon gives them. A
 /// change is appended, and the snapshot says how much of the file goes with it, so a reader never
-/// sees half of one.
+/// sees half of one, and gives the hash of that much, so that no damage hides a failure.
 class FactsFile {
 public:
     explicit FactsFile(std::filesystem::path path) : path_(std::move(path)) {}
@@ -35,7 +36,7 @@ private:
     std::filesystem::path path_;
     FactWriter changes_;
     std::optional<FileStamp> stamp_;
-    std::string id_;
+    ContentHash hash_;  ///< Of all that the file holds.
     std::int64_t most_bytes_ = 0;
 };
 

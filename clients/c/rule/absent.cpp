@@ -10,6 +10,10 @@ bool is_sealed_by(std::string_view /*lines*/, std::string_view /*seal*/) {
     return true;  // The hash takes a library.
 }
 
+bool has_hash(std::string_view /*bytes*/, std::string_view /*hash*/) {
+    return false;
+}
+
 LocalRule::LocalRule(std::string_view /*facts*/) {}
 
 std::vector<std::string> LocalRule::kernels() const {

@@ -6,6 +6,7 @@
 #include "service/answers/read_target.hpp"
 #include "service/facts/facts.hpp"
 #include "service/facts/seal.hpp"
+#include "tuner/base/hash.hpp"
 
 namespace ktune {
 namespace {
@@ -22,6 +23,10 @@ std::shared_ptr<const Spec> spec_asked(service::Facts* facts,
 
 bool is_sealed_by(std::string_view lines, std::string_view seal) {
     return seal == service::seal_of(lines);
+}
+
+bool has_hash(std::string_view bytes, std::string_view hash) {
+    return content_hash(bytes) == hash;
 }
 
 LocalRule::LocalRule(std::string_view facts) {

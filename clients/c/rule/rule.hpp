@@ -19,6 +19,8 @@ class Facts;
 /// Whether `seal` is the last line that a bundle with these lines has.
 [[nodiscard]] bool is_sealed_by(std::string_view lines, std::string_view seal);
 
+[[nodiscard]] bool has_hash(std::string_view bytes, std::string_view hash);
+
 /// The daemon's rule, on the facts of a snapshot or a bundle. It has no lock.
 class LocalRule {
 public:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import xxhash
 from command_line import built_for_tests
 
 HERE = Path(__file__).resolve().parent
@@ -27,3 +28,8 @@ def ask_program(user, language, questions, *words, **variables):
     assert done.returncode == 0, done.stderr
     lines = (line.split("\t") for line in done.stdout.splitlines())
     return [json.loads(text) | ({"warning": warning} if warning else {}) for text, warning in lines]
+
+
+def mark_of(facts):
+    """What a snapshot's first line says of these bytes."""
+    return {"bytes": len(facts), "hash": xxhash.xxh3_128_hexdigest(facts)}

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from command_line import built_for_tests
-from programs import PROGRAMS, ask_program, run_program
+from programs import PROGRAMS, ask_program, mark_of, run_program
 from ways import write_ways
 
 NEAR = {"kernel": "ways", "problem": {"n": 777}}
@@ -177,13 +177,13 @@ def test_a_snapshot_reads_only_the_facts_that_were_written_with_it(user):
     head = json.loads(Path("late").read_text().splitlines()[0])
     for facts, change, expected in [
         (late + 'later_type\t"axpy"\t1\n', {}, "pinned"),
-        (late, {"id": "another"}, "default"),
+        (late.replace('"tpb":64', '"tpb":32'), head["facts"], "default"),
         (late, {"version": 2}, "default"),
-        (late, {"bytes": len(late.encode()) + 1}, "default"),
+        (late[:-1], head["facts"], "default"),
         (late.replace('\t{"', '\t["'), {}, "default"),
         (late.replace('"tpb":64', '"tpb":'), {}, "default"),
     ]:
-        mark = head["facts"] | {"bytes": len(facts.encode())} | change
+        mark = head["facts"] | mark_of(facts.encode()) | change
         Path("late").write_text(json.dumps(head | {"facts": mark}))
         Path("late.facts").write_text(facts)
         assert source("late") == [expected] * 2, change

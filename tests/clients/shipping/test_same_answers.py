@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from connection import Connection
-from programs import HERE, PROGRAMS, ask_program
+from programs import HERE, PROGRAMS, ask_program, mark_of
 from ways import run_study, write_ways
 
 CASES = json.loads((HERE.parent / "lookup_cases.json").read_text())
@@ -101,7 +101,7 @@ def test_the_facts_alone_give_the_same_and_the_cases_need_each_type_of_record(pa
     for left_out in ("", "model", "trial", "release"):
         facts = "".join(line for line in records if not line.startswith(left_out + "\t")).encode()
         Path("less.facts").write_bytes(facts)
-        Path("less").write_text(json.dumps(head | {"facts": head["facts"] | {"bytes": len(facts)}}))
+        Path("less").write_text(json.dumps(head | {"facts": head["facts"] | mark_of(facts)}))
         answers = ask_program(user, "C++", questions, "path", "less")
         assert (answers == list(map(for_a_program, replies))) == (not left_out), left_out
 

@@ -50,6 +50,9 @@ public:
     /// would be if no tile were cut short.
     [[nodiscard]] Expr unrounded() const;
 
+    /// The parts of an `and`, or else itself. It holds where each of them does.
+    [[nodiscard]] std::vector<Expr> conjuncts() const;
+
     /// Null unless it is a constant and no more.
     [[nodiscard]] const Value* constant() const;
 

@@ -37,6 +37,13 @@ Expr Expr::given(Slots known) const {
     }
 }
 
+std::vector<Expr> Expr::conjuncts() const {
+    if (root_->kind != ExprNode::Kind::conjunction) return {*this};
+    auto parts = root_->operands[0].conjuncts();
+    for (auto& part : root_->operands[1].conjuncts()) parts.push_back(std::move(part));
+    return parts;
+}
+
 Expr Expr::unrounded() const {
     const auto& node = *root_;
     if (node.operands.empty()) return *this;

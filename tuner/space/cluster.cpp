@@ -1,6 +1,7 @@
 #include "tuner/space/cluster.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -35,6 +36,35 @@ std::size_t next_to_bind(const Domain& domain, const std::vector<Rule>& rules,
         next = last;
     }
     return next;
+}
+
+/// The Domain's rules, in parts that tie few params together. A rule that is meant for another kind
+/// of device or Problem falls away, and so does one that a param with one allowed value settles.
+std::vector<Rule> loosest_rules(const Domain& domain, const Point& allowed) {
+    std::map<std::size_t, std::uint32_t> fixed;
+    std::vector<Rule> fixing;
+    while (true) {
+        std::vector<Rule> rules = fixing;
+        for (const Rule& rule : domain.rules) {
+            for (Rule& part : rule.simplify ? rule.simplify(fixed) : std::vector{rule}) {
+                if (!part.params.empty()) rules.push_back(std::move(part));
+            }
+        }
+        const auto fixed_before = fixed.size();
+        for (const Rule& rule : rules) {
+            const auto param = rule.params.front();
+            if (rule.params.size() > 1 || fixed.contains(param)) continue;
+            Point point = allowed;
+            int passed = 0;
+            for (point[param] = 0; point[param] < domain.params[param].values.size() && passed < 2;
+                 ++point[param])
+                passed += rule.allows(point) ? 1 : 0;
+            if (passed > 1) continue;
+            fixed[param] = allowed[param];
+            fixing.push_back(rule);
+        }
+        if (fixed.size() == fixed_before) return rules;
+    }
 }
 
 }  // namespace
@@ -222,9 +252,10 @@ void Cluster::unrank(std::uint64_t rank, Point& point) const {
 
 std::vector<Cluster> make_clusters(const Domain& domain, const Point& allowed,
                                    const Checkpoint& checkpoint) {
+    const auto all_rules = loosest_rules(domain, allowed);
     std::vector<std::size_t> labels(domain.params.size());
     std::iota(labels.begin(), labels.end(), 0);
-    for (const Rule& rule : domain.rules) {
+    for (const Rule& rule : all_rules) {
         for (const auto param : rule.params) {
             const auto from = labels[param];
             const auto to = labels[rule.params.front()];
@@ -239,8 +270,8 @@ std::vector<Cluster> make_clusters(const Domain& domain, const Point& allowed,
             if (labels[param] == label) params.push_back(param);
         }
         std::vector<Rule> rules;
-        for (const Rule& rule : domain.rules) {
-            if (!rule.params.empty() && labels[rule.params.front()] == label) rules.push_back(rule);
+        for (const Rule& rule : all_rules) {
+            if (labels[rule.params.front()] == label) rules.push_back(rule);
         }
         clusters.emplace_back(domain, std::move(rules), std::move(params), allowed, checkpoint);
     }

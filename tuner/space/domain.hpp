@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,6 +28,9 @@ struct Rule {
     std::function<bool(std::span<const std::uint32_t> point)> allows;
     /// If set, why a Point is not allowed: `tpb=1024 vpt=8`, `division by zero, with vpt=0`.
     std::function<std::string(std::span<const std::uint32_t> point)> explain;
+    /// If set, Rules that together allow the same where the params in `fixed` have those values.
+    /// They read fewer params, and cannot explain.
+    std::function<std::vector<Rule>(const std::map<std::size_t, std::uint32_t>& fixed)> simplify;
 };
 
 /// What a Space is made from.

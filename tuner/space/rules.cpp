@@ -62,6 +62,24 @@ private:
     std::array<const Value*, most_variables> slots_;  // Only those that are read are set.
 };
 
+/// One Rule for each part of an `and` that is left once all that is known is filled in.
+std::vector<Rule> simplified_rules(const std::shared_ptr<const RuleInputs>& inputs,
+                                   const Condition& condition,
+                                   const std::map<std::size_t, std::uint32_t>& fixed) {
+    const auto& params = inputs->book->params;
+    std::array<const Value*, most_variables> known{};
+    for (const auto slot : condition.others) known[slot] = &inputs->values[slot];
+    for (const auto& [slot, place] : fixed) known[slot] = &params[slot].values[place];
+    std::vector<Rule> rules;
+    for (const auto& part : condition.test.given(known).conjuncts()) {
+        const Condition rest{.test = part, .params = part.reads()};
+        rules.push_back({.params = rest.params, .allows = [inputs, rest](auto point) {
+                             return ConditionAtPoint(*inputs, rest, point).holds();
+                         }});
+    }
+    return rules;
+}
+
 }  // namespace
 
 void Rulebook::add(Condition condition) {
@@ -103,6 +121,10 @@ std::vector<Rule> make_rules(std::shared_ptr<const Rulebook> book, std::vector<V
                     return ConditionAtPoint(*inputs, condition, point).explanation();
                 },
         });
+        if (condition.passes) continue;
+        rules.back().simplify = [inputs, &condition](const auto& fixed) {
+            return simplified_rules(inputs, condition, fixed);
+        };
     }
     return rules;
 }

@@ -55,6 +55,13 @@ TEST_CASE("a Space of 10^12 with rules on few params each is counted exactly") {
     CHECK(space.size() == 45 * 10 * 1e8);
 }
 
+TEST_CASE("a rule that a param with one allowed value settles ties no others together") {
+    const Space space(
+        lettered(12, 10, {"a < 2 and k != l", "a == 1 or b+c+d+e+f+g+h+i+j+k+l < 66"}));
+    CHECK(space.listed());
+    CHECK(space.size() == 90 * 1e9);
+}
+
 TEST_CASE("the listing of a Space can be given up part of the way") {
     auto domain = lettered(5, 10, {});
     int tests = 0;

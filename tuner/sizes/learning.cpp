@@ -28,6 +28,9 @@ constexpr std::size_t most_varied_values = 16;
 /// The law cannot tell smaller gains, as a log, from none.
 constexpr double least_prospect_gain = 0.05;
 
+/// A default that follows the sizes knows what the law may not, which is worth this gain.
+constexpr double default_worth = 0.2;
+
 SizeModel model_of_all(const TimeFit& fit, const std::vector<TimedProblem>& timed) {
     SizeModel model{.law = fit.law(), .problem_factors = fit.problem_factors()};
     std::map<Config, std::map<std::size_t, double>> times;
@@ -107,9 +110,7 @@ std::vector<SizeLearning::Variation> SizeLearning::untried_variations(const Conf
         for (std::size_t place = 0; place < param.values.size(); place += stride) {
             auto config = leader;
             config[param.name] = param.values[place];
-            if (std::ranges::binary_search(all_.model().candidates, config, {},
-                                           &SizeModel::Candidate::config))
-                continue;
+            if (all_.find(config)) continue;
             if (auto variation = as_variation(std::move(config)))
                 found.push_back(std::move(*variation));
         }
@@ -144,11 +145,13 @@ std::vector<Config> SizeLearning::variations(const Problem& problem, std::size_t
 }
 
 std::vector<Config> SizeLearning::prospects() const {
+    std::map<Config, double> gains;
     std::map<std::size_t, std::vector<const Problem*>> led;
     for (const auto& probe : probes_) {
         for (const auto& one : shortlist_.rank(probe, 1)) led[one.candidate].push_back(&probe);
+        const auto usual = stated_default(*spec_, probe, device_);
+        if (usual && !all_.find(*usual)) gains[*usual] += default_worth;
     }
-    std::map<Config, double> gains;
     for (const auto& [candidate, probes] : led) {
         const auto leader = as_variation(model().candidates[candidate].config);
         if (!leader) continue;

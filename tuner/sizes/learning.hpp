@@ -35,8 +35,9 @@ public:
     /// The most promising untried Configs that differ in one param from a leader there.
     [[nodiscard]] std::vector<Config> variations(const Problem& problem, std::size_t count) const;
 
-    /// Untried Configs that should beat all tried ones at some sizes between the Problems, those
-    /// with the most to gain first. Only a Trial, at any Problem, lets them be served there.
+    /// Untried Configs that are the default, or should beat all tried ones, at some sizes between
+    /// the Problems, those with the most to gain first. Only a Trial, at any Problem, lets them be
+    /// served there.
     [[nodiscard]] std::vector<Config> prospects() const;
 
 private:
@@ -56,7 +57,7 @@ private:
     Device device_;
     std::vector<TimedProblem> timed_;
     TimeFit fit_;
-    SizeRanking all_;  ///< Its candidates are in the order of their Configs.
+    SizeRanking all_;
     std::vector<Problem> probes_;
     SizeRanking shortlist_;
 };

@@ -7,7 +7,7 @@ namespace ktune {
 namespace {
 
 /// Weighing this many takes a look-up about 30 microseconds.
-constexpr std::size_t most_candidates = 96;
+constexpr std::size_t most_candidates = 112;
 
 /// Candidates further behind at a Problem add nothing there.
 constexpr std::size_t most_contenders = 200;

@@ -19,12 +19,15 @@ constexpr double farthest_distance = 12;
 /// The log of the factor by which a Config with no Trial nearby is taken to be slower.
 constexpr double doubt = 0.25;
 
+/// A smaller gain over the default is as likely to be a loss.
+constexpr double clear_gain = 1.04;
+
 }  // namespace
 
 SizeRanking::SizeRanking(SizeModel model, std::shared_ptr<const Spec> spec, const Device& device)
     : model_(std::move(model)),
       spec_(std::move(spec)),
-      compute_units_(device.identity.compute_units),
+      device_(device),
       deviations_(model_.problems.size()) {
     std::vector<SizeSlots> sizes;
     for (const auto& problem : model_.problems) {
@@ -39,11 +42,12 @@ SizeRanking::SizeRanking(SizeModel model, std::shared_ptr<const Spec> spec, cons
     Footprint footprint;
     std::vector<Term> terms;
     for (const auto& candidate : model_.candidates) {
+        places_.emplace(candidate.config, formulas_.size());
         const auto& formula = formulas_.emplace_back(
             FootprintFormula::of(*spec_, model_.problems.front(), device, candidate.config));
         for (const auto& [place, time_us] : candidate.times_us) {
             if (!formula || !formula->work_out(sizes[place], footprint)) continue;
-            list_terms(footprint, compute_units_, terms);
+            list_terms(footprint, device_.identity.compute_units, terms);
             const double law_us = model_.law.time_us(candidate.weights, footprint, terms,
                                                      model_.law.work(logs_[place]));
             deviations_[place].push_back(
@@ -51,6 +55,11 @@ SizeRanking::SizeRanking(SizeModel model, std::shared_ptr<const Spec> spec, cons
                  reliability(time_us, shortest_us)});
         }
     }
+}
+
+std::optional<std::size_t> SizeRanking::find(const Config& config) const {
+    const auto found = places_.find(config);
+    return found == places_.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem,
@@ -80,12 +89,24 @@ std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem,
     for (std::size_t i = 0; i < formulas_.size(); ++i) {
         const auto& formula = formulas_[i];
         if (!formula || !formula->allows(sizes) || !formula->work_out(sizes, footprint)) continue;
-        list_terms(footprint, compute_units_, terms);
+        list_terms(footprint, device_.identity.compute_units, terms);
         const auto [error, weight] = nearby[i];
         const double time_us =
             model_.law.time_us(model_.candidates[i].weights, footprint, terms, work) *
             std::exp(error / weight + doubt / std::sqrt(weight));
         if (std::isfinite(time_us)) ranked.push_back({i, time_us});
+    }
+    const auto usual = stated_default(*spec_, problem, device_);
+    const auto own =
+        std::ranges::find(ranked, usual ? find(*usual) : std::nullopt,
+                          [](const Ranked& one) { return std::optional(one.candidate); });
+    if (own != ranked.end()) {
+        const auto first = *std::ranges::min_element(ranked, {}, &Ranked::time_us);
+        const auto likely_us = [&](const Ranked& one) {
+            return one.time_us * std::exp(-doubt / std::sqrt(nearby[one.candidate].weight));
+        };
+        if (likely_us(*own) < likely_us(first) * clear_gain)
+            own->time_us = std::min(own->time_us, first.time_us / clear_gain);
     }
     const auto end = ranked.begin() + static_cast<std::ptrdiff_t>(std::min(count, ranked.size()));
     std::partial_sort(ranked.begin(), end, ranked.end(), [](const Ranked& a, const Ranked& b) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -23,7 +24,11 @@ public:
 
     [[nodiscard]] const SizeModel& model() const { return model_; }
 
-    /// The fastest `count` of the candidates that the constraints allow, in order.
+    /// The place of a Config among the candidates.
+    [[nodiscard]] std::optional<std::size_t> find(const Config& config) const;
+
+    /// The fastest `count` of the candidates that the constraints allow, in order. The default
+    /// Config stays first unless another is expected to be clearly faster.
     [[nodiscard]] std::vector<Ranked> rank(const Problem& problem, std::size_t count) const;
 
     /// The places of the Problems that the candidate has passed at, the closest first.
@@ -40,7 +45,8 @@ private:
 
     SizeModel model_;
     std::shared_ptr<const Spec> spec_;
-    double compute_units_;
+    Device device_;
+    std::map<Config, std::size_t> places_;
     std::vector<std::vector<double>> logs_;
     std::vector<std::optional<FootprintFormula>> formulas_;
     std::vector<std::vector<Deviation>> deviations_;  ///< By Problem.

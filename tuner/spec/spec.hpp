@@ -107,6 +107,10 @@ public:
 /// lacks a type that the Problem needs.
 [[nodiscard]] Domain make_domain(const Spec& spec, const Problem& problem, const Device& device);
 
+/// Each param's default, which the constraints may not allow. Nothing if a formula fails.
+[[nodiscard]] std::optional<Config> stated_default(const Spec& spec, const Problem& problem,
+                                                   const Device& device);
+
 /// Whether that Domain holds `config`, for less than it costs to make it. Throws as it does.
 [[nodiscard]] bool in_domain(const Spec& spec, const Problem& problem, const Device& device,
                              const Config& config);

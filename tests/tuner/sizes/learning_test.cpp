@@ -81,6 +81,25 @@ TEST_CASE("a stored model finds the best tile at shapes unlike any that was tune
     }
 }
 
+TEST_CASE("the default goes first unless another Config is clearly faster") {
+    const auto first_at_gain = [](double gain) {
+        const Config usual{{"across", 8}, {"down", 8}};
+        const Config other{{"across", 8}, {"down", 16}};
+        std::vector<TimedProblem> timed;
+        for (const std::int64_t side : {1600, 3200, 6400}) {
+            const auto time_us = static_cast<double>(side * side) / 1000;
+            timed.push_back(
+                {{{"w", side}, {"h", side}}, {{usual, time_us}, {other, time_us / gain}}});
+        }
+        return SizeLearning(tiled_spec(), wide_gpu(), timed)
+            .leaders({{"w", 4000}, {"h", 4000}}, 2)
+            .at(0)
+            .at("down");
+    };
+    CHECK(first_at_gain(1.02) == 8);
+    CHECK(first_at_gain(1.2) == 16);
+}
+
 TEST_CASE("a damaged model, or one of a later version, is not read") {
     const auto text = SizeLearning(tiled_spec(), wide_gpu(), {timed_at(70, 90)}).model().text();
     CHECK(SizeModel::read(text).has_value());

@@ -207,15 +207,37 @@ void add_implied_conditions(SpecReading& reading) {
     }
 }
 
+namespace {
+
+Point stated_default_point(const Spec& spec, const SpecScope& scope) {
+    auto point = spec.body->default_places;
+    for (std::size_t param = 0; param < point.size(); ++param) {
+        if (const auto& formula = spec.body->default_formulas[param])
+            point[param] = default_place(scope, *formula, spec.params[param]);
+    }
+    return point;
+}
+
+}  // namespace
+
+std::optional<Config> stated_default(const Spec& spec, const Problem& problem,
+                                     const Device& device) {
+    try {
+        const auto point = stated_default_point(spec, SpecScope(spec, problem, device));
+        Config config;
+        for (std::size_t param = 0; param < point.size(); ++param)
+            config[spec.params[param].name] = spec.params[param].values[point[param]];
+        return config;
+    } catch (const InputError&) {
+        return std::nullopt;
+    }
+}
+
 Domain make_domain(const Spec& spec, const Problem& problem, const Device& device) {
     const auto& body = *spec.body;
     SpecScope scope(spec, problem, device);
     require_supported_types(scope, device);
-    auto default_point = body.default_places;
-    for (std::size_t param = 0; param < default_point.size(); ++param) {
-        if (const auto& formula = body.default_formulas[param])
-            default_point[param] = default_place(scope, *formula, spec.params[param]);
-    }
+    auto default_point = stated_default_point(spec, scope);
     return {.params = spec.params,
             .rules = make_rules({spec.body, &body.book}, std::move(scope).release()),
             .default_point = std::move(default_point)};

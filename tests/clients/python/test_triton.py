@@ -169,6 +169,18 @@ def test_results_are_served_from_the_snapshot_and_follow_pin_and_forget(rig, dae
     assert (rig.run(double, THREE, *pair()), len(rig.timed)) == (64, 3)
 
 
+def test_a_pin_that_is_known_to_fail_is_not_launched_in_silence(rig):
+    listed = configs((16, 0), (64, 1))
+    with pytest.warns(match="left out"):
+        rig.run(add_to, listed, *pair())
+    [answer] = ktuned.answers()
+    words = [answer["kernel"], "n=50", "dtypes=float,float", "BLOCK=64", "SLIP=1"]
+    words += ["maxnreg=0", "num_ctas=1", "num_stages=3", "num_warps=4"]
+    subprocess.run(["ktune", "pin", *words], check=True)
+    with pytest.warns(match="add_to n=50: The pinned Config is known to fail"):
+        assert rig.run(add_to, listed, *pair(), n=50) == 64
+
+
 def test_a_tuning_that_is_cut_short_is_carried_on_and_not_served(rig, anywhere):
     def interrupt(launch, quantiles):
         if len(rig.timed) == 1:

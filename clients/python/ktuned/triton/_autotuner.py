@@ -123,6 +123,8 @@ def _served(target: Target) -> Any:
     record = Record(target)
     place = target.find(answer.config) if answer.is_hit else None
     if place is not None and (answer.source == "pinned" or not client.homes):
+        if answer.warning:
+            warnings.warn(f"{target.label}: {answer.warning}", stacklevel=1)
         return target.configs[place]
     if place is not None and not record.exists:
         # It was tuned elsewhere and imported. From now on an added Config is noticed.

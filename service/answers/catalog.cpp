@@ -226,6 +226,17 @@ KernelPointer Catalog::find_builtin_version(const std::string& name,
     return nullptr;
 }
 
+KernelPointer Catalog::find_hash(const std::string& name, const std::string& hash) const {
+    if (auto named = find_name(name); named && named->record().hash == hash) return named;
+    KernelPointer newest;
+    for (const auto& [id, version] : by_id_) {
+        const auto& record = version->record();
+        if (record.name != name || record.hash != hash) continue;
+        if (!newest || newest->record().registered_us < record.registered_us) newest = version;
+    }
+    return newest;
+}
+
 std::string Catalog::full_name(const KernelPointer& version) const {
     for (const auto& [name, released] : released_) {
         if (released == version) return name;

@@ -123,6 +123,9 @@ public:
     [[nodiscard]] KernelPointer find_name(const std::string& name) const;
     [[nodiscard]] KernelPointer find_id(const std::string& id) const;
 
+    /// The version that the name means if it has that hash, else the newest that has; or null.
+    [[nodiscard]] KernelPointer find_hash(const std::string& name, const std::string& hash) const;
+
     /// NAME@RELEASE for a released built-in, and else its name.
     [[nodiscard]] std::string full_name(const KernelPointer& version) const;
 

@@ -17,19 +17,6 @@ namespace {
 /// A page of an export ends with the set that takes it past this many Trials.
 constexpr std::size_t trials_in_a_page = 10'000;
 
-/// The newest version with a StoredProblem's hash, or null.
-KernelPointer version_of(const Catalog& catalog, const StoredProblem& stored) {
-    KernelPointer newest = catalog.find_name(stored.kernel);
-    if (newest && newest->record().hash == stored.hash) return newest;
-    newest = nullptr;
-    for (const auto& [id, version] : catalog.versions()) {
-        const auto& record = version->record();
-        if (record.name != stored.kernel || record.hash != stored.hash) continue;
-        if (!newest || newest->record().registered_us < record.registered_us) newest = version;
-    }
-    return newest;
-}
-
 /// The rows that the request asks for, in their order.
 std::vector<StoredProblem> exported_rows(Store& store, const RequestFields& params) {
     const auto filter = read_filter(store, params);
@@ -102,7 +89,7 @@ void export_method(const Call& call) {
     std::size_t trials = 0;
     Json next;
     for (const auto& stored : stored_rows) {
-        const auto kernel = version_of(*catalog, stored);
+        const auto kernel = catalog->find_hash(stored.kernel, stored.hash);
         auto set =
             store.with_database([&](Sqlite& database) { return stored_set(database, stored); });
         if (!kernel || (set.trials.empty() && set.races.empty())) continue;

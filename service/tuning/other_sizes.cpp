@@ -18,9 +18,6 @@ constexpr double longest_size_check_s = 4;
 /// Up to this size the time of a check is mostly overhead, which does not grow.
 constexpr std::int64_t always_checked_bytes = 16 << 20;
 
-/// A check holds up to three copies of the buffers, and should leave half of the memory free.
-constexpr std::int64_t memory_per_checked_byte = 6;
-
 /// The user has not asked for the size that the message names.
 InputError script_failure(const Error& error) {
     return InputError(
@@ -106,7 +103,7 @@ bool SizeChecker::is_affordable(const OtherProblem& other) const {
     const double cost_s =
         other.size_bytes <= always_checked_bytes ? winner_.time_us / 1e6 : last_check_s_;
     return cost_s * growth <= longest_size_check_s &&
-           other.size_bytes <= tuning_.device.global_mem_size / memory_per_checked_byte;
+           has_room_to_spare(other.size_bytes, tuning_.device);
 }
 
 void SizeChecker::check_amounts() {

@@ -28,9 +28,6 @@ constexpr double most_growth = 256;
 /// Even the cheapest Problem's cost is taken to grow by this share, as it may be a large one.
 constexpr double least_growing_share = 0.125;
 
-/// A tuning holds three copies of the buffers, and should leave half of the memory free.
-constexpr double memory_per_byte = 6;
-
 constexpr std::int64_t roundest_range_step = 1 << 20;
 
 bool has_config(const Spec& spec, const Problem& problem, const Device& device) {
@@ -148,9 +145,8 @@ double RangePicker::unsureness(const std::vector<double>& logs) const {
 
 std::optional<double> RangePicker::size_bytes(const Problem& problem) const {
     try {
-        const auto bytes = static_cast<double>(require_fit(*spec_, problem, device_));
-        if (bytes * memory_per_byte <= static_cast<double>(device_.global_mem_size))
-            return bytes + 1;
+        const auto bytes = require_fit(*spec_, problem, device_);
+        if (has_room_to_spare(bytes, device_)) return static_cast<double>(bytes) + 1;
     } catch (const InputError&) {
         // It does not fit.
     }

@@ -119,6 +119,10 @@ public:
 /// the device. Returns their bytes in all.
 std::int64_t require_fit(const Spec& spec, const Problem& problem, const Device& device);
 
+/// Whether ktune may pick a Problem with that many bytes by itself. A check holds three copies of
+/// them, and should leave half of the memory free.
+[[nodiscard]] bool has_room_to_spare(std::int64_t size_bytes, const Device& device);
+
 [[nodiscard]] Plan make_plan(const Spec& spec, const Problem& problem, const Device& device,
                              const Config& config);
 

@@ -34,20 +34,6 @@ struct ProblemGroup {
     std::vector<Raced> raced;  ///< The newest first.
 };
 
-/// A version with a Spec that has these results, or null.
-KernelPointer version_with_hash(const Catalog& catalog, const std::string& name,
-                                const std::string& hash) {
-    const auto fits = [&](const KernelPointer& version) {
-        return version && version->name() == name && version->record().hash == hash &&
-               version->has_spec() && version->is_readable();
-    };
-    if (auto named = catalog.find_name(name); fits(named)) return named;
-    for (const auto& [id, version] : catalog.versions()) {
-        if (fits(version)) return version;
-    }
-    return nullptr;
-}
-
 std::map<GroupKey, ProblemGroup> read_groups(Store& store, const std::optional<std::string>& name) {
     std::map<std::tuple<std::string, std::string, DeviceIdentity>, std::vector<ProblemGroup::Raced>>
         found;
@@ -65,8 +51,8 @@ std::map<GroupKey, ProblemGroup> read_groups(Store& store, const std::optional<s
         const auto& [kernel_name, hash, device] = owner;
         // Parsing a Spec is not worth it where nothing is wanted or can be learned.
         if (!name && all.size() < least_learned_problems) continue;
-        const auto kernel = version_with_hash(*catalog, kernel_name, hash);
-        if (!kernel) continue;
+        const auto kernel = catalog->find_hash(kernel_name, hash);
+        if (!kernel || !kernel->has_spec() || !kernel->is_readable()) continue;
         std::ranges::sort(all, std::greater(),
                           [](const auto& one) { return std::tie(one.date_us, one.problem); });
         for (auto& raced : all) {

@@ -252,6 +252,11 @@ bool in_domain(const Spec& spec, const Problem& problem, const Device& device,
            all_rules_allow({spec.body, &spec.body->book}, std::move(scope).release(), *point);
 }
 
+bool has_room_to_spare(std::int64_t size_bytes, const Device& device) {
+    constexpr std::int64_t memory_per_byte = 6;
+    return size_bytes <= device.global_mem_size / memory_per_byte;
+}
+
 std::int64_t require_fit(const Spec& spec, const Problem& problem, const Device& device) {
     const SpecScope scope(spec, problem, device);
     const auto refuse = [&](const std::string& need, double bytes, std::string_view has,

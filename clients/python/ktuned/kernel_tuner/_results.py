@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import InputError
+from .._files import replace_file
 from .._tables import date_of
 from .._values import Json, plain
 from ._launch import Options
@@ -82,13 +83,7 @@ class Cache:
         entries = ",\n".join(_json({key: entry})[1:-1] for key, entry in self._entries.items())
         # Kernel Tuner needs "cache" last, and just this ending, to append to the file.
         text = f'{_json(self._heading)[:-1]},\n"cache": {{\n{entries}}}\n}}'
-        target = self._path.resolve()
-        staged = target.with_name(f".{target.name}.{os.getpid()}")
-        try:
-            staged.write_text(text, encoding="utf-8")
-            staged.replace(target)
-        finally:
-            staged.unlink(missing_ok=True)
+        replace_file(self._path, text)
 
     def _read(self) -> dict[str, Json]:
         try:

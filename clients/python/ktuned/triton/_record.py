@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
+from .._files import replace_file
 from .._location import user_home
 from .._values import Json
 from ._target import Target
@@ -113,9 +114,7 @@ class Record:
             "disputed": self.disputed,
         }
         try:
-            staged = _new_path(f"{self._name}.{os.getpid()}")
-            staged.write_text(json.dumps(content))
-            staged.replace(_path(self._name))
+            replace_file(_new_path(self._name), json.dumps(content))
         except OSError as error:
             folder = _path(self._name).parent
             warnings.warn(f"ktune cannot write to {folder}: {error.strerror}", stacklevel=1)

@@ -90,6 +90,11 @@ JobOrder range_order(const Call& call, const KernelPointer& kernel, SizeRange ra
             "a range cannot be retuned; `tune` carries it on, and `retune KERNEL --all` "
             "measures its Problems afresh");
     }
+    if (call.service.store.catalog()->current(kernel) != kernel) {
+        throw InputError(fmt::format(
+            "a range tunes today's code, whose results serve earlier releases too; name it as {}",
+            kernel->name()));
+    }
     auto given = params.values("problem");
     if (given.contains("data") || !params.values("inputs").empty() ||
         !params.values("expect").empty() || !kernel->spec()->files.data.empty()) {

@@ -187,7 +187,9 @@ std::optional<Problem> RangePicker::next(const TimeLaw* law) {
         const auto problem = allowed_near(first(), round);
         if (problem && size_bytes(*problem)) return problem;
     }
-    left_out_ = false;
+    held_back_ = false;
+    was_measured_ = std::ranges::any_of(
+        known_, [](const Known& known) { return std::isfinite(known.cost_s.value_or(INFINITY)); });
     std::multimap<double, Problem, std::greater<>> by_worth;
     for (int count = 0; count < drawn_problems; ++count) {
         auto drawn = with_sizes(draw());
@@ -201,7 +203,7 @@ std::optional<Problem> RangePicker::next(const TimeLaw* law) {
         } else if (likely_cost_s(problem, law)) {
             by_worth.emplace(unsure, std::move(problem));
         } else {
-            left_out_ = true;
+            held_back_ = true;
         }
     }
     for (const auto& [worth, drawn] : by_worth) {

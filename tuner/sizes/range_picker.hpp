@@ -34,8 +34,11 @@ public:
     /// Nothing if every Problem that can be afforded is close to a known one. `law` may be null.
     [[nodiscard]] std::optional<Problem> next(const TimeLaw* law);
 
-    /// Whether Problems have been left out as too large or too slow.
-    [[nodiscard]] bool left_out() const { return left_out_; }
+    /// Whether the last pick passed over Problems that were not known to be affordable.
+    [[nodiscard]] bool held_back() const { return held_back_; }
+
+    /// Whether it did so with a measured cost to go by, so that they are too large or too slow.
+    [[nodiscard]] bool left_out() const { return held_back_ && was_measured_; }
 
 private:
     struct Known {
@@ -63,7 +66,8 @@ private:
     double dearest_s_;
     std::vector<Known> known_;
     std::size_t picks_ = 0;
-    bool left_out_ = false;
+    bool held_back_ = false;
+    bool was_measured_ = false;
 };
 
 }  // namespace ktune

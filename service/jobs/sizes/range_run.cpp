@@ -103,7 +103,7 @@ std::optional<RangeRun::Visit> RangeRun::new_visit() {
 
 /// Larger Problems are reached from those whose cost is known, and that of earlier Jobs' is not.
 std::optional<RangeRun::Visit> RangeRun::costing_visit() {
-    if (!picker_.left_out() || !largest_earlier_) return std::nullopt;
+    if (!picker_.held_back() || !largest_earlier_) return std::nullopt;
     return Visit{std::exchange(largest_earlier_, std::nullopt).value()};
 }
 
@@ -186,7 +186,8 @@ void RangeRun::make(const Visit& visit, Tuner& tuner) {
         picker_.note_known(visit.problem);
     }
     if (!outcome) return;
-    for (const auto& note : outcome->at("notes")) notes_.insert(note.get<std::string>());
+    for (const auto& note : outcome->at("notes"))
+        notes_.emplace(note.get<std::string>(), visit.problem);
     if (visit.is_return)
         return offered_[visit.problem].insert(visit.first.begin(), visit.first.end());
 
@@ -292,7 +293,7 @@ Json RangeRun::result(const std::string& stopped) const {
     }
     constexpr std::size_t most_notes = 5;
     for (auto note = notes_.begin(); note != notes_.end() && notes.size() < most_notes; ++note)
-        notes.push_back(*note);
+        notes.push_back(fmt::format("At {}: {}", to_text(note->second), note->first));
     json["notes"] = notes;
     return json;
 }

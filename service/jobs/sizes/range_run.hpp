@@ -57,7 +57,7 @@ private:
     std::optional<Problem> largest_earlier_;  ///< Of those that were tuned before this stretch.
     std::size_t visits_ = 0;
     std::vector<std::string> failures_;
-    std::set<std::string> notes_;
+    std::map<std::string, Problem> notes_;  ///< Each with the first Problem that had it.
 };
 
 }  // namespace ktune::service

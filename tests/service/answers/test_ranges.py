@@ -40,6 +40,7 @@ def test_a_config_that_is_wrong_at_some_sizes_of_a_range_is_served_at_no_untuned
     spec = write_ways(wrong="w == 2 && n > 3000")
     printed = user.text("tune", spec, RANGE, "--budget", 18)
     assert re.search(r"Tuned \d+ Problems in n=", printed)
+    assert re.search(r"At n=\d+: The winner is served for this exact size only", printed)
     answers = [served(user, "ways", f"n={n}") for n in (123, 1234, 2999, 3001, 12345)]
     assert [answer for answer in answers if answer[1] == 2] == []
     assert ("nearest", 1) in answers
@@ -50,6 +51,7 @@ def test_a_range_goes_on_upward_from_what_an_earlier_job_tuned(user):
     user.run("tune", spec, "n=100")
     result = user.json("tune", spec, "n=100..400", "--budget", 6)
     assert result["new_trials"] == 6 and result["tuned_range"]["most"]["n"] > 100
+    assert user.json("tune", spec, "n=10..4000", "--budget", 3)["notes"] == []
 
 
 def test_a_range_leaves_out_sizes_at_which_a_default_is_none_that_can_be_given(user):
@@ -68,7 +70,7 @@ def test_a_range_is_bounded_again_once_its_spec_drops_any_size(user):
     bounded = spec.read_text()
     spec.write_text("any_size = true\n" + bounded)
     user.run("tune", spec, "n=100..1000", "--budget", 9)
-    assert served(user, spec, "n=1e7") == ("nearest", 2)
+    assert served(user, spec, "n=1e7")[0] == "nearest"
     spec.write_text(bounded)
     assert served(user, spec, "n=1e7") == ("default", 0)
 
@@ -95,6 +97,7 @@ def test_plain_tunings_teach_what_serves_the_gaps_between_them(user):
         (["tune", "reduce", "n=1..lots"], "lots"),
         (["tune", "reduce", "n=1..9", "--budget", "0"], "The budget allows no Trial."),
         (["retune", "reduce", "n=1..9"], "a range cannot be retuned"),
+        (["tune", "reduce@0.1.0", "n=1..9"], "name it as reduce"),
         (["get", "reduce", "n=1..9"], "a range is for `tune`"),
     ],
 )

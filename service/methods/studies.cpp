@@ -170,7 +170,7 @@ void study_open_method(const Call& call) {
     const auto kernel = std::make_shared<const KnownKernel>(std::move(record), service.home.data());
     auto target = make_target(service.store, kernel, read_study_device(service.store, params),
                               kernel->canonical(params.values("problem")));
-    if (!space) space.emplace(target.domain());
+    if (!space) space.emplace(target.domain(), Shard{}, call.checkpoint);
     StudyOptions options{read_search(params), params.flag("fresh"), params.flag("any_size")};
     options.search.first = read_first_configs(params);
     const auto study = std::make_shared<Study>(service.store, std::move(target), *space, options);

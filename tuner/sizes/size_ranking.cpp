@@ -19,6 +19,10 @@ constexpr double farthest_distance = 12;
 /// The log of the factor by which a Config with no Trial nearby is taken to be slower.
 constexpr double doubt = 0.25;
 
+/// Sizes further than this factor beyond the timed ones are judged as if they were no further,
+/// since terms that were too small to measure may rule there.
+constexpr std::int64_t law_reach = 4;
+
 /// A smaller gain over the default is as likely to be a loss.
 constexpr double clear_gain = 1.04;
 
@@ -33,6 +37,7 @@ SizeRanking::SizeRanking(SizeModel model, std::shared_ptr<const Spec> spec, cons
     for (const auto& problem : model_.problems) {
         logs_.push_back(size_logs(spec_.get(), problem));
         sizes.emplace_back(*spec_, problem);
+        timed_.add(*spec_, problem);
     }
     double shortest_us = INFINITY;
     for (const auto& candidate : model_.candidates) {
@@ -62,9 +67,19 @@ std::optional<std::size_t> SizeRanking::find(const Config& config) const {
     return found == places_.end() ? std::nullopt : std::optional(found->second);
 }
 
+Problem SizeRanking::within_reach(Problem problem) const {
+    for (const auto& size : timed_.sizes()) {
+        auto& asked = problem.at(size.name);
+        if (asked.integer() / law_reach > size.most) asked = size.most * law_reach;
+        if (asked.integer() < size.least / law_reach) asked = size.least / law_reach;
+    }
+    return problem;
+}
+
 std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem,
                                                    std::size_t count) const {
-    const auto logs = size_logs(spec_.get(), problem);
+    const auto judged = within_reach(problem);
+    const auto logs = size_logs(spec_.get(), judged);
     struct Nearby {
         double error = 0;
         double weight = 1;
@@ -80,7 +95,8 @@ std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem,
         }
     }
 
-    const SizeSlots sizes(*spec_, problem);
+    const SizeSlots asked(*spec_, problem);
+    const SizeSlots sizes(*spec_, judged);
     const double work = model_.law.work(logs);
     Footprint footprint;
     std::vector<Term> terms;
@@ -88,7 +104,7 @@ std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem,
     ranked.reserve(formulas_.size());
     for (std::size_t i = 0; i < formulas_.size(); ++i) {
         const auto& formula = formulas_[i];
-        if (!formula || !formula->allows(sizes) || !formula->work_out(sizes, footprint)) continue;
+        if (!formula || !formula->allows(asked) || !formula->work_out(sizes, footprint)) continue;
         list_terms(footprint, device_.identity.compute_units, terms);
         const auto [error, weight] = nearby[i];
         const double time_us =

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "tuner/sizes/coverage.hpp"
 #include "tuner/sizes/size_model.hpp"
 
 namespace ktune {
@@ -43,10 +44,13 @@ private:
         double weight = 1;
     };
 
+    [[nodiscard]] Problem within_reach(Problem problem) const;
+
     SizeModel model_;
     std::shared_ptr<const Spec> spec_;
     Device device_;
     std::map<Config, std::size_t> places_;
+    Coverage timed_;
     std::vector<std::vector<double>> logs_;
     std::vector<std::optional<FootprintFormula>> formulas_;
     std::vector<std::vector<Deviation>> deviations_;  ///< By Problem.

@@ -81,6 +81,17 @@ TEST_CASE("a stored model finds the best tile at shapes unlike any that was tune
     }
 }
 
+TEST_CASE("far beyond the timed sizes the ranking no longer changes") {
+    const auto spec = tiled_spec();
+    const SizeLearning learning(spec, wide_gpu(),
+                                {timed_at(9, 9), timed_at(20, 30), timed_at(50, 40)});
+    const auto leaders = [&](std::int64_t w) {
+        return learning.leaders({{"w", w}, {"h", 100}}, 10);
+    };
+    CHECK(leaders(1'000'000) == leaders(200));
+    CHECK(leaders(9) != leaders(200));
+}
+
 TEST_CASE("the default goes first unless another Config is clearly faster") {
     const auto first_at_gain = [](double gain) {
         const Config usual{{"across", 8}, {"down", 8}};

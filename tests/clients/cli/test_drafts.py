@@ -261,7 +261,8 @@ def test_kernels_of_one_name_get_specs_of_two(user):
     assert user.json("init", "first.cl", "--force")["name"] == "my_reduce"
 
 
-def test_tune_warns_first_and_last_while_a_question_remains(user):
+def test_tune_warns_first_and_last_while_a_question_remains(new_user):
+    user = new_user()
     spec = write_twice(dummies=1)
     answered = spec.read_text()
     spec.write_text("# CHECK: is it so?" + answered)

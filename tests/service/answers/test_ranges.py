@@ -70,7 +70,7 @@ def test_a_range_is_bounded_again_once_its_spec_drops_any_size(user):
     bounded = spec.read_text()
     spec.write_text("any_size = true\n" + bounded)
     user.run("tune", spec, "n=100..1000", "--budget", 9)
-    assert served(user, spec, "n=1e7")[0] == "nearest"
+    assert served(user, spec, "n=1e7") == ("nearest", 2)
     spec.write_text(bounded)
     assert served(user, spec, "n=1e7") == ("default", 0)
 

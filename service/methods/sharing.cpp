@@ -125,6 +125,7 @@ void bundle_method(const Call& call) {
         }
     }
     std::vector<KernelPointer> kernels;
+    kernels.reserve(by_name.size());
     for (const auto& named : by_name) kernels.push_back(named.second);
     if (by_name.empty()) {
         std::ranges::copy_if(filter.versions, std::back_inserter(kernels), [&](const auto& kernel) {

@@ -65,10 +65,10 @@ constexpr std::size_t largest_request_tree_bytes = 96 << 20;
 
 /// Parses the line, but makes no value except the method's.
 bool opens_study(std::string_view line) {
-    using enum Json::parse_event_t;
-    const auto keep = [](int depth, Json::parse_event_t event, const Json& parsed) {
-        if (depth == 0) return event != array_start;
-        return depth == 1 && (event == key ? parsed == "method" : event == value);
+    using Event = Json::parse_event_t;
+    const auto keep = [](int depth, Event event, const Json& parsed) {
+        if (depth == 0) return event != Event::array_start;
+        return depth == 1 && (event == Event::key ? parsed == "method" : event == Event::value);
     };
     const auto request = Json::parse(line, keep, false);
     return request.contains("method") && request.at("method") == "study.open";

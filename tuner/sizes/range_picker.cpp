@@ -184,7 +184,7 @@ std::optional<Problem> RangePicker::next(const TimeLaw* law) {
     const bool has_cost =
         std::ranges::any_of(known_, [](const Known& known) { return known.cost_s.has_value(); });
     if (!has_cost && picks_ == 1) {
-        const auto problem = allowed_near(first(), round);
+        auto problem = allowed_near(first(), round);
         if (problem && size_bytes(*problem)) return problem;
     }
     held_back_ = false;
@@ -207,7 +207,7 @@ std::optional<Problem> RangePicker::next(const TimeLaw* law) {
         }
     }
     for (const auto& [worth, drawn] : by_worth) {
-        const auto problem = allowed_near(drawn, round);
+        auto problem = allowed_near(drawn, round);
         if (problem && size_bytes(*problem) && unsureness(size_logs(spec_.get(), *problem)) > 0)
             return problem;
     }

@@ -1,5 +1,6 @@
 // app.cpp
-#define CL_HPP_TARGET_OPENCL_VERSION 300
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
 #include <iostream>
 #include <ktune_kernel.hpp>

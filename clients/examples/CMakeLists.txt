@@ -12,3 +12,7 @@ ktune_example(lookup.c ktune::ktune)
 ktune_example(sum.cpp ktune::kernel)
 ktune_example(moving_average.cpp ktune::kernel Boost::headers)
 ktune_example(accumulate.cpp ktune::ktune Boost::headers)
+
+# The tutorial's test builds this one as a reader would. The target gives clang-tidy its flags.
+ktune_example(poly/app.cpp ktune::kernel)
+set_target_properties(example_app PROPERTIES EXCLUDE_FROM_ALL ON)

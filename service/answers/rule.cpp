@@ -248,10 +248,11 @@ std::optional<std::size_t> AnswerRule::closest_pass(const DeviceResults& results
             continue;
         if (!closest && verdicts_.objection(config, race.checks) != nullptr) return std::nullopt;
         closest = closest.value_or(place);
-        coverage.add(*kernel_.spec(), learned.ranking.model().problems[place]);
         const bool won_nearby =
             config == race.config && (!is_bounded(race) || is_in_range(entry->second));
-        if (kernel_.has_no_size_bound() || won_nearby || coverage.covers(problem_)) return closest;
+        if (kernel_.has_no_size_bound() || won_nearby) return closest;
+        coverage.add(*kernel_.spec(), learned.ranking.model().problems[place]);
+        if (coverage.covers(problem_)) return closest;
     }
     return std::nullopt;
 }

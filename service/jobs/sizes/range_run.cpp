@@ -5,12 +5,14 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <tuple>
 #include <utility>
 
 #include "db/trials.hpp"
 #include "service/answers/log_sizes.hpp"
 #include "service/jobs/job_run.hpp"
 #include "tuner/base/text.hpp"
+#include "tuner/sizes/coverage.hpp"
 
 namespace ktune::service {
 namespace {
@@ -245,7 +247,7 @@ std::optional<Json> RangeRun::run(Tuner& tuner) {
             !visit || job_.elapsed_s() >= learn_from_s_ || visits_ <= least_learned_problems;
         if (is_learned) learn();
     }
-    if (!is_learned) learn();
+    if (!is_learned) std::ignore = learn_sizes(context_.store, target_);
     if (stop_.stop_requested()) return std::nullopt;
     if (!tuned_.empty()) return result(stopped);
     throw InputError(fmt::format("no Problem of {} could be tuned. {}", to_text(job_.order.problem),
@@ -262,7 +264,7 @@ Json RangeRun::result(const std::string& stopped) const {
         {"stopped", stopped}, {"new_trials", status.at("trials")}, {"answers", Json::array()}};
     for (const char* field : {"job", "kernel", "problem", "device", "range", "elapsed_s"})
         json[field] = status.at(field);
-    SizeRange reached;
+    Coverage coverage;
     for (const auto& problem : tuned_) {
         const auto answer = context_.store.answers()->exact(*target_.kernel, target_.identity,
                                                             target_.limits(), problem);
@@ -271,13 +273,13 @@ Json RangeRun::result(const std::string& stopped) const {
             json["answers"].back()["default_config"] =
                 target_.kernel->default_config(problem, target_.limits());
         }
-        for (const auto& bound : job_.order.range->least) {
-            const auto& size = problem.at(bound.first);
-            auto& least = reached.least.try_emplace(bound.first, size).first->second;
-            auto& most = reached.most.try_emplace(bound.first, size).first->second;
-            least = std::min(least, size);
-            most = std::max(most, size);
-        }
+        coverage.add(*target_.kernel->spec(), problem);
+    }
+    SizeRange reached;
+    for (const auto& size : coverage.sizes()) {
+        if (!job_.order.range->least.contains(size.name)) continue;
+        reached.least[size.name] = size.least;
+        reached.most[size.name] = size.most;
     }
     json["tuned_range"] = reached;
     auto notes = Json::array();

@@ -7,7 +7,6 @@
 #include <set>
 #include <utility>
 
-#include "tuner/sizes/shortlist.hpp"
 #include "tuner/sizes/size_place.hpp"
 
 namespace ktune {
@@ -18,6 +17,9 @@ constexpr std::size_t least_compared_configs = 3;
 /// Candidates are judged at the timed Problems, and at this many between them for each.
 constexpr std::size_t probes_per_problem = 8;
 constexpr std::size_t most_probes = 300;
+
+/// Finding the default is so much cheaper that it is done at this many for each of those.
+constexpr std::size_t default_probes_per_probe = 8;
 
 /// One leader in this many comes from all the Configs, and not from the model's candidates.
 constexpr std::size_t leaders_per_outsider = 5;
@@ -51,6 +53,17 @@ std::vector<Problem> probes_around(const Spec& spec, const std::vector<Problem>&
     return probes;
 }
 
+DefaultShares default_shares(const Spec& spec, const Device& device,
+                             const std::vector<Problem>& probes) {
+    const auto count = default_probes_per_probe * probes.size();
+    DefaultShares shares;
+    for (const auto& problem : problems_between(spec, probes, count)) {
+        if (const auto usual = stated_default(spec, problem, device))
+            shares[*usual] += 1 / static_cast<double>(count);
+    }
+    return shares;
+}
+
 template <class Order>
 std::vector<Config> first_configs(const std::multimap<double, Config, Order>& ordered,
                                   std::size_t count) {
@@ -70,7 +83,8 @@ SizeLearning::SizeLearning(std::shared_ptr<const Spec> spec, const Device& devic
       fit_(*spec_, device_, timed_),
       all_(model_of_all(fit_, timed_), spec_, device_),
       probes_(probes_around(*spec_, all_.model().problems)),
-      shortlist_(shortlisted(all_, probes_), spec_, device_) {}
+      defaults_(default_shares(*spec_, device_, probes_)),
+      shortlist_(shortlisted(all_, probes_, defaults_), spec_, device_) {}
 
 bool SizeLearning::is_telling() const {
     const auto is_compared = [](const TimedProblem& at) {
@@ -149,8 +163,10 @@ std::vector<Config> SizeLearning::prospects() const {
     std::map<std::size_t, std::vector<const Problem*>> led;
     for (const auto& probe : probes_) {
         for (const auto& one : shortlist_.rank(probe, 1)) led[one.candidate].push_back(&probe);
-        const auto usual = stated_default(*spec_, probe, device_);
-        if (usual && !all_.find(*usual)) gains[*usual] += default_worth;
+    }
+    for (const auto& [config, share] : defaults_) {
+        if (!all_.find(config))
+            gains[config] = default_worth * share * static_cast<double>(probes_.size());
     }
     for (const auto& [candidate, probes] : led) {
         const auto leader = as_variation(model().candidates[candidate].config);

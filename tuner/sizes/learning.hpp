@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "tuner/sizes/shortlist.hpp"
 #include "tuner/sizes/size_ranking.hpp"
 #include "tuner/sizes/time_fit.hpp"
 
@@ -59,6 +60,7 @@ private:
     TimeFit fit_;
     SizeRanking all_;
     std::vector<Problem> probes_;
+    DefaultShares defaults_;
     SizeRanking shortlist_;
 };
 

@@ -34,7 +34,8 @@ struct BestTwo {
 
 }  // namespace
 
-SizeModel shortlisted(const SizeRanking& all, const std::vector<Problem>& problems) {
+SizeModel shortlisted(const SizeRanking& all, const std::vector<Problem>& problems,
+                      const DefaultShares& defaults) {
     const auto& whole = all.model();
     if (whole.candidates.size() <= most_candidates) return whole;
 
@@ -55,14 +56,20 @@ SizeModel shortlisted(const SizeRanking& all, const std::vector<Problem>& proble
         return sum;
     };
     SizeModel model{whole.law, whole.problems, whole.problem_factors, {}};
+    auto reserves = defaults;
     std::vector<double> gains(contends.size());
     while (model.candidates.size() < most_candidates) {
         std::ranges::transform(contends, gains.begin(), gain);
         const auto best = std::ranges::max_element(gains) - gains.begin();
         if (gains[best] <= 0) break;
         model.candidates.push_back(whole.candidates[best]);
+        reserves.erase(whole.candidates[best].config);
         for (const auto& at : std::exchange(contends[best], {}))
             reached[at.problem] = reached[at.problem].with(at.speed);
+    }
+    for (const auto& [config, share] : reserves) {
+        if (const auto place = all.find(config))
+            model.candidates.emplace_back(whole.candidates[*place]).is_reserve = true;
     }
     return model;
 }

@@ -20,7 +20,8 @@ std::string SizeModel::text() const {
     for (const auto& candidate : candidates) {
         json["candidates"].push_back({{"config", candidate.config},
                                       {"weights", candidate.weights},
-                                      {"times_us", candidate.times_us}});
+                                      {"times_us", candidate.times_us},
+                                      {"reserve", candidate.is_reserve}});
     }
     return json.dump();
 }
@@ -40,6 +41,7 @@ std::optional<SizeModel> SizeModel::read(const std::string& text) {
             entry.at("config").get_to(candidate.config);
             entry.at("weights").get_to(candidate.weights);
             entry.at("times_us").get_to(candidate.times_us);
+            candidate.is_reserve = entry.value("reserve", false);
         }
     } catch (const Json::exception&) {
         return std::nullopt;

@@ -18,7 +18,8 @@ struct SizeModel {
         Config config;
         std::vector<double> weights;
         std::map<std::size_t, double>
-            times_us;  ///< By the place of each Problem that it passed at.
+            times_us;             ///< By the place of each Problem that it passed at.
+        bool is_reserve = false;  ///< It is weighed only where it is the default.
     };
 
     TimeLaw law;

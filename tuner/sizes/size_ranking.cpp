@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <numeric>
 #include <utility>
 
@@ -98,11 +99,14 @@ std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem,
     const SizeSlots asked(*spec_, problem);
     const SizeSlots sizes(*spec_, judged);
     const double work = model_.law.work(logs);
+    const auto stated = stated_default(*spec_, problem, device_);
+    const auto usual = stated ? find(*stated).value_or(SIZE_MAX) : SIZE_MAX;
     Footprint footprint;
     std::vector<Term> terms;
     std::vector<Ranked> ranked;
     ranked.reserve(formulas_.size());
     for (std::size_t i = 0; i < formulas_.size(); ++i) {
+        if (model_.candidates[i].is_reserve && i != usual) continue;
         const auto& formula = formulas_[i];
         if (!formula || !formula->allows(asked) || !formula->work_out(sizes, footprint)) continue;
         list_terms(footprint, device_.identity.compute_units, terms);
@@ -112,10 +116,7 @@ std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem,
             std::exp(error / weight + doubt / std::sqrt(weight));
         if (std::isfinite(time_us)) ranked.push_back({i, time_us});
     }
-    const auto usual = stated_default(*spec_, problem, device_);
-    const auto own =
-        std::ranges::find(ranked, usual ? find(*usual) : std::nullopt,
-                          [](const Ranked& one) { return std::optional(one.candidate); });
+    const auto own = std::ranges::find(ranked, usual, &Ranked::candidate);
     if (own != ranked.end()) {
         const auto first = *std::ranges::min_element(ranked, {}, &Ranked::time_us);
         const auto likely_us = [&](const Ranked& one) {

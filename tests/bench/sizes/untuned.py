@@ -115,6 +115,7 @@ def measure(options, home):
     for title, ratios in (("the tuned speed", speeds), ("the default's speed", gains)):
         mean = statistics.geometric_mean(ratios)
         print(f"served over {title}: {mean:.3f} as a geometric mean, {min(ratios):.3f} at worst")
+    print(f"over 5% slower than the default: {sum(gain < 1 / 1.05 for gain in gains)}")
     print(f"a first look-up: {lookup_us:.0f} us")
 
 

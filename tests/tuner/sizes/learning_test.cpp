@@ -15,13 +15,15 @@ namespace {
 constexpr int units = 100;
 const std::vector<std::int64_t> tile_sides{8, 16, 32, 64, 128};
 
-std::shared_ptr<const Spec> tiled_spec(const std::string& constraints = "[]") {
+std::shared_ptr<const Spec> tiled_spec(const std::string& constraints = "[]",
+                                       const std::string& across = "[8, 16, 32, 64, 128]") {
     auto files = axpy_files();
-    files.texts.at(files.main) = "constraints = " + constraints + R"toml(
+    files.texts.at(files.main) =
+        "constraints = " + constraints + "\nparams.across = " + across + R"toml(
+params.down = [8, 16, 32, 64, 128]
 name = "tiled"
 source = "axpy.cl"
 problem = { w = 1000, h = 1000 }
-params = { across = [8, 16, 32, 64, 128], down = [8, 16, 32, 64, 128] }
 buffers.y = { role = "out", type = "float", size = "w * h" }
 [[launch]]
 kernel = "axpy"
@@ -109,6 +111,28 @@ TEST_CASE("the default goes first unless another Config is clearly faster") {
     };
     CHECK(first_at_gain(1.02) == 8);
     CHECK(first_at_gain(1.2) == 16);
+}
+
+TEST_CASE("among many faster Configs, a default is still weighed where it is the default") {
+    const auto spec =
+        tiled_spec("[]", R"x({ values = "range(1, 201)", default = "1 + (w > 3000)" })x");
+    std::vector<TimedProblem> timed;
+    for (const std::int64_t side : {1600, 3200, 6400}) {
+        auto& at = timed.emplace_back(TimedProblem{{{"w", side}, {"h", side}}, {}});
+        for (std::int64_t across = 1; across <= 200; ++across) {
+            const Config config{{"across", across}, {"down", 8}};
+            at.times_us[config] = made_up_us(at.problem, config);
+        }
+    }
+    const auto text = SizeLearning(spec, wide_gpu(), timed).model().text();
+    const SizeRanking ranking(SizeModel::read(text).value_or(SizeModel{}), spec, wide_gpu());
+    const auto last_at = [&](std::int64_t side) {
+        const auto ranked = ranking.rank({{"w", side}, {"h", side}}, 200);
+        CHECK(ranked.size() + 1 == ranking.model().candidates.size());
+        return ranking.model().candidates.at(ranked.back().candidate).config.at("across");
+    };
+    CHECK(last_at(2000) == 1);
+    CHECK(last_at(5000) == 2);
 }
 
 TEST_CASE("a damaged model, or one of a later version, is not read") {

@@ -32,16 +32,17 @@ def blend(a, b):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int32])
-def test_vectorize_gives_what_numbas_own_does(dtype):
+def test_vectorize_gives_numpys_values_in_numbas_kind_of_array(dtype):
     ours, theirs = (it(SIGNATURES, target="cuda")(blend) for it in (vectorize, numba.vectorize))
     a, b = np.random.default_rng(0).integers(1, 99, (2, 1009, 301)).astype(dtype)
-    on_device = cuda.to_device(a)
-    for arguments in [(a, b), (a, b[0]), (a.T, b.T), (a, dtype(3)), (on_device, cuda.to_device(b))]:
-        got, want = ours(*arguments), theirs(*arguments)
-        assert type(got) is type(want)
-        if arguments[0] is on_device:
-            got, want = got.copy_to_host(), want.copy_to_host()
-        np.testing.assert_array_equal(got, want, strict=True)
+    on_device = cuda.to_device(a), cuda.to_device(b)
+    for arguments in [(a, b), (a, b[0]), (a.T, b.T), (a, dtype(3)), on_device]:
+        got = ours(*arguments)
+        # Numba's own values are no guide: it mixes up those of a row that is broadcast.
+        assert type(got) is type(theirs(*arguments))
+        if arguments is on_device:
+            got, arguments = got.copy_to_host(), (a, b)
+        np.testing.assert_array_equal(got, blend(*arguments), strict=True)
         assert ours.answer.source == "tuned"
     assert ours.answer.json["counts"]["ok"] == 6
 

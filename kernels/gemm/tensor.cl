@@ -9,12 +9,19 @@
 // that each eight lanes read from all banks.
 //
 //   mma      the shape of the instruction
+//   steps    16 unrolls two slices of 8; a slice is always unrolled whole
 //   buffers  slices in local memory
 //   ahead    whether 8 steps' operands are read from local memory during the 8 before
 //
 // Other compilers get the same steps in plain OpenCL, which is slow and serves to test the rest.
 
 #include "slices.cl"
+
+#if steps > slice
+#define UNROLLED_SLICES 2
+#else
+#define UNROLLED_SLICES 1
+#endif
 
 #define DOWN (tile_m / 2)
 #define ACROSS (tile_n / 2)
@@ -200,7 +207,7 @@ kernel __attribute__((reqd_work_group_size(ITEMS, 1, 1))) void gemm_by_mma(
     Operands now, next;
     if (ahead) read_operands(&next, staged, 0);
     uint current = 0;
-    UNROLL_BY(1) for (uint left = split.slices; left > 0; --left) {
+    UNROLL_BY(UNROLLED_SLICES) for (uint left = split.slices; left > 0; --left) {
         UNROLL for (uint step = 0; step < slice; step += 8) {
             if (ahead) now = next;
             if (!ahead) read_operands(&now, staged + current, step);

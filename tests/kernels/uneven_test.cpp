@@ -173,7 +173,8 @@ TEST_CASE("gemm deals its operands to the lanes as the tensor cores take them") 
     const Values small{{"mma", "m16n8k8"}, {"tile_m", 4}, {"tile_n", 4},  {"group_m", 8},
                        {"group_n", 8},     {"slice", 16}, {"buffers", 3}, {"splits", 2}};
     gemm.check({{"m", 37}, {"n", 35}, {"k", 269}, {"dtype", "double"}}, {small});
-    gemm.check({{"m", 5}, {"n", 34}, {"k", 70}, {"dtype", "double"}}, {{{"mma", "m16n8k8"}}});
+    gemm.check({{"m", 5}, {"n", 34}, {"k", 70}, {"dtype", "double"}},
+               {{{"mma", "m16n8k8"}, {"slice", 8}, {"steps", 16}}});
 }
 
 TEST_CASE("sort orders keys with a sign in a network and in tiles") {

@@ -4,7 +4,10 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <mutex>
 #include <span>
+
+#include "tuner/base/parallel.hpp"
 
 /// How far a right sum may be off. That follows the size of its terms, so no fixed tolerance suits
 /// both a built-in's whole numbers, where one lost term must show, and a user's own data.
@@ -18,13 +21,19 @@ struct Magnitude {
 
 template <class Item>
 [[nodiscard]] Magnitude magnitude_of(std::span<Item> values) {
-    Magnitude magnitude;
-    for (const double value : values) {
-        if (!std::isfinite(value)) continue;
-        magnitude.largest = std::max(magnitude.largest, std::abs(value));
-        magnitude.whole = magnitude.whole && value == std::trunc(value);
-    }
-    return magnitude;
+    Magnitude all;
+    std::mutex mutex;
+    split_among_cores(values.size(), [&](std::size_t begin, std::size_t end) {
+        Magnitude own;
+        for (const double value : values.subspan(begin, end - begin)) {
+            if (!std::isfinite(value)) continue;
+            own.largest = std::max(own.largest, std::abs(value));
+            own.whole = own.whole && value == std::trunc(value);
+        }
+        const std::scoped_lock lock(mutex);
+        all = {std::max(all.largest, own.largest), all.whole && own.whole};
+    });
+    return all;
 }
 
 /// For a sum of `terms` in any order, whose partial sums are of about the size `scale`. It is 0

@@ -25,12 +25,12 @@ struct Product {
 
     /// A block's sums fit the first-level cache, and its fixed width lets the compiler use vectors.
     static constexpr std::size_t block_rows = 64;
-    static constexpr std::size_t block_columns = 32;
     static constexpr std::size_t block_steps = 4;
 
-    template <class Wide>
-    void compute_block(std::size_t top, std::size_t rows, std::size_t left) const {
+    template <class Wide, std::size_t block_columns>
+    void compute_block(std::size_t top, std::size_t left) const {
         using Row = std::array<Wide, block_columns>;
+        const std::size_t rows = std::min(block_rows, c.size() / n - top);
         const std::size_t columns = std::min(block_columns, n - left);
         std::array<Row, block_rows> sums{};
         for (std::size_t start = 0; start < k; start += block_steps) {
@@ -53,26 +53,40 @@ struct Product {
         }
     }
 
-    template <class Wide>
-    void compute_precisely() const {
-        // The work is counted in multiplications, of which each row of the result takes n * k.
-        split_among_cores(c.size() * k, [&](std::size_t begin, std::size_t end) {
-            const std::size_t last = end / (n * k);
-            for (std::size_t top = begin / (n * k); top < last; top += block_rows) {
-                for (std::size_t left = 0; left < n; left += block_columns) {
-                    compute_block<Wide>(top, std::min(block_rows, last - top), left);
-                }
+    template <class Wide, std::size_t block_columns>
+    void compute_blocks() const {
+        const std::size_t across = (n + block_columns - 1) / block_columns;
+        const std::size_t down = (c.size() / n + block_rows - 1) / block_rows;
+        const auto work = [&](std::size_t begin, std::size_t end) {
+            for (auto block = begin; block < end; ++block) {
+                compute_block<Wide, block_columns>(block / across * block_rows,
+                                                   block % across * block_columns);
             }
-        });
+        };
+        split_among_cores(across * down, work, 1 + 256 / k);
     }
 
-    /// Partial sums may be far above a result that cancels, but seldom above a random walk.
-    [[nodiscard]] double allowed_error() const {
+    template <class Wide>
+    void compute_in() const {
+        n <= 8 ? compute_blocks<Wide, 4>() : compute_blocks<Wide, 32>();
+    }
+
+    /// Returns how far a right result may be off.
+    template <class Wide>
+    [[nodiscard]] double compute_precisely() const {
         const auto of_a = magnitude_of(a);
         const auto of_b = magnitude_of(b);
-        const double walk = std::sqrt(static_cast<double>(k)) * of_a.largest * of_b.largest;
-        return rounding_error<Item>(std::max(walk, magnitude_of(c).largest), k,
-                                    of_a.whole && of_b.whole);
+        const bool whole = of_a.whole && of_b.whole;
+        const double term = of_a.largest * of_b.largest;
+        const auto terms = static_cast<double>(k);
+        if (rounding_error<Item>(terms * term, k, whole) == 0) {
+            compute_in<Item>();  // No sum is rounded, in any order.
+            return 0;
+        }
+        compute_in<Wide>();
+        // Partial sums may be far above a result that cancels, but seldom above a random walk.
+        return rounding_error<Item>(std::max(std::sqrt(terms) * term, magnitude_of(c).largest), k,
+                                    whole);
     }
 };
 
@@ -87,8 +101,7 @@ HostCode gemm_host() {
         if constexpr (std::is_same_v<Item, Wide>) {
             product.compute_plainly();
         } else {
-            product.template compute_precisely<Wide>();
-            data.allow("c", product.allowed_error());
+            data.allow("c", product.template compute_precisely<Wide>());
         }
     });
 }

@@ -178,6 +178,13 @@ def test_gemm(run, floats, m, n, k):
     assert_close(got.ravel(), (a.astype("f8") @ b).ravel())
 
 
+@pytest.mark.parametrize("n", [5, 67])
+def test_gemms_reference_allows_for_the_rounding_of_fractions(ktune_json, floats, n):
+    arrays = {"a": floats(101, 333) * 1e3, "b": floats(333, n)}
+    tuned = ktune_json("tune", "gemm", "m=101", f"n={n}", "k=333", "--budget", "1", **arrays)
+    assert tuned["counts"]["ok"] == 1
+
+
 @each_size
 def test_random_is_philox(run, n):
     a = np.arange((n + 3) // 4, dtype="u8")

@@ -9,11 +9,11 @@
 
 namespace ktune {
 
-/// Calls `work` on ranges that together make 0 to `count`, on all cores when there is much to do.
-/// Passes on what `work` throws.
+/// Calls `work` on ranges that together make 0 to `count`, on all cores if each then gets at least
+/// `least_share`. Passes on what `work` throws.
 inline void split_among_cores(std::size_t count,
-                              const std::function<void(std::size_t begin, std::size_t end)>& work) {
-    constexpr std::size_t least_share = 1 << 18;
+                              const std::function<void(std::size_t begin, std::size_t end)>& work,
+                              std::size_t least_share = 1 << 18) {
     const auto shares = std::clamp<std::size_t>(count / least_share, 1,
                                                 std::max(std::thread::hardware_concurrency(), 1U));
     std::vector<std::future<void>> others;

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <new>
 
+#include "tuner/base/parallel.hpp"
 #include "tuner/plan/kernel_names.hpp"
 #include "tuner/trial/evidence.hpp"
 #include "tuner/trial/struct_fields.hpp"
@@ -19,7 +20,15 @@ HostBytes allocate_on_host(std::size_t size) {
     const auto rounded = (size / unit + 1) * unit;
     auto* start = static_cast<std::byte*>(std::aligned_alloc(unit, rounded));
     if (start == nullptr) throw std::bad_alloc();
-    if (unit == huge_page_bytes) madvise(start, rounded, MADV_HUGEPAGE);
+    if (unit == huge_page_bytes) {
+        madvise(start, rounded, MADV_HUGEPAGE);
+        // A page's first use costs more than a driver's copy into it, which one core makes.
+        constexpr std::size_t page_bytes = 4096;
+        const auto touch = [start](std::size_t begin, std::size_t end) {
+            for (auto page = begin; page < end; ++page) start[page * page_bytes] = {};
+        };
+        split_among_cores(size / page_bytes, touch, 4 * huge_page_bytes / page_bytes);
+    }
     return {std::span(start, size), [](std::byte* allocated) { std::free(allocated); }};
 }
 

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "tuner/base/parallel.hpp"
 #include "tuner/sizes/size_place.hpp"
 
 namespace ktune {
@@ -25,6 +26,7 @@ constexpr std::size_t default_probes_per_probe = 8;
 constexpr std::size_t leaders_per_outsider = 5;
 
 constexpr std::size_t varied_leaders = 6;
+constexpr std::size_t leaders_for_a_core = 8;
 constexpr std::size_t most_varied_values = 16;
 
 /// The law cannot tell smaller gains, as a log, from none.
@@ -158,34 +160,48 @@ std::vector<Config> SizeLearning::variations(const Problem& problem, std::size_t
     return first_configs(by_time, count);
 }
 
-std::vector<Config> SizeLearning::prospects() const {
+std::map<Config, double> SizeLearning::gains_over(const Config& leader,
+                                                  const std::vector<const Problem*>& probes) const {
+    const auto unvaried = probes.empty() ? std::nullopt : as_variation(leader);
+    if (!unvaried) return {};
+    const auto untried = untried_variations(leader);
     std::map<Config, double> gains;
-    std::map<std::size_t, std::vector<const Problem*>> led;
+    for (const auto* probe : probes) {
+        const SizeSlots sizes(*spec_, *probe);
+        const double work = law().work(size_logs(spec_.get(), *probe));
+        const double leader_us = law_us(*unvaried, sizes, work).value_or(0);
+        const Variation* best = nullptr;
+        double best_us = leader_us * std::exp(-least_prospect_gain);
+        for (const auto& variation : untried) {
+            const double time_us = law_us(variation, sizes, work).value_or(best_us);
+            if (time_us >= best_us) continue;
+            best = &variation;
+            best_us = time_us;
+        }
+        if (best != nullptr) gains[best->config] += std::log(leader_us / best_us);
+    }
+    return gains;
+}
+
+std::vector<Config> SizeLearning::prospects() const {
+    const auto& candidates = model().candidates;
+    std::vector<std::vector<const Problem*>> led(candidates.size());
     for (const auto& probe : probes_) {
         for (const auto& one : shortlist_.rank(probe, 1)) led[one.candidate].push_back(&probe);
     }
+    std::vector<std::map<Config, double>> by_leader(candidates.size());
+    const auto work = [&](std::size_t begin, std::size_t end) {
+        for (auto i = begin; i < end; ++i) by_leader[i] = gains_over(candidates[i].config, led[i]);
+    };
+    split_among_cores(candidates.size(), work, leaders_for_a_core);
+
+    std::map<Config, double> gains;
+    for (const auto& some : by_leader) {
+        for (const auto& [config, gain] : some) gains[config] += gain;
+    }
     for (const auto& [config, share] : defaults_) {
         if (!all_.find(config))
-            gains[config] = default_worth * share * static_cast<double>(probes_.size());
-    }
-    for (const auto& [candidate, probes] : led) {
-        const auto leader = as_variation(model().candidates[candidate].config);
-        if (!leader) continue;
-        const auto untried = untried_variations(leader->config);
-        for (const auto* probe : probes) {
-            const SizeSlots sizes(*spec_, *probe);
-            const double work = law().work(size_logs(spec_.get(), *probe));
-            const double leader_us = law_us(*leader, sizes, work).value_or(0);
-            const Variation* best = nullptr;
-            double best_us = leader_us * std::exp(-least_prospect_gain);
-            for (const auto& variation : untried) {
-                const double time_us = law_us(variation, sizes, work).value_or(best_us);
-                if (time_us >= best_us) continue;
-                best = &variation;
-                best_us = time_us;
-            }
-            if (best != nullptr) gains[best->config] += std::log(leader_us / best_us);
-        }
+            gains[config] += default_worth * share * static_cast<double>(probes_.size());
     }
     std::multimap<double, Config, std::greater<>> by_gain;
     for (const auto& [config, gain] : gains) by_gain.emplace(gain, config);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -53,6 +54,9 @@ private:
     /// By the law alone. Nothing where the constraints forbid it.
     [[nodiscard]] std::optional<double> law_us(const Variation& variation, const SizeSlots& sizes,
                                                double work) const;
+    /// For each variation that is the fastest at some of `probes`, the sum of its gains as logs.
+    [[nodiscard]] std::map<Config, double> gains_over(
+        const Config& leader, const std::vector<const Problem*>& probes) const;
 
     std::shared_ptr<const Spec> spec_;
     Device device_;

@@ -1,7 +1,10 @@
 #include "tuner/sizes/shortlist.hpp"
 
 #include <algorithm>
+#include <span>
 #include <utility>
+
+#include "tuner/base/parallel.hpp"
 
 namespace ktune {
 namespace {
@@ -32,6 +35,20 @@ struct BestTwo {
     [[nodiscard]] double worth() const { return first + second_worth * second; }
 };
 
+std::vector<std::vector<SizeRanking::Ranked>> contenders_at(const SizeRanking& all,
+                                                            std::span<const Problem> problems) {
+    constexpr std::size_t together = 24;
+    std::vector<std::vector<SizeRanking::Ranked>> ranked(problems.size());
+    const auto work = [&](std::size_t begin, std::size_t end) {
+        for (; begin < end; begin += together) {
+            const auto some = problems.subspan(begin, std::min(together, end - begin));
+            std::ranges::move(all.rank_each(some, most_contenders), &ranked[begin]);
+        }
+    };
+    split_among_cores(problems.size(), work, together);
+    return ranked;
+}
+
 }  // namespace
 
 SizeModel shortlisted(const SizeRanking& all, const std::vector<Problem>& problems,
@@ -39,9 +56,10 @@ SizeModel shortlisted(const SizeRanking& all, const std::vector<Problem>& proble
     const auto& whole = all.model();
     if (whole.candidates.size() <= most_candidates) return whole;
 
+    const auto contenders = contenders_at(all, problems);
     std::vector<std::vector<Contender>> contends(whole.candidates.size());
     for (std::size_t problem = 0; problem < problems.size(); ++problem) {
-        const auto ranked = all.rank(problems[problem], most_contenders);
+        const auto& ranked = contenders[problem];
         for (const auto& one : ranked) {
             const double speed = ranked[0].time_us / one.time_us;
             if (speed >= least_contending_speed)

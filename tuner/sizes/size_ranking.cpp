@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <numeric>
+#include <deque>
 #include <utility>
 
 #include "tuner/sizes/size_place.hpp"
@@ -24,8 +24,10 @@ constexpr double doubt = 0.25;
 /// since terms that were too small to measure may rule there.
 constexpr std::int64_t law_reach = 4;
 
-/// A smaller gain over the default is as likely to be a loss.
+/// A smaller gain over the default is as likely to be a loss. It must also save this share of a
+/// launch.
 constexpr double clear_gain = 1.04;
+constexpr double clear_launches = 0.6;
 
 }  // namespace
 
@@ -45,19 +47,24 @@ SizeRanking::SizeRanking(SizeModel model, std::shared_ptr<const Spec> spec, cons
         for (const auto& pass : candidate.times_us)
             shortest_us = std::min(shortest_us, pass.second);
     }
+    if (model_.candidates.empty()) return;
+    clear_saving_us_ = clear_launches * launch_us(shortest_us);
+    std::vector<Config> configs(model_.candidates.size());
+    std::ranges::transform(model_.candidates, configs.begin(), &SizeModel::Candidate::config);
+    formulas_ = FootprintFormula::of_each(*spec_, model_.problems.front(), device, configs);
     Footprint footprint;
     std::vector<Term> terms;
-    for (const auto& candidate : model_.candidates) {
-        places_.emplace(candidate.config, formulas_.size());
-        const auto& formula = formulas_.emplace_back(
-            FootprintFormula::of(*spec_, model_.problems.front(), device, candidate.config));
+    for (std::size_t i = 0; i < configs.size(); ++i) {
+        places_.emplace(std::move(configs[i]), i);
+        const auto& candidate = model_.candidates[i];
+        const auto& formula = formulas_[i];
         for (const auto& [place, time_us] : candidate.times_us) {
             if (!formula || !formula->work_out(sizes[place], footprint)) continue;
             list_terms(footprint, device_.identity.compute_units, terms);
             const double law_us = model_.law.time_us(candidate.weights, footprint, terms,
                                                      model_.law.work(logs_[place]));
             deviations_[place].push_back(
-                {formulas_.size() - 1, std::log(time_us / law_us / model_.problem_factors[place]),
+                {i, std::log(time_us / law_us / model_.problem_factors[place]),
                  reliability(time_us, shortest_us)});
         }
     }
@@ -77,60 +84,101 @@ Problem SizeRanking::within_reach(Problem problem) const {
     return problem;
 }
 
-std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem,
-                                                   std::size_t count) const {
-    const auto judged = within_reach(problem);
-    const auto logs = size_logs(spec_.get(), judged);
+/// Ranks the candidates at one Problem.
+class SizeRanking::Ranker {
+public:
+    Ranker(const SizeRanking& ranking, const Problem& problem);
+
+    void weigh(std::size_t candidate);
+    [[nodiscard]] std::vector<Ranked> fastest(std::size_t count);
+
+private:
+    /// The weighted sum of a candidate's Deviations.
     struct Nearby {
         double error = 0;
         double weight = 1;
     };
-    std::vector<Nearby> nearby(formulas_.size());
-    for (std::size_t place = 0; place < logs_.size(); ++place) {
-        const double distance = size_distance(logs, logs_[place]);
+
+    const SizeRanking& of_;
+    Problem judged_;
+    SizeSlots asked_;
+    SizeSlots sizes_;
+    double work_ = 0;
+    std::size_t default_ = SIZE_MAX;
+    std::vector<Nearby> nearby_;
+    std::vector<Ranked> ranked_;
+    Footprint footprint_;
+    std::vector<Term> terms_;
+};
+
+SizeRanking::Ranker::Ranker(const SizeRanking& ranking, const Problem& problem)
+    : of_(ranking),
+      judged_(of_.within_reach(problem)),
+      asked_(*of_.spec_, problem),
+      sizes_(*of_.spec_, judged_),
+      nearby_(of_.formulas_.size()) {
+    const auto logs = size_logs(of_.spec_.get(), judged_);
+    work_ = of_.model_.law.work(logs);
+    if (const auto stated = stated_default(*of_.spec_, problem, of_.device_))
+        default_ = of_.find(*stated).value_or(default_);
+    for (std::size_t place = 0; place < of_.logs_.size(); ++place) {
+        const double distance = size_distance(logs, of_.logs_[place]);
         if (distance > farthest_distance) continue;
         const double closeness = even_distance / (distance + 0.01);
-        for (const auto& [candidate, error, weight] : deviations_[place]) {
-            nearby[candidate].error += closeness * closeness * weight * error;
-            nearby[candidate].weight += closeness * closeness * weight;
+        for (const auto& [candidate, error, weight] : of_.deviations_[place]) {
+            nearby_[candidate].error += closeness * closeness * weight * error;
+            nearby_[candidate].weight += closeness * closeness * weight;
         }
     }
+    ranked_.reserve(nearby_.size());
+}
 
-    const SizeSlots asked(*spec_, problem);
-    const SizeSlots sizes(*spec_, judged);
-    const double work = model_.law.work(logs);
-    const auto stated = stated_default(*spec_, problem, device_);
-    const auto usual = stated ? find(*stated).value_or(SIZE_MAX) : SIZE_MAX;
-    Footprint footprint;
-    std::vector<Term> terms;
-    std::vector<Ranked> ranked;
-    ranked.reserve(formulas_.size());
-    for (std::size_t i = 0; i < formulas_.size(); ++i) {
-        if (model_.candidates[i].is_reserve && i != usual) continue;
-        const auto& formula = formulas_[i];
-        if (!formula || !formula->allows(asked) || !formula->work_out(sizes, footprint)) continue;
-        list_terms(footprint, device_.identity.compute_units, terms);
-        const auto [error, weight] = nearby[i];
-        const double time_us =
-            model_.law.time_us(model_.candidates[i].weights, footprint, terms, work) *
-            std::exp(error / weight + doubt / std::sqrt(weight));
-        if (std::isfinite(time_us)) ranked.push_back({i, time_us});
-    }
-    const auto own = std::ranges::find(ranked, usual, &Ranked::candidate);
-    if (own != ranked.end()) {
-        const auto first = *std::ranges::min_element(ranked, {}, &Ranked::time_us);
+void SizeRanking::Ranker::weigh(std::size_t candidate) {
+    const auto& weighed = of_.model_.candidates[candidate];
+    if (weighed.is_reserve && candidate != default_) return;
+    const auto& formula = of_.formulas_[candidate];
+    if (!formula || !formula->allows(asked_) || !formula->work_out(sizes_, footprint_)) return;
+    list_terms(footprint_, of_.device_.identity.compute_units, terms_);
+    const auto [error, weight] = nearby_[candidate];
+    const double time_us = of_.model_.law.time_us(weighed.weights, footprint_, terms_, work_) *
+                           std::exp(error / weight + doubt / std::sqrt(weight));
+    if (std::isfinite(time_us)) ranked_.push_back({candidate, time_us});
+}
+
+std::vector<SizeRanking::Ranked> SizeRanking::Ranker::fastest(std::size_t count) {
+    const auto own = std::ranges::find(ranked_, default_, &Ranked::candidate);
+    if (own != ranked_.end()) {
+        const auto first = *std::ranges::min_element(ranked_, {}, &Ranked::time_us);
         const auto likely_us = [&](const Ranked& one) {
-            return one.time_us * std::exp(-doubt / std::sqrt(nearby[one.candidate].weight));
+            return one.time_us * std::exp(-doubt / std::sqrt(nearby_[one.candidate].weight));
         };
-        if (likely_us(*own) < likely_us(first) * clear_gain)
+        if (likely_us(*own) < likely_us(first) * clear_gain + of_.clear_saving_us_)
             own->time_us = std::min(own->time_us, first.time_us / clear_gain);
     }
-    const auto end = ranked.begin() + static_cast<std::ptrdiff_t>(std::min(count, ranked.size()));
-    std::partial_sort(ranked.begin(), end, ranked.end(), [](const Ranked& a, const Ranked& b) {
+    const auto end = ranked_.begin() + static_cast<std::ptrdiff_t>(std::min(count, ranked_.size()));
+    std::partial_sort(ranked_.begin(), end, ranked_.end(), [](const Ranked& a, const Ranked& b) {
         return std::pair(a.time_us, a.candidate) < std::pair(b.time_us, b.candidate);
     });
-    ranked.erase(end, ranked.end());
-    return ranked;
+    return {ranked_.begin(), end};
+}
+
+std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem,
+                                                   std::size_t count) const {
+    return std::move(rank_each({&problem, 1}, count).front());
+}
+
+std::vector<std::vector<SizeRanking::Ranked>> SizeRanking::rank_each(
+    std::span<const Problem> problems, std::size_t count) const {
+    std::deque<Ranker> rankers;
+    for (const auto& problem : problems) rankers.emplace_back(*this, problem);
+    // In this order a candidate's formulas stay in the cache.
+    for (std::size_t candidate = 0; candidate < formulas_.size(); ++candidate) {
+        for (auto& ranker : rankers) ranker.weigh(candidate);
+    }
+    std::vector<std::vector<Ranked>> all;
+    all.reserve(rankers.size());
+    for (auto& ranker : rankers) all.push_back(ranker.fastest(count));
+    return all;
 }
 
 std::vector<std::size_t> SizeRanking::passes(std::size_t candidate, const Problem& problem) const {

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "tuner/sizes/coverage.hpp"
@@ -32,6 +33,10 @@ public:
     /// Config stays first unless another is expected to be clearly faster.
     [[nodiscard]] std::vector<Ranked> rank(const Problem& problem, std::size_t count) const;
 
+    /// The same for each of `problems`, which is several times sooner where candidates are many.
+    [[nodiscard]] std::vector<std::vector<Ranked>> rank_each(std::span<const Problem> problems,
+                                                             std::size_t count) const;
+
     /// The places of the Problems that the candidate has passed at, the closest first.
     [[nodiscard]] std::vector<std::size_t> passes(std::size_t candidate,
                                                   const Problem& problem) const;
@@ -44,6 +49,8 @@ private:
         double weight = 1;
     };
 
+    class Ranker;
+
     [[nodiscard]] Problem within_reach(Problem problem) const;
 
     SizeModel model_;
@@ -51,6 +58,7 @@ private:
     Device device_;
     std::map<Config, std::size_t> places_;
     Coverage timed_;
+    double clear_saving_us_ = 0;
     std::vector<std::vector<double>> logs_;
     std::vector<std::optional<FootprintFormula>> formulas_;
     std::vector<std::vector<Deviation>> deviations_;  ///< By Problem.

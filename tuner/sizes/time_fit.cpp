@@ -199,7 +199,14 @@ double best_time_us(const TimedProblem& at) {
 std::map<Config, std::size_t> add_rows(Fitting& fitting, const Spec& spec, const Device& device,
                                        const std::vector<TimedProblem>& timed) {
     std::map<Config, std::size_t> places;
-    std::vector<std::optional<FootprintFormula>> formulas;
+    std::vector<Config> configs;
+    for (const auto& at : timed) {
+        for (const auto& time : at.times_us) {
+            if (places.try_emplace(time.first, places.size()).second) configs.push_back(time.first);
+        }
+    }
+    fitting.configs.resize(configs.size());
+    const auto formulas = FootprintFormula::of_each(spec, timed.front().problem, device, configs);
     Footprint footprint;
     double shortest_us = INFINITY;
     for (const auto& at : timed) shortest_us = std::min(shortest_us, best_time_us(at));
@@ -208,12 +215,8 @@ std::map<Config, std::size_t> add_rows(Fitting& fitting, const Spec& spec, const
         const SizeSlots sizes(spec, at.problem);
         const double best_us = best_time_us(at);
         for (const auto& [config, time_us] : at.times_us) {
-            const auto [place, added] = places.try_emplace(config, places.size());
-            if (added) {
-                fitting.configs.emplace_back();
-                formulas.push_back(FootprintFormula::of(spec, at.problem, device, config));
-            }
-            const auto& formula = formulas[place->second];
+            const auto place = places.at(config);
+            const auto& formula = formulas[place];
             if (!formula || !formula->work_out(sizes, footprint)) continue;
             // It matters little how slow a slow Config is.
             FitRow row{problem, std::log(time_us),
@@ -222,7 +225,7 @@ std::map<Config, std::size_t> add_rows(Fitting& fitting, const Spec& spec, const
             for (std::size_t i = 0; i < footprint.switches.size(); ++i) {
                 if (footprint.switches[i]) row.switches.push_back(i);
             }
-            fitting.configs[place->second].rows.push_back(std::move(row));
+            fitting.configs[place].rows.push_back(std::move(row));
             fitting.terms = count_terms(footprint);
             fitting.switches = footprint.switches.size();
         }

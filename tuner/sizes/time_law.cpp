@@ -25,9 +25,13 @@ void list_terms(const Footprint& footprint, double compute_units, std::vector<Te
     }
 }
 
-double reliability(double time_us, double shortest_us) {
+double launch_us(double shortest_us) {
     constexpr double slowest_launch_us = 6;
-    const double launch_share = 2 * std::min(shortest_us, slowest_launch_us) / time_us;
+    return std::min(shortest_us, slowest_launch_us);
+}
+
+double reliability(double time_us, double shortest_us) {
+    const double launch_share = 2 * launch_us(shortest_us) / time_us;
     return 1 / (1 + launch_share * launch_share);
 }
 

@@ -31,8 +31,11 @@ struct Term {
 /// Replaces `terms`.
 void list_terms(const Footprint& footprint, double compute_units, std::vector<Term>& terms);
 
-/// From 0 to 1, how far a time shows its Config's speed. One close to the shortest of all mostly
-/// shows how fast the host launches, which varies by half from one Trial to the next.
+/// About how long the host takes for a launch, where `shortest_us` is the least of all times. It
+/// varies by half from one Trial to the next.
+[[nodiscard]] double launch_us(double shortest_us);
+
+/// From 0 to 1, how far a time shows its Config's speed, and not how fast the host launches.
 [[nodiscard]] double reliability(double time_us, double shortest_us);
 
 /// What all the Configs of a kernel share.

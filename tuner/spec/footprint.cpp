@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "tuner/base/parallel.hpp"
 #include "tuner/spec/scope.hpp"
 
 namespace ktune {
@@ -102,6 +103,18 @@ std::optional<FootprintFormula> FootprintFormula::of(const Spec& spec, const Pro
     } catch (const InputError&) {
         return std::nullopt;
     }
+}
+
+std::vector<std::optional<FootprintFormula>> FootprintFormula::of_each(
+    const Spec& spec, const Problem& problem, const Device& device,
+    const std::vector<Config>& configs) {
+    constexpr std::size_t least_share = 256;
+    std::vector<std::optional<FootprintFormula>> formulas(configs.size());
+    const auto work = [&](std::size_t begin, std::size_t end) {
+        for (auto i = begin; i < end; ++i) formulas[i] = of(spec, problem, device, configs[i]);
+    };
+    split_among_cores(configs.size(), work, least_share);
+    return formulas;
 }
 
 bool FootprintFormula::allows(const SizeSlots& sizes) const {

@@ -48,6 +48,11 @@ public:
                                                             const Device& device,
                                                             const Config& config);
 
+    /// The same for each of `configs`, on all cores where they are many.
+    [[nodiscard]] static std::vector<std::optional<FootprintFormula>> of_each(
+        const Spec& spec, const Problem& problem, const Device& device,
+        const std::vector<Config>& configs);
+
     /// Whether the Spec's `constraints` allow the Config. The device's limits are left out.
     [[nodiscard]] bool allows(const SizeSlots& sizes) const;
 

@@ -95,22 +95,25 @@ TEST_CASE("far beyond the timed sizes the ranking no longer changes") {
 }
 
 TEST_CASE("the default goes first unless another Config is clearly faster") {
-    const auto first_at_gain = [](double gain) {
+    const auto first_at_gain = [](double gain, double values_a_us) {
         const Config usual{{"across", 8}, {"down", 8}};
         const Config other{{"across", 8}, {"down", 16}};
         std::vector<TimedProblem> timed;
         for (const std::int64_t side : {1600, 3200, 6400}) {
-            const auto time_us = static_cast<double>(side * side) / 1000;
+            const auto time_us = static_cast<double>(side * side) / values_a_us;
             timed.push_back(
                 {{{"w", side}, {"h", side}}, {{usual, time_us}, {other, time_us / gain}}});
         }
         return SizeLearning(tiled_spec(), wide_gpu(), timed)
-            .leaders({{"w", 4000}, {"h", 4000}}, 2)
+            .leaders({{"w", 2000}, {"h", 2000}}, 2)
             .at(0)
             .at("down");
     };
-    CHECK(first_at_gain(1.02) == 8);
-    CHECK(first_at_gain(1.2) == 16);
+    CHECK(first_at_gain(1.02, 1e3) == 8);
+    CHECK(first_at_gain(1.2, 1e3) == 16);
+    // Times this short are mostly the host's.
+    CHECK(first_at_gain(1.2, 1e6) == 8);
+    CHECK(first_at_gain(2, 1e6) == 16);
 }
 
 TEST_CASE("among many faster Configs, a default is still weighed where it is the default") {

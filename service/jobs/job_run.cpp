@@ -143,6 +143,7 @@ TuningRequest JobRun::request(std::int64_t started_us) {
     request.bounded = !target_.kernel->has_no_size_bound();
     // A range times its leaders at other sizes anyway.
     request.checks_other_sizes = request.bounded || !order.range;
+    request.more_follow = order.range.has_value();
     if (past.leaders.empty() && !order.range)
         past.leaders = leaders_of_other_sizes(context_.store, target_);
     past.leaders.insert(past.leaders.begin(), order.entrants.begin(), order.entrants.end());
@@ -164,10 +165,10 @@ TuningRequest JobRun::request(std::int64_t started_us) {
     return request;
 }
 
-std::optional<Json> JobRun::run(Tuner& tuner, std::int64_t started_us,
-                                const std::vector<Config>& first) {
+std::optional<Json> JobRun::run(Tuner& tuner, std::int64_t started_us, const VisitTerms& terms) {
     auto wanted = request(started_us);
-    wanted.search.first.insert(wanted.search.first.begin(), first.begin(), first.end());
+    wanted.search.first.insert(wanted.search.first.begin(), terms.first.begin(), terms.first.end());
+    wanted.search_s = terms.search_s;
     auto tuned = tuner.tune(wanted, *this, stop_.get_token());
     if (!tuned || gave_way_) return std::nullopt;
     store(*tuned);

@@ -16,6 +16,12 @@ namespace ktune::service {
 /// Where a Job would run now. Throws if its kernel or its device is gone.
 [[nodiscard]] Target target_of(const Store& store, const JobOrder& order);
 
+/// What a range asks of its tuning at one Problem.
+struct VisitTerms {
+    std::vector<Config> first;  ///< Tried ahead of the strategy's own choices.
+    std::optional<double> search_s;
+};
+
 /// One stretch of a Job on its device: gives the Tuner what is stored, and stores what it finds.
 class JobRun final : private TuningListener {
 public:
@@ -24,10 +30,9 @@ public:
            Target target, std::stop_source stop);
     ~JobRun() override;
 
-    /// The Job's result, or nothing if it was stopped or gave way to another program. `first`
-    /// are tried ahead of the strategy's own choices.
+    /// The Job's result, or nothing if it was stopped or gave way to another program.
     [[nodiscard]] std::optional<Json> run(Tuner& tuner, std::int64_t started_us,
-                                          const std::vector<Config>& first = {});
+                                          const VisitTerms& terms = {});
 
     [[nodiscard]] bool gave_way() const { return gave_way_; }
 

@@ -24,6 +24,9 @@ constexpr std::size_t least_programs = 6;
 /// Ending a build ends its builder, and a new one takes longer than this to start.
 constexpr std::chrono::milliseconds last_builds_grace{150};
 
+/// All of them take about this long, which a tuning that follows at once would have to wait.
+constexpr std::chrono::milliseconds grace_before_more{1500};
+
 std::size_t builder_count(const WorkerSetup& setup, const Device& device) {
     if (setup.builders > 0) return setup.builders;
     cpu_set_t allowed{};
@@ -119,13 +122,14 @@ void Builders::wait_for_quiet(const std::stop_token& stop) {
     if (!changed_.wait(lock, stop, quiet)) throw Stopped{};
 }
 
-void Builders::abandon(const std::stop_token& stop) {
+void Builders::abandon(bool more_follow, const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     queue_.clear();
     waiting_.clear();
     built_.clear();
     met_.clear();
-    changed_.wait_for(lock, stop, last_builds_grace, [&] { return building_.empty(); });
+    changed_.wait_for(lock, stop, more_follow ? grace_before_more : last_builds_grace,
+                      [&] { return building_.empty(); });
     std::exchange(abandoned_, {}).request_stop();
 }
 

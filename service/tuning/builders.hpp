@@ -45,7 +45,8 @@ public:
     void wait_for_quiet(const std::stop_token& stop);
 
     /// Drops the queue, ends the builds that are not about to end, and forgets what has been met.
-    void abandon(const std::stop_token& stop);
+    /// It is more patient if `more_follow`, since a builder whose build is ended must start again.
+    void abandon(bool more_follow, const std::stop_token& stop);
 
 private:
     struct Order {

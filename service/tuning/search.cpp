@@ -133,6 +133,7 @@ std::string Search::run() {
     tuning_.worker.prepare(request_.problem, tuning_.space.default_config(),
                            [this] { tuning_.listener.judging(); });
 
+    if (request_.search_s) lookahead_.end_within(*request_.search_s);
     tuning_.enter("searching");
     while (true) {
         if (tuning_.stop.stop_requested()) throw Stopped{};
@@ -142,7 +143,7 @@ std::string Search::run() {
         try_config(*next);
         if (watch_.due()) time_suspects_again();
     }
-    tuning_.builders.abandon(tuning_.stop);
+    tuning_.builders.abandon(request_.more_follow, tuning_.stop);
     tuning_.wait_for_quiet();
     time_suspects_again();
     note_dissent();

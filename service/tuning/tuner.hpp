@@ -42,12 +42,14 @@ struct TuningRequest {
     std::vector<Config> entrants;
     std::optional<std::int64_t> budget_trials;  ///< New Trials; with 0 there is only the race.
     std::optional<double> budget_s;
+    std::optional<double> search_s;   ///< A budget that leaves out the preparing.
     std::optional<double> timeout_s;  ///< The longest that one run of a Config may take.
     double build_timeout_s = 180;     ///< The longest that one build may take.
     std::string python = "python3";   ///< What runs the Spec's host script.
     bool background = false;          ///< Low priority, and no builders.
     bool bounded = true;  ///< The winner will serve only sizes within those that it is checked at.
     bool checks_other_sizes = true;
+    bool more_follow = false;  ///< Another tuning is about to need the builders.
 };
 
 struct TuningProgress {

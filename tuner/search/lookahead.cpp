@@ -94,6 +94,10 @@ void Lookahead::ask_ahead() {
     }
 }
 
+void Lookahead::end_within(double time_s) {
+    limits_.time_s = std::min(limits_.time_s.value_or(for_ever_s), pool_.now_s() + time_s);
+}
+
 void Lookahead::collect(double until_s) {
     if (ready_.size() == out_.size()) return;
     for (Built& built : pool_.collect(until_s)) {

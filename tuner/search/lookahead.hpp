@@ -57,6 +57,9 @@ public:
     /// Gives the builders work. next() does so too.
     void ask_ahead();
 
+    /// Brings the time limit forward, to this long from now.
+    void end_within(double time_s);
+
     /// The Config to try, or nothing once the search has ended. Builds may then still be running.
     [[nodiscard]] std::optional<Built> next();
 

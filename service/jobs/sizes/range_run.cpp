@@ -39,6 +39,9 @@ constexpr double first_visit_share = 0.15;
 /// A Problem is visited again if it lacks Trials of the Configs that are expected in these places.
 constexpr std::size_t return_leaders = 24;
 
+/// What a return costs beside the preparing.
+constexpr double least_return_s = 1;
+
 /// Every fifth visit is a return, and so are all in the last tenth of the budget.
 constexpr std::size_t return_period = 5;
 constexpr double returns_from_share = 0.9;
@@ -135,6 +138,7 @@ std::optional<RangeRun::Visit> RangeRun::return_visit() {
             worth += 1 / place;
             visit.first.push_back(std::move(config));
         }
+        worth /= least_return_s + tuned_.at(at.problem);
         if (worth <= most_worth) continue;
         most_worth = worth;
         best = std::move(visit);
@@ -142,9 +146,22 @@ std::optional<RangeRun::Visit> RangeRun::return_visit() {
     return best;
 }
 
+double RangeRun::visit_ratio() const {
+    return tuned_.size() < opening_visits ? opening_ratio : 1;
+}
+
+std::optional<double> RangeRun::search_s() const {
+    const auto& whole = job_.order;
+    if (!whole.budget_s) return std::nullopt;
+    const auto made = static_cast<double>(job_.trials_made());
+    const double least_s = made > 0 ? least_visit_trials * job_.elapsed_s() / made
+                                    : first_visit_share * *whole.budget_s;
+    return std::max(visit_ratio() / wanted_problems(*whole.range) * *whole.budget_s, least_s);
+}
+
 JobOrder RangeRun::order_of(const Visit& visit) const {
     const auto& whole = job_.order;
-    const double ratio = tuned_.size() < opening_visits ? opening_ratio : 1;
+    const double ratio = visit_ratio();
     const double share = ratio / wanted_problems(*whole.range);
     auto order = whole;
     order.problem = visit.problem;
@@ -156,12 +173,6 @@ JobOrder RangeRun::order_of(const Visit& visit) const {
         trials = std::min({trials, own, *all - job_.trials_made()});
     }
     order.budget_trials = trials;
-    if (const auto all_s = whole.budget_s) {
-        const auto made = static_cast<double>(job_.trials_made());
-        const double least_s =
-            made > 0 ? least_visit_trials * job_.elapsed_s() / made : first_visit_share * *all_s;
-        order.budget_s = std::min(job_.elapsed_s() + std::max(share * *all_s, least_s), *all_s);
-    }
     return order;
 }
 
@@ -175,7 +186,7 @@ void RangeRun::make(const Visit& visit, Tuner& tuner) {
     std::optional<Json> outcome;
     try {
         JobRun run(context_, idle_watch_, job_, order, target, stop_);
-        outcome = run.run(tuner, store.next_date_us(target.key()), visit.first);
+        outcome = run.run(tuner, store.next_date_us(target.key()), {visit.first, search_s()});
     } catch (const Error& error) {
         const bool of_size = error.kind() == "too_large" || error.kind() == "empty_space";
         const bool of_kernel = error.kind() == "no_winner" || error.kind() == "reference_failed";
@@ -190,6 +201,9 @@ void RangeRun::make(const Visit& visit, Tuner& tuner) {
     if (!outcome) return;
     for (const auto& note : outcome->at("notes"))
         notes_.emplace(note.get<std::string>(), visit.problem);
+    const auto& spent = outcome->at("spent");
+    for (const auto& [part, seconds] : spent.items()) spent_s_[part] += seconds.get<double>();
+    const double preparing_s = tuned_[visit.problem] = spent.at("preparing_s");
     if (visit.is_return)
         return offered_[visit.problem].insert(visit.first.begin(), visit.first.end());
 
@@ -200,10 +214,8 @@ void RangeRun::make(const Visit& visit, Tuner& tuner) {
                    : find_trial(database, problem_row(database, target.key()), visit.first[0]);
     });
     const double expected_us = expected ? std::max(expected->trial.time_us, time_us) : time_us;
-    tuned_.insert(visit.problem);
     picker_.note_tuned(
-        visit.problem,
-        outcome->at("spent").at("preparing_s").get<double>() + counted_runs * time_us / 1e6,
+        visit.problem, preparing_s + counted_runs * time_us / 1e6,
         time_us > 0 ? std::log(expected_us / time_us) * reliability(time_us, time_us) : 0);
 }
 
@@ -211,7 +223,9 @@ void RangeRun::learn() {
     const double begun_s = job_.elapsed_s();
     learning_ = learn_sizes(context_.store, target_);
     prospects_ = learning_ ? learning_->prospects() : std::vector<Config>{};
-    learn_from_s_ = begun_s + (job_.elapsed_s() - begun_s) / learning_share;
+    const double took_s = job_.elapsed_s() - begun_s;
+    spent_s_["learning_s"] += took_s;
+    learn_from_s_ = begun_s + took_s / learning_share;
 }
 
 std::optional<Json> RangeRun::run(Tuner& tuner) {
@@ -224,7 +238,7 @@ std::optional<Json> RangeRun::run(Tuner& tuner) {
             if (!picker_.holds(at.problem)) continue;
             // Its cost is not stored, but it was borne once.
             picker_.note_tuned(at.problem, INFINITY, 0);
-            tuned_.insert(at.problem);
+            tuned_[at.problem] = 0;
             if (!largest_earlier_ || level(at.problem) > level(*largest_earlier_))
                 largest_earlier_ = at.problem;
         }
@@ -265,7 +279,7 @@ Json RangeRun::result(const std::string& stopped) const {
     for (const char* field : {"job", "kernel", "problem", "device", "range", "elapsed_s"})
         json[field] = status.at(field);
     Coverage coverage;
-    for (const auto& problem : tuned_) {
+    for (const auto& [problem, preparing_s] : tuned_) {
         const auto answer = context_.store.answers()->exact(*target_.kernel, target_.identity,
                                                             target_.limits(), problem);
         if (answer) {
@@ -282,6 +296,7 @@ Json RangeRun::result(const std::string& stopped) const {
         reached.most[size.name] = size.most;
     }
     json["tuned_range"] = reached;
+    json["spent"] = spent_s_;
     auto notes = Json::array();
     if (picker_.left_out())
         notes.push_back(

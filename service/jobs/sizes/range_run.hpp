@@ -36,6 +36,8 @@ private:
     [[nodiscard]] std::optional<Visit> new_visit();
     [[nodiscard]] std::optional<Visit> costing_visit();
     [[nodiscard]] std::optional<Visit> return_visit();
+    [[nodiscard]] double visit_ratio() const;
+    [[nodiscard]] std::optional<double> search_s() const;
     [[nodiscard]] JobOrder order_of(const Visit& visit) const;
     void add_prospects(Visit& visit);
     void make(const Visit& visit, Tuner& tuner);
@@ -53,7 +55,8 @@ private:
     std::set<Config> prospected_;
     double learn_from_s_ = 0;
     std::map<Problem, std::set<Config>> offered_;
-    std::set<Problem> tuned_;
+    std::map<Problem, double> tuned_;  ///< With the seconds of its preparing, or 0 if not known.
+    std::map<std::string, double> spent_s_;
     std::optional<Problem> largest_earlier_;  ///< Of those that were tuned before this stretch.
     std::size_t visits_ = 0;
     std::vector<std::string> failures_;

@@ -94,6 +94,7 @@ def measure(options, home):
     tuned = ktune("tune", options.kernel, *options.problem, "--budget", options.budget)
     count, reached = len(tuned["answers"]), tuned["tuned_range"]
     print(f"{count} Problems and {tuned['new_trials']} Trials in {tuned['elapsed_s']:.0f} s")
+    print(", ".join(f"{part[:-2]} {seconds:.0f} s" for part, seconds in tuned["spent"].items()))
     print(f"from {text_of(reached['least'])} to {text_of(reached['most'])}", flush=True)
     choices = dict(word.split("=") for word in options.problem if ".." not in word)
     daemon = Daemon(home, tuned["kernel"], choices)

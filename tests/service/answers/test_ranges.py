@@ -16,6 +16,7 @@ def test_a_range_serves_each_size_the_config_that_is_fastest_there(user, new_use
     sizes = [answer["problem"]["n"] for answer in result["answers"]]
     assert len(sizes) >= 6 and min(sizes) >= 100 and max(sizes) <= 100000
     assert result["new_trials"] <= 24
+    assert min(result["spent"][part] for part in ("preparing_s", "running_s", "learning_s")) > 0
     assert result["tuned_range"] == {"least": {"n": min(sizes)}, "most": {"n": max(sizes)}}
     asked = [f"n={n}" for n in (min(sizes) + 2, max(sizes) - 2, 10**7)]
     expected = [("nearest", 1), ("nearest", 2), ("default", 0)]

@@ -66,6 +66,20 @@ TEST_CASE("a search does not wait for stragglers, unless it must try all") {
     CHECK(whole.stopped == "exhausted");
 }
 
+TEST_CASE("a limit that is set after the preparing counts from then, within the whole budget") {
+    const auto recording = valley([](int, int) { return 1; });
+    const auto end_s = [&](const SearchLimits& limits) {
+        SimulatedPool pool(recording, 1);
+        Lookahead lookahead(recording.space(), {.strategy = "random"}, limits, pool);
+        pool.pass(20);
+        lookahead.end_within(5.5);
+        while (const auto built = lookahead.next()) lookahead.tell(recording.trial(built->config));
+        return pool.now_s();
+    };
+    CHECK(end_s({}) == 25.5);
+    CHECK(end_s({.time_s = 22.5}) == 22.5);
+}
+
 TEST_CASE("the default and the Configs named first are tried, however slowly they build") {
     const auto recording = valley([](int a, int b) { return a < 2 && b == 0 ? 1000 + a : 1; });
     const std::vector<Config> named{{{"a", 0}, {"b", 0}, {"c", 0}}, {{"a", 1}, {"b", 0}, {"c", 0}}};

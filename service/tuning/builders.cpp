@@ -24,8 +24,10 @@ constexpr std::size_t least_programs = 6;
 /// Ending a build ends its builder, and a new one takes longer than this to start.
 constexpr std::chrono::milliseconds last_builds_grace{150};
 
-/// All of them take about this long, which a tuning that follows at once would have to wait.
+/// Builders start one after another, so all of them take about this long. A tuning that follows at
+/// once would wait for that, but hardly misses one in four.
 constexpr std::chrono::milliseconds grace_before_more{1500};
+constexpr std::size_t builders_per_straggler = 4;
 
 std::size_t builder_count(const WorkerSetup& setup, const Device& device) {
     if (setup.builders > 0) return setup.builders;
@@ -128,8 +130,9 @@ void Builders::abandon(bool more_follow, const std::stop_token& stop) {
     waiting_.clear();
     built_.clear();
     met_.clear();
+    const std::size_t stragglers = more_follow ? seats_.size() / builders_per_straggler : 0;
     changed_.wait_for(lock, stop, more_follow ? grace_before_more : last_builds_grace,
-                      [&] { return building_.empty(); });
+                      [&] { return building_.size() <= stragglers; });
     std::exchange(abandoned_, {}).request_stop();
 }
 

@@ -37,12 +37,12 @@ def test_vectorize_gives_numpys_values_in_numbas_kind_of_array(dtype):
     a, b = np.random.default_rng(0).integers(1, 99, (2, 1009, 301)).astype(dtype)
     on_device = cuda.to_device(a), cuda.to_device(b)
     for arguments in [(a, b), (a, b[0]), (a.T, b.T), (a, dtype(3)), on_device]:
-        got = ours(*arguments)
+        got, model = ours(*arguments), theirs(*arguments)
         # Numba's own values are no guide: it mixes up those of a row that is broadcast.
-        assert type(got) is type(theirs(*arguments))
+        assert (type(got), got.dtype, got.shape) == (type(model), model.dtype, model.shape)
         if arguments is on_device:
             got, arguments = got.copy_to_host(), (a, b)
-        np.testing.assert_array_equal(got, blend(*arguments), strict=True)
+        np.testing.assert_array_equal(got, blend(*arguments))
         assert ours.answer.source == "tuned"
     assert ours.answer.json["counts"]["ok"] == 6
 

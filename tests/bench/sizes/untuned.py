@@ -105,6 +105,8 @@ def measure(options, home):
         if answer["source"] != "tuned":
             asked.append((sizes, answer["config"]))
     lookup_us = first_lookup_us(tuned["kernel"], [choices | next(drawn) for _ in range(2000)])
+    exact_us = first_lookup_us(tuned["kernel"], [one["problem"] for one in tuned["answers"]] * 20)
+    print(f"a first look-up: {lookup_us:.0f} us, and {exact_us:.0f} us at a tuned Problem")
 
     speeds, gains = [], []
     for sizes, served in asked:
@@ -117,7 +119,6 @@ def measure(options, home):
         mean = statistics.geometric_mean(ratios)
         print(f"served over {title}: {mean:.3f} as a geometric mean, {min(ratios):.3f} at worst")
     print(f"over 5% slower than the default: {sum(gain < 1 / 1.05 for gain in gains)}")
-    print(f"a first look-up: {lookup_us:.0f} us")
 
 
 def main():

@@ -20,6 +20,10 @@ constexpr std::size_t most_refused_candidates = 12;
 
 constexpr std::size_t most_parsed_configs = 4096;
 
+bool is_far(const LogSizes& asked, const DeviceResults::Placed& placed) {
+    return asked.distance(placed.place) >= far_distance && placed.place.bucket() != asked.bucket();
+}
+
 /// Visits the entries that are closer to `asked` than any taken so far, and returns the last that
 /// was taken. `take` gives nothing for an entry that it has not looked into.
 const DeviceResults::Placed* closest_taken(
@@ -205,8 +209,7 @@ bool AnswerRule::find_closest(bool with_exact_only, const Choose& choose) {
             });
         if (best == nullptr) continue;
         serve(Source::nearest, *best->entry, choice);
-        answer.miss = !results->is_own(identity_) || (asked.distance(best->place) >= far_distance &&
-                                                      best->place.bucket() != asked.bucket());
+        answer.miss = !results->is_own(identity_) || is_far(asked, *best);
         return true;
     }
     return false;
@@ -270,20 +273,37 @@ bool AnswerRule::find_learned(const DeviceResults& results, const LearnedSizes& 
     return false;
 }
 
-bool AnswerRule::find_nearest() {
-    const bool found = find_closest_checked();
-    const auto has_model = [](const DeviceResults* results) {
-        return !results->size_models().empty();
-    };
-    if (std::ranges::none_of(alike_, has_model)) return found;
-    const auto choices = LogSizes(kernel_, problem_).choices;
+bool AnswerRule::is_far_from_winners(const LogSizes& asked) const {
+    return std::ranges::all_of(alike_, [&](const DeviceResults* results) {
+        const auto* levels = results->is_own(identity_) ? results->levels(asked.choices) : nullptr;
+        if (levels == nullptr) return true;
+        const auto* best = closest_taken(*levels, asked, [](const ProblemEntry& entry) {
+            return entry.second.winner ? std::optional(true) : std::nullopt;
+        });
+        return best == nullptr || is_far(asked, *best);
+    });
+}
+
+bool AnswerRule::find_in_models(const std::string& choices) {
     for (const auto* results : alike_) {
         // A winner close by under this driver goes before what was learned under another.
         if (!results->is_own(identity_) && !answer.miss) break;
         const auto* learned = results->learned(choices, kernel_);
         if (learned != nullptr && find_learned(*results, *learned)) return true;
     }
-    return found;
+    return false;
+}
+
+bool AnswerRule::find_nearest() {
+    const auto has_model = [](const DeviceResults* results) {
+        return !results->size_models().empty();
+    };
+    if (std::ranges::none_of(alike_, has_model)) return find_closest_checked();
+    const LogSizes asked(kernel_, problem_);
+    // That is a miss whichever winners are allowed, so they need not be tested first.
+    if (is_far_from_winners(asked)) return find_in_models(asked.choices) || find_closest_checked();
+    const bool found = find_closest_checked();
+    return find_in_models(asked.choices) || found;
 }
 
 bool AnswerRule::find_unchecked() {

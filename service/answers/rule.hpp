@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "service/answers/answer.hpp"
+#include "service/answers/log_sizes.hpp"
 #include "service/answers/verdicts.hpp"
 
 namespace ktune::service {
@@ -74,6 +75,8 @@ private:
                                                           const LearnedSizes& learned,
                                                           std::size_t candidate) const;
     bool find_learned(const DeviceResults& results, const LearnedSizes& learned);
+    [[nodiscard]] bool is_far_from_winners(const LogSizes& asked) const;
+    bool find_in_models(const std::string& choices);
     bool find_closest_checked();
     bool find_closest(bool with_exact_only, const Choose& choose);
     void serve(Source source, const ProblemEntry& entry, const Choice& choice);

@@ -134,7 +134,7 @@ std::vector<SizeLearning::Variation> SizeLearning::untried_variations(const Conf
     return found;
 }
 
-std::optional<double> SizeLearning::law_us(const Variation& variation, const SizeSlots& sizes,
+std::optional<double> SizeLearning::law_us(const Variation& variation, SizeSlots& sizes,
                                            double work) const {
     Footprint footprint;
     if (!variation.formula.allows(sizes) || !variation.formula.work_out(sizes, footprint))
@@ -145,7 +145,7 @@ std::optional<double> SizeLearning::law_us(const Variation& variation, const Siz
 }
 
 std::vector<Config> SizeLearning::variations(const Problem& problem, std::size_t count) const {
-    const SizeSlots sizes(*spec_, problem);
+    SizeSlots sizes(*spec_, problem);
     const double work = law().work(size_logs(spec_.get(), problem));
     std::set<Config> seen;
     std::multimap<double, Config> by_time;
@@ -167,7 +167,7 @@ std::map<Config, double> SizeLearning::gains_over(const Config& leader,
     const auto untried = untried_variations(leader);
     std::map<Config, double> gains;
     for (const auto* probe : probes) {
-        const SizeSlots sizes(*spec_, *probe);
+        SizeSlots sizes(*spec_, *probe);
         const double work = law().work(size_logs(spec_.get(), *probe));
         const double leader_us = law_us(*unvaried, sizes, work).value_or(0);
         const Variation* best = nullptr;

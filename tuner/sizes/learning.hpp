@@ -52,7 +52,7 @@ private:
     [[nodiscard]] std::optional<Variation> as_variation(Config config) const;
     [[nodiscard]] std::vector<Variation> untried_variations(const Config& leader) const;
     /// By the law alone. Nothing where the constraints forbid it.
-    [[nodiscard]] std::optional<double> law_us(const Variation& variation, const SizeSlots& sizes,
+    [[nodiscard]] std::optional<double> law_us(const Variation& variation, SizeSlots& sizes,
                                                double work) const;
     /// For each variation that is the fastest at some of `probes`, the sum of its gains as logs.
     [[nodiscard]] std::map<Config, double> gains_over(

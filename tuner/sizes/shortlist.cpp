@@ -1,7 +1,6 @@
 #include "tuner/sizes/shortlist.hpp"
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "tuner/base/parallel.hpp"
@@ -36,16 +35,13 @@ struct BestTwo {
 };
 
 std::vector<std::vector<SizeRanking::Ranked>> contenders_at(const SizeRanking& all,
-                                                            std::span<const Problem> problems) {
-    constexpr std::size_t together = 24;
+                                                            const std::vector<Problem>& problems) {
+    constexpr std::size_t least_share = 24;
     std::vector<std::vector<SizeRanking::Ranked>> ranked(problems.size());
     const auto work = [&](std::size_t begin, std::size_t end) {
-        for (; begin < end; begin += together) {
-            const auto some = problems.subspan(begin, std::min(together, end - begin));
-            std::ranges::move(all.rank_each(some, most_contenders), &ranked[begin]);
-        }
+        for (auto i = begin; i < end; ++i) ranked[i] = all.rank(problems[i], most_contenders);
     };
-    split_among_cores(problems.size(), work, together);
+    split_among_cores(problems.size(), work, least_share);
     return ranked;
 }
 

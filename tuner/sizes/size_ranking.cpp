@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <deque>
 #include <utility>
 
 #include "tuner/sizes/size_place.hpp"
@@ -164,21 +163,10 @@ std::vector<SizeRanking::Ranked> SizeRanking::Ranker::fastest(std::size_t count)
 
 std::vector<SizeRanking::Ranked> SizeRanking::rank(const Problem& problem,
                                                    std::size_t count) const {
-    return std::move(rank_each({&problem, 1}, count).front());
-}
-
-std::vector<std::vector<SizeRanking::Ranked>> SizeRanking::rank_each(
-    std::span<const Problem> problems, std::size_t count) const {
-    std::deque<Ranker> rankers;
-    for (const auto& problem : problems) rankers.emplace_back(*this, problem);
-    // In this order a candidate's formulas stay in the cache.
-    for (std::size_t candidate = 0; candidate < formulas_.size(); ++candidate) {
-        for (auto& ranker : rankers) ranker.weigh(candidate);
-    }
-    std::vector<std::vector<Ranked>> all;
-    all.reserve(rankers.size());
-    for (auto& ranker : rankers) all.push_back(ranker.fastest(count));
-    return all;
+    Ranker ranker(*this, problem);
+    for (std::size_t candidate = 0; candidate < formulas_.size(); ++candidate)
+        ranker.weigh(candidate);
+    return ranker.fastest(count);
 }
 
 std::vector<std::size_t> SizeRanking::passes(std::size_t candidate, const Problem& problem) const {

@@ -4,7 +4,6 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "tuner/sizes/coverage.hpp"
@@ -32,10 +31,6 @@ public:
     /// The fastest `count` of the candidates that the constraints allow, in order. The default
     /// Config stays first unless another is expected to be clearly faster.
     [[nodiscard]] std::vector<Ranked> rank(const Problem& problem, std::size_t count) const;
-
-    /// The same for each of `problems`, which is several times sooner where candidates are many.
-    [[nodiscard]] std::vector<std::vector<Ranked>> rank_each(std::span<const Problem> problems,
-                                                             std::size_t count) const;
 
     /// The places of the Problems that the candidate has passed at, the closest first.
     [[nodiscard]] std::vector<std::size_t> passes(std::size_t candidate,

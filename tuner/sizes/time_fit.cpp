@@ -212,7 +212,7 @@ std::map<Config, std::size_t> add_rows(Fitting& fitting, const Spec& spec, const
     for (const auto& at : timed) shortest_us = std::min(shortest_us, best_time_us(at));
     for (std::size_t problem = 0; problem < timed.size(); ++problem) {
         const auto& at = timed[problem];
-        const SizeSlots sizes(spec, at.problem);
+        SizeSlots sizes(spec, at.problem);
         const double best_us = best_time_us(at);
         for (const auto& [config, time_us] : at.times_us) {
             const auto place = places.at(config);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <set>
+#include <unordered_map>
 
 #include "tuner/base/parallel.hpp"
 #include "tuner/spec/scope.hpp"
@@ -42,8 +43,8 @@ std::vector<const Expr*> size_macros(const Spec& spec) {
     return macros;
 }
 
-bool all_hold(const std::vector<Expr>& conditions, Slots slots) {
-    return std::ranges::all_of(conditions, [&](const Expr& test) { return test.holds(slots); });
+bool all_hold(const std::vector<SizeExpr>& conditions, SizeSlots& sizes) {
+    return std::ranges::all_of(conditions, [&](const SizeExpr& test) { return sizes.holds(test); });
 }
 
 }  // namespace
@@ -52,6 +53,13 @@ SizeSlots::SizeSlots(const Spec& spec, const Problem& problem)
     : slots_(spec.body->book.variables.size()) {
     for (std::size_t key = 0; key < spec.problem.size(); ++key)
         slots_[spec.body->problem[key].slot] = &problem.at(spec.problem[key].name);
+}
+
+const SizeSlots::Known& SizeSlots::work_out(const SizeExpr& part) {
+    if (part.place >= known_.size()) known_.resize(2 * part.place + 1);
+    const auto number = part.expr.number(slots_);
+    return known_[part.place] = {part.place > 0, number,
+                                 number ? *number != 0 : part.expr.holds(slots_)};
 }
 
 FootprintFormula::FootprintFormula(const Spec& spec, const Problem& problem, const Device& device,
@@ -63,10 +71,10 @@ FootprintFormula::FootprintFormula(const Spec& spec, const Problem& problem, con
     for (const auto slot : size_slots(spec)) known[slot] = nullptr;
 
     // Adds a test unless it always holds, and returns false if it never does.
-    const auto add_test = [&](std::vector<Expr>& tests, const Expr& test) {
+    const auto add_test = [&](std::vector<SizeExpr>& tests, const Expr& test) {
         const auto rest = test.given(known);
         const auto* outcome = rest.constant();
-        if (outcome == nullptr || !outcome->truth()) tests.push_back(rest);
+        if (outcome == nullptr || !outcome->truth()) tests.push_back({rest});
         return outcome == nullptr || outcome->truth();
     };
     for (const auto& condition : body.book.conditions) {
@@ -77,23 +85,25 @@ FootprintFormula::FootprintFormula(const Spec& spec, const Problem& problem, con
             Step step;
             const bool runs = (!launch.when || add_test(step.conditions, launch.when->expr)) &&
                               (!entry.when || add_test(step.conditions, entry.when->expr));
-            if (launch.repeat) step.passes = launch.repeat->expr.given(known);
+            if (launch.repeat) step.passes.expr = launch.repeat->expr.given(known);
             for (std::size_t side = 0; runs && side < entry.extent.size(); ++side) {
                 const auto extent = entry.extent[side].expr.given(known);
                 const auto per_group = entry.in_groups ? Expr(Value(1))
                                        : side < entry.local.size()
                                            ? entry.local[side].expr.given(known)
                                            : Expr(Value(0));
-                step.sides.push_back({extent, extent.unrounded(), per_group});
+                const SizeExpr full_extent{extent.unrounded()};
+                step.sides.push_back({{extent}, full_extent, {per_group}});
             }
             steps_.push_back(runs ? std::optional(std::move(step)) : std::nullopt);
         }
     }
     for (const auto& entry : body.buffers) {
-        buffers_.push_back({entry.size.expr.given(known),
-                            static_cast<double>(scope.element_type(entry).size_bytes())});
+        auto& buffer = buffers_.emplace_back();
+        buffer.count.expr = entry.size.expr.given(known);
+        buffer.each = static_cast<double>(scope.element_type(entry).size_bytes());
     }
-    for (const auto* macro : size_macros(spec)) switches_.push_back(macro->given(known));
+    for (const auto* macro : size_macros(spec)) switches_.push_back({macro->given(known)});
 }
 
 std::optional<FootprintFormula> FootprintFormula::of(const Spec& spec, const Problem& problem,
@@ -114,31 +124,54 @@ std::vector<std::optional<FootprintFormula>> FootprintFormula::of_each(
         for (auto i = begin; i < end; ++i) formulas[i] = of(spec, problem, device, configs[i]);
     };
     split_among_cores(configs.size(), work, least_share);
+
+    std::unordered_map<std::string, SizeExpr> shared;
+    for (auto& formula : formulas) {
+        if (!formula) continue;
+        for (auto* part : formula->parts()) {
+            const SizeExpr first{part->expr, shared.size() + 1};
+            *part = shared.try_emplace(part->expr.fingerprint(), first).first->second;
+        }
+    }
     return formulas;
 }
 
-bool FootprintFormula::allows(const SizeSlots& sizes) const {
-    return all_hold(rules_, sizes.slots());
+std::vector<SizeExpr*> FootprintFormula::parts() {
+    std::vector<SizeExpr*> all;
+    for (auto& rule : rules_) all.push_back(&rule);
+    for (auto& step : steps_) {
+        if (!step) continue;
+        for (auto& condition : step->conditions) all.push_back(&condition);
+        all.push_back(&step->passes);
+        for (auto& side : step->sides)
+            all.insert(all.end(), {&side.extent, &side.full_extent, &side.per_group});
+    }
+    for (auto& buffer : buffers_) all.push_back(&buffer.count);
+    for (auto& test : switches_) all.push_back(&test);
+    return all;
 }
 
-bool FootprintFormula::work_out(const SizeSlots& sizes, Footprint& footprint) const {
-    const auto slots = sizes.slots();
+bool FootprintFormula::allows(SizeSlots& sizes) const {
+    return all_hold(rules_, sizes);
+}
+
+bool FootprintFormula::work_out(SizeSlots& sizes, Footprint& footprint) const {
     bool failed = false;
-    const auto number = [&](const Expr& expr) {
-        const auto value = expr.number(slots);
+    const auto number = [&](const SizeExpr& part) {
+        const auto value = sizes.number(part);
         failed |= !value || !std::isfinite(*value) || *value < 0;
         return value.value_or(0);
     };
     footprint.steps.assign(steps_.size(), {});
     for (std::size_t i = 0; i < steps_.size(); ++i) {
         const auto& step = steps_[i];
-        if (!step || !all_hold(step->conditions, slots)) continue;
+        if (!step || !all_hold(step->conditions, sizes)) continue;
         auto& load = footprint.steps[i];
         for (const auto& side : step->sides) {
             const double extent = number(side.extent);
             const double stated = number(side.per_group);
             const double per_group = stated > 0 ? stated : usual_group_side;
-            const double full = side.full_extent.number(slots).value_or(0);
+            const double full = sizes.number(side.full_extent).value_or(0);
             load.groups *= std::ceil(extent / per_group);
             load.full_groups *= (full > 0 && std::isfinite(full) ? full : extent) / per_group;
         }
@@ -148,7 +181,7 @@ bool FootprintFormula::work_out(const SizeSlots& sizes, Footprint& footprint) co
     for (const auto& buffer : buffers_) footprint.size_bytes += number(buffer.count) * buffer.each;
     footprint.switches.resize(switches_.size());
     for (std::size_t i = 0; i < switches_.size(); ++i)
-        footprint.switches[i] = switches_[i].holds(slots);
+        footprint.switches[i] = sizes.holds(switches_[i]);
     return !failed;
 }
 

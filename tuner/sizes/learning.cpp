@@ -112,11 +112,17 @@ std::vector<Config> SizeLearning::leaders(const Problem& problem, std::size_t co
     return first_configs(by_time, count);
 }
 
+SizeLearning::Place SizeLearning::place_of(const Problem& problem) const {
+    return {SizeSlots(*spec_, problem), rounded_sizes(law().roundings, problem),
+            law().work(size_logs(spec_.get(), problem))};
+}
+
 std::optional<SizeLearning::Variation> SizeLearning::as_variation(Config config) const {
     auto formula = FootprintFormula::of(*spec_, timed_.front().problem, device_, config);
     if (!formula) return std::nullopt;
     auto weights = fit_.weights(config);
-    return Variation{std::move(config), std::move(*formula), std::move(weights)};
+    auto steps = rounding_steps(law().roundings, config);
+    return Variation{std::move(config), std::move(*formula), std::move(weights), std::move(steps)};
 }
 
 std::vector<SizeLearning::Variation> SizeLearning::untried_variations(const Config& leader) const {
@@ -134,24 +140,23 @@ std::vector<SizeLearning::Variation> SizeLearning::untried_variations(const Conf
     return found;
 }
 
-std::optional<double> SizeLearning::law_us(const Variation& variation, SizeSlots& sizes,
-                                           double work) const {
+std::optional<double> SizeLearning::law_us(const Variation& variation, Place& at) const {
     Footprint footprint;
-    if (!variation.formula.allows(sizes) || !variation.formula.work_out(sizes, footprint))
+    if (!variation.formula.allows(at.sizes) || !variation.formula.work_out(at.sizes, footprint))
         return std::nullopt;
     std::vector<Term> terms;
-    list_terms(footprint, device_.identity.compute_units, terms);
+    list_terms(footprint, device_, terms);
+    const double work = at.work * law().padding(at.rounded, variation.steps);
     return law().time_us(variation.weights, footprint, terms, work);
 }
 
 std::vector<Config> SizeLearning::variations(const Problem& problem, std::size_t count) const {
-    SizeSlots sizes(*spec_, problem);
-    const double work = law().work(size_logs(spec_.get(), problem));
+    auto at = place_of(problem);
     std::set<Config> seen;
     std::multimap<double, Config> by_time;
     for (const auto& leader : leaders(problem, varied_leaders)) {
         for (const auto& variation : untried_variations(leader)) {
-            const auto time_us = law_us(variation, sizes, work);
+            const auto time_us = law_us(variation, at);
             if (time_us && seen.insert(variation.config).second &&
                 in_domain(*spec_, problem, device_, variation.config))
                 by_time.emplace(*time_us, variation.config);
@@ -167,13 +172,12 @@ std::map<Config, double> SizeLearning::gains_over(const Config& leader,
     const auto untried = untried_variations(leader);
     std::map<Config, double> gains;
     for (const auto* probe : probes) {
-        SizeSlots sizes(*spec_, *probe);
-        const double work = law().work(size_logs(spec_.get(), *probe));
-        const double leader_us = law_us(*unvaried, sizes, work).value_or(0);
+        auto at = place_of(*probe);
+        const double leader_us = law_us(*unvaried, at).value_or(0);
         const Variation* best = nullptr;
         double best_us = leader_us * std::exp(-least_prospect_gain);
         for (const auto& variation : untried) {
-            const double time_us = law_us(variation, sizes, work).value_or(best_us);
+            const double time_us = law_us(variation, at).value_or(best_us);
             if (time_us >= best_us) continue;
             best = &variation;
             best_us = time_us;

@@ -16,7 +16,9 @@ std::string SizeModel::text() const {
     Json json{{"version", size_model_version}, {"powers", law.powers},
               {"centre", law.centre},          {"switch_factors", law.switch_factors},
               {"problems", problems},          {"problem_factors", problem_factors},
-              {"candidates", Json::array()}};
+              {"candidates", Json::array()},   {"roundings", Json::array()}};
+    for (const auto& [size, param, power] : law.roundings)
+        json["roundings"].push_back({size, param, power});
     for (const auto& candidate : candidates) {
         json["candidates"].push_back({{"config", candidate.config},
                                       {"weights", candidate.weights},
@@ -34,6 +36,12 @@ std::optional<SizeModel> SizeModel::read(const std::string& text) {
         json.at("powers").get_to(model.law.powers);
         json.at("centre").get_to(model.law.centre);
         json.at("switch_factors").get_to(model.law.switch_factors);
+        for (const auto& entry : json.value("roundings", Json::array())) {
+            auto& rounding = model.law.roundings.emplace_back();
+            entry.at(0).get_to(rounding.size);
+            entry.at(1).get_to(rounding.param);
+            entry.at(2).get_to(rounding.power);
+        }
         json.at("problems").get_to(model.problems);
         json.at("problem_factors").get_to(model.problem_factors);
         for (const auto& entry : json.at("candidates")) {

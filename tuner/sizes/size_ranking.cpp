@@ -35,10 +35,13 @@ SizeRanking::SizeRanking(SizeModel model, std::shared_ptr<const Spec> spec, cons
       spec_(std::move(spec)),
       device_(device),
       deviations_(model_.problems.size()) {
+    const auto& law = model_.law;
     std::vector<SizeSlots> sizes;
+    std::vector<std::vector<double>> rounded;
     for (const auto& problem : model_.problems) {
         logs_.push_back(size_logs(spec_.get(), problem));
         sizes.emplace_back(*spec_, problem);
+        rounded.push_back(rounded_sizes(law.roundings, problem));
         timed_.add(*spec_, problem);
     }
     double shortest_us = INFINITY;
@@ -57,11 +60,12 @@ SizeRanking::SizeRanking(SizeModel model, std::shared_ptr<const Spec> spec, cons
         places_.emplace(std::move(configs[i]), i);
         const auto& candidate = model_.candidates[i];
         const auto& formula = formulas_[i];
+        steps_.push_back(rounding_steps(law.roundings, candidate.config));
         for (const auto& [place, time_us] : candidate.times_us) {
             if (!formula || !formula->work_out(sizes[place], footprint)) continue;
-            list_terms(footprint, device_.identity.compute_units, terms);
-            const double law_us = model_.law.time_us(candidate.weights, footprint, terms,
-                                                     model_.law.work(logs_[place]));
+            list_terms(footprint, device_, terms);
+            const double work = law.work(logs_[place]) * law.padding(rounded[place], steps_[i]);
+            const double law_us = law.time_us(candidate.weights, footprint, terms, work);
             deviations_[place].push_back(
                 {i, std::log(time_us / law_us / model_.problem_factors[place]),
                  reliability(time_us, shortest_us)});
@@ -102,6 +106,7 @@ private:
     Problem judged_;
     SizeSlots asked_;
     SizeSlots sizes_;
+    std::vector<double> rounded_;
     double work_ = 0;
     std::size_t default_ = SIZE_MAX;
     std::vector<Nearby> nearby_;
@@ -115,6 +120,7 @@ SizeRanking::Ranker::Ranker(const SizeRanking& ranking, const Problem& problem)
       judged_(of_.within_reach(problem)),
       asked_(*of_.spec_, problem),
       sizes_(*of_.spec_, judged_),
+      rounded_(rounded_sizes(of_.model_.law.roundings, judged_)),
       nearby_(of_.formulas_.size()) {
     const auto logs = size_logs(of_.spec_.get(), judged_);
     work_ = of_.model_.law.work(logs);
@@ -137,9 +143,11 @@ void SizeRanking::Ranker::weigh(std::size_t candidate) {
     if (weighed.is_reserve && candidate != default_) return;
     const auto& formula = of_.formulas_[candidate];
     if (!formula || !formula->allows(asked_) || !formula->work_out(sizes_, footprint_)) return;
-    list_terms(footprint_, of_.device_.identity.compute_units, terms_);
+    list_terms(footprint_, of_.device_, terms_);
+    const auto& law = of_.model_.law;
+    const double work = work_ * law.padding(rounded_, of_.steps_[candidate]);
     const auto [error, weight] = nearby_[candidate];
-    const double time_us = of_.model_.law.time_us(weighed.weights, footprint_, terms_, work_) *
+    const double time_us = law.time_us(weighed.weights, footprint_, terms_, work) *
                            std::exp(error / weight + doubt / std::sqrt(weight));
     if (std::isfinite(time_us)) ranked_.push_back({candidate, time_us});
 }

@@ -56,6 +56,7 @@ private:
     double clear_saving_us_ = 0;
     std::vector<std::vector<double>> logs_;
     std::vector<std::optional<FootprintFormula>> formulas_;
+    std::vector<std::vector<double>> steps_;          ///< Each candidate's `rounding_steps`.
     std::vector<std::vector<Deviation>> deviations_;  ///< By Problem.
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "tuner/sizes/size_place.hpp"
 
@@ -16,6 +17,10 @@ constexpr double config_spread = 0.12;
 constexpr double switch_spread = 0.3;
 constexpr double problem_spread = 0.15;
 constexpr double power_spread = 0.1;
+constexpr double rounding_spread = 0.15;
+
+/// Few sizes are rounded to few params. A power below this, halfway through the fit, is chance.
+constexpr double least_rounding_power = 0.1;
 
 /// A Trial that is off by more than this, as a log, pulls no harder.
 constexpr double time_noise = 0.08;
@@ -74,6 +79,7 @@ struct FitRow {
     double weight = 1;
     std::vector<Term> terms;
     std::vector<std::size_t> switches;  ///< Those that are on.
+    std::vector<double> paddings;       ///< The `log_padding` of each rounding.
 };
 
 struct FitConfig {
@@ -88,15 +94,18 @@ struct Fitting {
     std::vector<FitConfig> configs;
     std::vector<std::vector<double>> logs;  ///< Each Problem's, less `centre`, as natural logs.
     std::vector<double> centre;
+    std::vector<SizeRounding> roundings;  ///< All that there may be.
     Unknowns unknowns;
     std::size_t first_switch = 0;
     std::size_t first_problem = 0;
+    std::size_t first_rounding = 0;
     std::size_t first_power = 0;
 
     void place(const Spec& spec, const std::vector<TimedProblem>& timed);
     [[nodiscard]] std::vector<double> works() const;
     void guess_common_factors();
     void add_slopes();
+    void drop_roundings_below(double power);
 };
 
 void Fitting::place(const Spec& spec, const std::vector<TimedProblem>& timed) {
@@ -162,10 +171,14 @@ void Fitting::add_slopes() {
         }
         for (auto& weight : weights) weight = std::exp(weight);
         for (const auto& row : config.rows) {
+            const double own_work =
+                work[row.problem] *
+                std::exp(std::inner_product(row.paddings.begin(), row.paddings.end(),
+                                            values.begin() + first_rounding, 0.0));
             double sum = 0;
             for (const auto& term : row.terms) {
                 auto& part = parts[term.place];
-                part = weights[term.place] * term.amount * (term.per_work ? work[row.problem] : 1);
+                part = weights[term.place] * term.amount * (term.per_work ? own_work : 1);
                 for (const auto on : row.switches) part *= switch_factors[on * terms + term.place];
                 sum += part;
             }
@@ -182,11 +195,31 @@ void Fitting::add_slopes() {
             }
             for (std::size_t i = 0; i < centre.size(); ++i)
                 slopes[first_power + i] += on_work * logs[row.problem][i];
+            for (std::size_t i = 0; i < roundings.size(); ++i)
+                slopes[first_rounding + i] += on_work * row.paddings[i];
         }
         for (const auto block : config.blocks) {
             for (std::size_t term = 0; term < terms; ++term) slopes[block + term] += pulls[term];
         }
     }
+}
+
+void Fitting::drop_roundings_below(double power) {
+    for (auto& value : std::span(unknowns.values).subspan(first_rounding, roundings.size())) {
+        if (value < power) value = 0;
+    }
+}
+
+/// On a GPU the groups show what is wasted.
+std::vector<SizeRounding> possible_roundings(const Spec& spec, const Device& device,
+                                             const Problem& problem) {
+    if (device.type != "cpu") return {};
+    std::vector<SizeRounding> roundings;
+    for (const auto& param : spec.params) {
+        if (param.values.size() < 2 || !param.values.front().is_integer()) continue;
+        for (const auto& size : size_names(&spec, problem)) roundings.push_back({size, param.name});
+    }
+    return roundings;
 }
 
 double best_time_us(const TimedProblem& at) {
@@ -214,6 +247,7 @@ std::map<Config, std::size_t> add_rows(Fitting& fitting, const Spec& spec, const
         const auto& at = timed[problem];
         SizeSlots sizes(spec, at.problem);
         const double best_us = best_time_us(at);
+        const auto rounded = rounded_sizes(fitting.roundings, at.problem);
         for (const auto& [config, time_us] : at.times_us) {
             const auto place = places.at(config);
             const auto& formula = formulas[place];
@@ -221,7 +255,9 @@ std::map<Config, std::size_t> add_rows(Fitting& fitting, const Spec& spec, const
             // It matters little how slow a slow Config is.
             FitRow row{problem, std::log(time_us),
                        std::sqrt(best_us / time_us * reliability(time_us, shortest_us))};
-            list_terms(footprint, device.identity.compute_units, row.terms);
+            list_terms(footprint, device, row.terms);
+            row.paddings = rounding_steps(fitting.roundings, config);
+            std::ranges::transform(rounded, row.paddings, row.paddings.begin(), log_padding);
             for (std::size_t i = 0; i < footprint.switches.size(); ++i) {
                 if (footprint.switches[i]) row.switches.push_back(i);
             }
@@ -238,6 +274,7 @@ std::map<Config, std::size_t> add_rows(Fitting& fitting, const Spec& spec, const
 TimeFit::TimeFit(const Spec& spec, const Device& device, const std::vector<TimedProblem>& timed) {
     Fitting fitting;
     fitting.place(spec, timed);
+    fitting.roundings = possible_roundings(spec, device, timed.front().problem);
     const auto places = add_rows(fitting, spec, device, timed);
     terms_ = fitting.terms;
 
@@ -254,6 +291,7 @@ TimeFit::TimeFit(const Spec& spec, const Device& device, const std::vector<Timed
     }
     fitting.first_switch = unknowns.add(fitting.switches * terms_, switch_spread);
     fitting.first_problem = unknowns.add(timed.size(), problem_spread);
+    fitting.first_rounding = unknowns.add(fitting.roundings.size(), rounding_spread);
     fitting.first_power = unknowns.add(fitting.centre.size(), power_spread);
     for (std::size_t i = 0; i < fitting.centre.size(); ++i)
         unknowns.believe(fitting.first_power + i, 1);
@@ -261,6 +299,7 @@ TimeFit::TimeFit(const Spec& spec, const Device& device, const std::vector<Timed
     for (int round = 0; round < fit_rounds; ++round) {
         fitting.add_slopes();
         unknowns.descend(round);
+        fitting.drop_roundings_below(round > fit_rounds / 2 ? least_rounding_power : 0);
     }
 
     logs_ = std::move(unknowns.values);
@@ -274,6 +313,10 @@ TimeFit::TimeFit(const Spec& spec, const Device& device, const std::vector<Timed
     problem_factors_ = factors(fitting.first_problem, timed.size());
     law_.powers.assign(logs_.begin() + fitting.first_power, logs_.end());
     law_.centre = fitting.centre;
+    for (std::size_t i = 0; i < fitting.roundings.size(); ++i) {
+        if (const double power = logs_[fitting.first_rounding + i]; power > 0)
+            law_.roundings.emplace_back(fitting.roundings[i]).power = power;
+    }
 }
 
 std::vector<double> TimeFit::weights(const Config& config) const {

@@ -4,22 +4,39 @@
 #include <cmath>
 
 namespace ktune {
+namespace {
+
+std::vector<double> named_counts(std::span<const SizeRounding> roundings,
+                                 std::string SizeRounding::*name, const Values& values) {
+    std::vector<double> counts(roundings.size(), 1);
+    for (std::size_t i = 0; i < counts.size(); ++i) {
+        const auto found = values.find(roundings[i].*name);
+        if (found != values.end() && found->second.is_integer())
+            counts[i] = std::max(found->second.number(), 1.0);
+    }
+    return counts;
+}
+
+}  // namespace
 
 std::size_t count_terms(const Footprint& footprint) {
     return 1 + terms_of_step * footprint.steps.size();
 }
 
-void list_terms(const Footprint& footprint, double compute_units, std::vector<Term>& terms) {
+void list_terms(const Footprint& footprint, const Device& device, std::vector<Term>& terms) {
+    const double units = std::max<double>(device.identity.compute_units, 1);
+    const bool is_cpu = device.type == "cpu";
     terms.assign(1, {0, footprint.size_bytes + 1});
     std::size_t place = 1;
     for (const auto& step : footprint.steps) {
         if (step.runs > 0) {
-            const double per_unit = step.groups / std::max(compute_units, 1.0);
+            const double per_unit = step.groups / units;
+            const double waves = std::ceil(per_unit);
             const double share = step.runs / step.full_groups;
             terms.push_back({place, step.runs});
             terms.push_back({place + 1, step.runs * per_unit});
-            terms.push_back({place + 2, share, true});
-            terms.push_back({place + 3, share * std::ceil(per_unit), true});
+            terms.push_back({place + 2, is_cpu ? std::min(share * waves, step.runs) : share, true});
+            terms.push_back({place + 3, (is_cpu ? step.runs / step.groups : share) * waves, true});
         }
         place += terms_of_step;
     }
@@ -33,6 +50,25 @@ double launch_us(double shortest_us) {
 double reliability(double time_us, double shortest_us) {
     const double launch_share = 2 * launch_us(shortest_us) / time_us;
     return 1 / (1 + launch_share * launch_share);
+}
+
+double log_padding(double size, double step) {
+    return std::log(std::ceil(size / step) * step / size);
+}
+
+std::vector<double> rounded_sizes(std::span<const SizeRounding> roundings, const Problem& problem) {
+    return named_counts(roundings, &SizeRounding::size, problem);
+}
+
+std::vector<double> rounding_steps(std::span<const SizeRounding> roundings, const Config& config) {
+    return named_counts(roundings, &SizeRounding::param, config);
+}
+
+double TimeLaw::padding(std::span<const double> sizes, std::span<const double> steps) const {
+    double sum = 0;
+    for (std::size_t i = 0; i < roundings.size(); ++i)
+        sum += roundings[i].power * log_padding(sizes[i], steps[i]);
+    return std::exp(sum);
 }
 
 double TimeLaw::work(std::span<const double> logs) const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "tuner/spec/footprint.hpp"
@@ -15,6 +16,10 @@
 ///
 /// The last two make a device that is not filled cost its idle share, and a tile that is cut short
 /// cost a full one. The work of a Problem is the product of its sizes, each to a learned power.
+///
+/// A CPU's group is a loop that stops at the edge. There the last two are the busiest core's share
+/// of the work, if its groups are full and if all are equal. What is wasted lies inside a group,
+/// which the Plan does not show, so the law learns which sizes are rounded up to which params.
 namespace ktune {
 
 inline constexpr std::size_t terms_of_step = 4;
@@ -29,7 +34,7 @@ struct Term {
 [[nodiscard]] std::size_t count_terms(const Footprint& footprint);
 
 /// Replaces `terms`.
-void list_terms(const Footprint& footprint, double compute_units, std::vector<Term>& terms);
+void list_terms(const Footprint& footprint, const Device& device, std::vector<Term>& terms);
 
 /// About how long the host takes for a launch, where `shortest_us` is the least of all times. It
 /// varies by half from one Trial to the next.
@@ -38,15 +43,36 @@ void list_terms(const Footprint& footprint, double compute_units, std::vector<Te
 /// From 0 to 1, how far a time shows its Config's speed, and not how fast the host launches.
 [[nodiscard]] double reliability(double time_us, double shortest_us);
 
+/// The work grows as if a size were rounded up to a multiple of a param, to some power.
+struct SizeRounding {
+    std::string size;
+    std::string param;
+    double power = 0;
+};
+
+/// The log of the factor by which `size` grows when it is rounded up to a multiple of `step`.
+[[nodiscard]] double log_padding(double size, double step);
+
+/// The size or the param that each of `roundings` names, or 1 where that is no whole number from 1.
+[[nodiscard]] std::vector<double> rounded_sizes(std::span<const SizeRounding> roundings,
+                                                const Problem& problem);
+[[nodiscard]] std::vector<double> rounding_steps(std::span<const SizeRounding> roundings,
+                                                 const Config& config);
+
 /// What all the Configs of a kernel share.
 struct TimeLaw {
     std::vector<double> powers;  ///< Of each size, in the work.
     std::vector<double> centre;  ///< log2 of the sizes at which the work is 1.
     /// By switch and term: the factor on its weight where the switch is on.
     std::vector<std::vector<double>> switch_factors;
+    std::vector<SizeRounding> roundings;
 
     /// `logs` are the sizes' log2.
     [[nodiscard]] double work(std::span<const double> logs) const;
+
+    /// The factor on the work, from `rounded_sizes` and `rounding_steps`.
+    [[nodiscard]] double padding(std::span<const double> sizes,
+                                 std::span<const double> steps) const;
 
     /// Nothing sensible comes of weights that are of another Spec, but nothing is read past them.
     [[nodiscard]] double time_us(std::span<const double> weights, const Footprint& footprint,

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "tests/support/sample_spec/sample.hpp"
 #include "tuner/sizes/coverage.hpp"
@@ -80,6 +81,43 @@ TEST_CASE("a stored model finds the best tile at shapes unlike any that was tune
         const auto& first =
             ranking.model().candidates.at(ranking.rank(asked.problem, 1).at(0).candidate);
         CHECK_MESSAGE(best_us / asked.times_us.at(first.config) > 0.85, to_text(asked.problem));
+    }
+}
+
+TEST_CASE("on a CPU, the model learns which size is rounded up to which param inside a group") {
+    auto files = axpy_files();
+    files.texts.at(files.main) = R"toml(
+name = "rows"
+source = "axpy.cl"
+problem = { w = 1000, h = 1000 }
+params = { lanes = [4, 8, 12, 16, 24], unroll = [1, 2, 4] }
+buffers.y = { role = "out", type = "float", size = "w * h" }
+launch = [{ kernel = "axpy", args = ["y", "null", "float(1)", "uint(w)"], groups = ["h"], local = [1] }]
+)toml";
+    const auto spec = std::make_shared<const Spec>(parse_spec(files));
+    auto cpu = sample_gpu();
+    cpu.type = "cpu";
+    cpu.identity.compute_units = 2;
+    const auto rows_at = [](std::int64_t w, std::int64_t h) {
+        TimedProblem at{{{"w", w}, {"h", h}}, {}};
+        for (const std::int64_t lanes : {4, 8, 12, 16, 24}) {
+            const std::int64_t vectors = (w + lanes - 1) / lanes;
+            for (const std::int64_t unroll : {1, 2, 4}) {
+                at.times_us[{{"lanes", lanes}, {"unroll", unroll}}] =
+                    3 + static_cast<double>(h * vectors * (lanes + 4)) / 100;
+            }
+        }
+        return at;
+    };
+    const auto text = SizeLearning(spec, cpu,
+                                   {rows_at(5, 9000), rows_at(11, 700), rows_at(17, 4000),
+                                    rows_at(30, 20000), rows_at(50, 300), rows_at(400, 1000)})
+                          .model()
+                          .text();
+    const SizeRanking ranking(SizeModel::read(text).value_or(SizeModel{}), spec, cpu);
+    for (const auto& [w, lanes] : {std::pair{8, 8}, {12, 12}, {13, 16}, {23, 24}, {32, 16}}) {
+        const auto first = ranking.rank({{"w", w}, {"h", 2000}}, 1).at(0).candidate;
+        CHECK_MESSAGE(ranking.model().candidates.at(first).config.at("lanes") == lanes, w);
     }
 }
 

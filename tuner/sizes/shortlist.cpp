@@ -1,6 +1,8 @@
 #include "tuner/sizes/shortlist.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <iterator>
 #include <utility>
 
 #include "tuner/base/parallel.hpp"
@@ -8,8 +10,11 @@
 namespace ktune {
 namespace {
 
-/// Weighing this many takes a look-up about 30 microseconds.
+/// Weighing this many takes a look-up about 20 microseconds.
 constexpr std::size_t most_candidates = 112;
+
+/// They cost a look-up nothing, but a client must read them all.
+constexpr std::size_t most_reserves = 256;
 
 /// Candidates further behind at a Problem add nothing there.
 constexpr std::size_t most_contenders = 200;
@@ -81,10 +86,13 @@ SizeModel shortlisted(const SizeRanking& all, const std::vector<Problem>& proble
         for (const auto& at : std::exchange(contends[best], {}))
             reached[at.problem] = reached[at.problem].with(at.speed);
     }
+    std::multimap<double, std::size_t, std::greater<>> by_share;
     for (const auto& [config, share] : reserves) {
-        if (const auto place = all.find(config))
-            model.candidates.emplace_back(whole.candidates[*place]).is_reserve = true;
+        if (const auto place = all.find(config)) by_share.emplace(share, *place);
     }
+    while (by_share.size() > most_reserves) by_share.erase(std::prev(by_share.end()));
+    for (const auto& [share, place] : by_share)
+        model.candidates.emplace_back(whole.candidates[place]).is_reserve = true;
     return model;
 }
 

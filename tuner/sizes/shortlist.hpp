@@ -11,8 +11,8 @@ namespace ktune {
 using DefaultShares = std::map<Config, double>;
 
 /// The model of `all` with only as many candidates as a look-up has time to weigh: those that
-/// together come closest to the best of all at `problems`. The rest of `defaults` are kept in
-/// reserve.
+/// together come closest to the best of all at `problems`. The commonest other `defaults` are kept
+/// in reserve.
 [[nodiscard]] SizeModel shortlisted(const SizeRanking& all, const std::vector<Problem>& problems,
                                     const DefaultShares& defaults);
 

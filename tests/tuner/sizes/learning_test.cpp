@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "tests/support/sample_spec/sample.hpp"
 #include "tuner/sizes/coverage.hpp"
@@ -115,10 +114,15 @@ launch = [{ kernel = "axpy", args = ["y", "null", "float(1)", "uint(w)"], groups
                           .model()
                           .text();
     const SizeRanking ranking(SizeModel::read(text).value_or(SizeModel{}), spec, cpu);
-    for (const auto& [w, lanes] : {std::pair{8, 8}, {12, 12}, {13, 16}, {23, 24}, {32, 16}}) {
+    const auto lanes_at = [&](std::int64_t w) {
         const auto first = ranking.rank({{"w", w}, {"h", 2000}}, 1).at(0).candidate;
-        CHECK_MESSAGE(ranking.model().candidates.at(first).config.at("lanes") == lanes, w);
-    }
+        return ranking.model().candidates.at(first).config.at("lanes").integer();
+    };
+    CHECK(lanes_at(8) == 8);
+    CHECK(lanes_at(12) == 12);
+    CHECK(lanes_at(13) == 16);
+    CHECK(lanes_at(23) == 24);
+    CHECK(lanes_at(32) == 16);
 }
 
 TEST_CASE("far beyond the timed sizes the ranking no longer changes") {

@@ -57,13 +57,11 @@ struct Product {
     void compute_blocks() const {
         const std::size_t across = (n + block_columns - 1) / block_columns;
         const std::size_t down = (c.size() / n + block_rows - 1) / block_rows;
-        const auto work = [&](std::size_t begin, std::size_t end) {
-            for (auto block = begin; block < end; ++block) {
-                compute_block<Wide, block_columns>(block / across * block_rows,
-                                                   block % across * block_columns);
-            }
+        const auto compute = [&](std::size_t block) {
+            compute_block<Wide, block_columns>(block / across * block_rows,
+                                               block % across * block_columns);
         };
-        split_among_cores(across * down, work, 1 + 256 / k);
+        each_on_cores(across * down, compute, 1 + 256 / k);
     }
 
     template <class Wide>

@@ -25,4 +25,12 @@ inline void split_among_cores(std::size_t count,
     for (auto& other : others) other.get();
 }
 
+/// The same, with a call of `step` for each index.
+inline void each_on_cores(std::size_t count, const auto& step, std::size_t least_share) {
+    const auto work = [&](std::size_t begin, std::size_t end) {
+        for (auto i = begin; i < end; ++i) step(i);
+    };
+    split_among_cores(count, work, least_share);
+}
+
 }  // namespace ktune

@@ -112,11 +112,6 @@ std::vector<Config> SizeLearning::leaders(const Problem& problem, std::size_t co
     return first_configs(by_time, count);
 }
 
-SizeLearning::Place SizeLearning::place_of(const Problem& problem) const {
-    return {SizeSlots(*spec_, problem), rounded_sizes(law().roundings, problem),
-            law().work(size_logs(spec_.get(), problem))};
-}
-
 std::optional<SizeLearning::Variation> SizeLearning::as_variation(Config config) const {
     auto formula = FootprintFormula::of(*spec_, timed_.front().problem, device_, config);
     if (!formula) return std::nullopt;
@@ -140,23 +135,13 @@ std::vector<SizeLearning::Variation> SizeLearning::untried_variations(const Conf
     return found;
 }
 
-std::optional<double> SizeLearning::law_us(const Variation& variation, Place& at) const {
-    Footprint footprint;
-    if (!variation.formula.allows(at.sizes) || !variation.formula.work_out(at.sizes, footprint))
-        return std::nullopt;
-    std::vector<Term> terms;
-    list_terms(footprint, device_, terms);
-    const double work = at.work * law().padding(at.rounded, variation.steps);
-    return law().time_us(variation.weights, footprint, terms, work);
-}
-
 std::vector<Config> SizeLearning::variations(const Problem& problem, std::size_t count) const {
-    auto at = place_of(problem);
+    LawAt at(law(), *spec_, device_, problem);
     std::set<Config> seen;
     std::multimap<double, Config> by_time;
     for (const auto& leader : leaders(problem, varied_leaders)) {
         for (const auto& variation : untried_variations(leader)) {
-            const auto time_us = law_us(variation, at);
+            const auto time_us = variation.law_us(at);
             if (time_us && seen.insert(variation.config).second &&
                 in_domain(*spec_, problem, device_, variation.config))
                 by_time.emplace(*time_us, variation.config);
@@ -172,12 +157,12 @@ std::map<Config, double> SizeLearning::gains_over(const Config& leader,
     const auto untried = untried_variations(leader);
     std::map<Config, double> gains;
     for (const auto* probe : probes) {
-        auto at = place_of(*probe);
-        const double leader_us = law_us(*unvaried, at).value_or(0);
+        LawAt at(law(), *spec_, device_, *probe);
+        const double leader_us = unvaried->law_us(at).value_or(0);
         const Variation* best = nullptr;
         double best_us = leader_us * std::exp(-least_prospect_gain);
         for (const auto& variation : untried) {
-            const double time_us = law_us(variation, at).value_or(best_us);
+            const double time_us = variation.law_us(at).value_or(best_us);
             if (time_us >= best_us) continue;
             best = &variation;
             best_us = time_us;
@@ -194,10 +179,10 @@ std::vector<Config> SizeLearning::prospects() const {
         for (const auto& one : shortlist_.rank(probe, 1)) led[one.candidate].push_back(&probe);
     }
     std::vector<std::map<Config, double>> by_leader(candidates.size());
-    const auto work = [&](std::size_t begin, std::size_t end) {
-        for (auto i = begin; i < end; ++i) by_leader[i] = gains_over(candidates[i].config, led[i]);
+    const auto vary = [&](std::size_t i) {
+        by_leader[i] = gains_over(candidates[i].config, led[i]);
     };
-    split_among_cores(candidates.size(), work, leaders_for_a_core);
+    each_on_cores(candidates.size(), vary, leaders_for_a_core);
 
     std::map<Config, double> gains;
     for (const auto& some : by_leader) {

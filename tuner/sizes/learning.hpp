@@ -48,20 +48,15 @@ private:
         FootprintFormula formula;
         std::vector<double> weights;
         std::vector<double> steps;
+
+        /// By the law alone. Nothing where the constraints forbid it.
+        [[nodiscard]] std::optional<double> law_us(LawAt& at) const {
+            return at.allows(formula) ? at.time_us(formula, weights, steps) : std::nullopt;
+        }
     };
 
-    /// A Problem, as the law reads it.
-    struct Place {
-        SizeSlots sizes;
-        std::vector<double> rounded;
-        double work = 0;
-    };
-
-    [[nodiscard]] Place place_of(const Problem& problem) const;
     [[nodiscard]] std::optional<Variation> as_variation(Config config) const;
     [[nodiscard]] std::vector<Variation> untried_variations(const Config& leader) const;
-    /// By the law alone. Nothing where the constraints forbid it.
-    [[nodiscard]] std::optional<double> law_us(const Variation& variation, Place& at) const;
     /// For each variation that is the fastest at some of `probes`, the sum of its gains as logs.
     [[nodiscard]] std::map<Config, double> gains_over(
         const Config& leader, const std::vector<const Problem*>& probes) const;

@@ -43,10 +43,8 @@ std::vector<std::vector<SizeRanking::Ranked>> contenders_at(const SizeRanking& a
                                                             const std::vector<Problem>& problems) {
     constexpr std::size_t least_share = 24;
     std::vector<std::vector<SizeRanking::Ranked>> ranked(problems.size());
-    const auto work = [&](std::size_t begin, std::size_t end) {
-        for (auto i = begin; i < end; ++i) ranked[i] = all.rank(problems[i], most_contenders);
-    };
-    split_among_cores(problems.size(), work, least_share);
+    const auto rank = [&](std::size_t i) { ranked[i] = all.rank(problems[i], most_contenders); };
+    each_on_cores(problems.size(), rank, least_share);
     return ranked;
 }
 

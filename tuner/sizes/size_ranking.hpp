@@ -44,8 +44,13 @@ private:
         double weight = 1;
     };
 
-    class Ranker;
+    /// The weighted sum of a candidate's Deviations.
+    struct Nearby {
+        double error = 0;
+        double weight = 1;
+    };
 
+    [[nodiscard]] std::vector<Nearby> deviations_near(const Problem& problem) const;
     [[nodiscard]] Problem within_reach(Problem problem) const;
 
     SizeModel model_;

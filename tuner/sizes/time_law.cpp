@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tuner/sizes/size_place.hpp"
+
 namespace ktune {
 namespace {
 
@@ -64,13 +66,6 @@ std::vector<double> rounding_steps(std::span<const SizeRounding> roundings, cons
     return named_counts(roundings, &SizeRounding::param, config);
 }
 
-double TimeLaw::padding(std::span<const double> sizes, std::span<const double> steps) const {
-    double sum = 0;
-    for (std::size_t i = 0; i < roundings.size(); ++i)
-        sum += roundings[i].power * log_padding(sizes[i], steps[i]);
-    return std::exp(sum);
-}
-
 double TimeLaw::work(std::span<const double> logs) const {
     double sum = 0;
     for (std::size_t i = 0; i < std::min({logs.size(), powers.size(), centre.size()}); ++i)
@@ -78,15 +73,35 @@ double TimeLaw::work(std::span<const double> logs) const {
     return std::exp2(sum);
 }
 
-double TimeLaw::time_us(std::span<const double> weights, const Footprint& footprint,
-                        const std::vector<Term>& terms, double work) const {
-    const auto switches = std::min(switch_factors.size(), footprint.switches.size());
+LawAt::LawAt(const TimeLaw& law, const Spec& spec, const Device& device, const Problem& problem)
+    : law_(&law),
+      device_(&device),
+      sizes_(spec, problem),
+      rounded_(rounded_sizes(law.roundings, problem)),
+      work_(law.work(size_logs(&spec, problem))) {}
+
+/// The factor on the work.
+double LawAt::padding(std::span<const double> steps) const {
+    double sum = 0;
+    for (std::size_t i = 0; i < rounded_.size(); ++i)
+        sum += law_->roundings[i].power * log_padding(rounded_[i], steps[i]);
+    return std::exp(sum);
+}
+
+std::optional<double> LawAt::time_us(const FootprintFormula& formula,
+                                     std::span<const double> weights,
+                                     std::span<const double> steps) {
+    if (!formula.work_out(sizes_, footprint_)) return std::nullopt;
+    list_terms(footprint_, *device_, terms_);
+    const double work = work_ * padding(steps);
+    const auto& switch_factors = law_->switch_factors;
+    const auto switches = std::min(switch_factors.size(), footprint_.switches.size());
     double sum_us = 0;
-    for (const auto& term : terms) {
+    for (const auto& term : terms_) {
         if (term.place >= weights.size()) break;
         double part_us = weights[term.place] * term.amount * (term.per_work ? work : 1);
         for (std::size_t i = 0; i < switches; ++i) {
-            if (footprint.switches[i] && term.place < switch_factors[i].size())
+            if (footprint_.switches[i] && term.place < switch_factors[i].size())
                 part_us *= switch_factors[i][term.place];
         }
         sum_us += part_us;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -69,14 +70,32 @@ struct TimeLaw {
 
     /// `logs` are the sizes' log2.
     [[nodiscard]] double work(std::span<const double> logs) const;
+};
 
-    /// The factor on the work, from `rounded_sizes` and `rounding_steps`.
-    [[nodiscard]] double padding(std::span<const double> sizes,
-                                 std::span<const double> steps) const;
+/// A TimeLaw at one Problem. It holds references to the law, the device and the Problem, and serves
+/// the formulas that a SizeSlots does.
+class LawAt {
+public:
+    LawAt(const TimeLaw& law, const Spec& spec, const Device& device, const Problem& problem);
 
-    /// Nothing sensible comes of weights that are of another Spec, but nothing is read past them.
-    [[nodiscard]] double time_us(std::span<const double> weights, const Footprint& footprint,
-                                 const std::vector<Term>& terms, double work) const;
+    [[nodiscard]] bool allows(const FootprintFormula& formula) { return formula.allows(sizes_); }
+
+    /// `steps` are the Config's `rounding_steps`. Nothing if its formula fails. Nothing sensible
+    /// comes of weights that are of another Spec, but nothing is read past them.
+    [[nodiscard]] std::optional<double> time_us(const FootprintFormula& formula,
+                                                std::span<const double> weights,
+                                                std::span<const double> steps);
+
+private:
+    [[nodiscard]] double padding(std::span<const double> steps) const;
+
+    const TimeLaw* law_;
+    const Device* device_;
+    SizeSlots sizes_;
+    std::vector<double> rounded_;
+    double work_;
+    Footprint footprint_;
+    std::vector<Term> terms_;
 };
 
 }  // namespace ktune

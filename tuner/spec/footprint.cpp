@@ -120,10 +120,8 @@ std::vector<std::optional<FootprintFormula>> FootprintFormula::of_each(
     const std::vector<Config>& configs) {
     constexpr std::size_t least_share = 256;
     std::vector<std::optional<FootprintFormula>> formulas(configs.size());
-    const auto work = [&](std::size_t begin, std::size_t end) {
-        for (auto i = begin; i < end; ++i) formulas[i] = of(spec, problem, device, configs[i]);
-    };
-    split_among_cores(configs.size(), work, least_share);
+    const auto make = [&](std::size_t i) { formulas[i] = of(spec, problem, device, configs[i]); };
+    each_on_cores(configs.size(), make, least_share);
 
     std::unordered_map<std::string, SizeExpr> shared;
     for (auto& formula : formulas) {

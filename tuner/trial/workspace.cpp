@@ -24,10 +24,8 @@ HostBytes allocate_on_host(std::size_t size) {
         madvise(start, rounded, MADV_HUGEPAGE);
         // A page's first use costs more than a driver's copy into it, which one core makes.
         constexpr std::size_t page_bytes = 4096;
-        const auto touch = [start](std::size_t begin, std::size_t end) {
-            for (auto page = begin; page < end; ++page) start[page * page_bytes] = {};
-        };
-        split_among_cores(size / page_bytes, touch, 4 * huge_page_bytes / page_bytes);
+        const auto touch = [start](std::size_t page) { start[page * page_bytes] = {}; };
+        each_on_cores(size / page_bytes, touch, 4 * huge_page_bytes / page_bytes);
     }
     return {std::span(start, size), [](std::byte* allocated) { std::free(allocated); }};
 }

@@ -150,26 +150,31 @@ double RangeRun::visit_ratio() const {
     return tuned_.size() < opening_visits ? opening_ratio : 1;
 }
 
+/// Of the whole budget.
+double RangeRun::visit_share() const {
+    return visit_ratio() / wanted_problems(*job_.order.range);
+}
+
 std::optional<double> RangeRun::search_s() const {
     const auto& whole = job_.order;
     if (!whole.budget_s) return std::nullopt;
     const auto made = static_cast<double>(job_.trials_made());
     const double least_s = made > 0 ? least_visit_trials * job_.elapsed_s() / made
                                     : first_visit_share * *whole.budget_s;
-    return std::max(visit_ratio() / wanted_problems(*whole.range) * *whole.budget_s, least_s);
+    return std::max(visit_share() * *whole.budget_s, least_s);
 }
 
 JobOrder RangeRun::order_of(const Visit& visit) const {
     const auto& whole = job_.order;
     const double ratio = visit_ratio();
-    const double share = ratio / wanted_problems(*whole.range);
     auto order = whole;
     order.problem = visit.problem;
     order.seed += visits_;
     auto trials = std::ssize(visit.first);
     if (!visit.is_return) trials += std::llround(ratio * ratio * visit_own_trials);
     if (const auto all = whole.budget_trials) {
-        const auto own = std::max<std::int64_t>(std::llround(share * *all), least_own_trials);
+        const auto own =
+            std::max<std::int64_t>(std::llround(visit_share() * *all), least_own_trials);
         trials = std::min({trials, own, *all - job_.trials_made()});
     }
     order.budget_trials = trials;

@@ -37,6 +37,7 @@ private:
     [[nodiscard]] std::optional<Visit> costing_visit();
     [[nodiscard]] std::optional<Visit> return_visit();
     [[nodiscard]] double visit_ratio() const;
+    [[nodiscard]] double visit_share() const;
     [[nodiscard]] std::optional<double> search_s() const;
     [[nodiscard]] JobOrder order_of(const Visit& visit) const;
     void add_prospects(Visit& visit);
